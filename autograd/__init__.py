@@ -1,0 +1,39 @@
+"""chalkgrad's engine: write ordinary Python, and see the chain rule at work on it."""
+
+from autograd import hooks, ops
+from autograd.checking import gradcheck
+from autograd.custom import elementwise, primitive
+from autograd.errors import LeftGraphError, MixedNodesError
+from autograd.functional import grad, hessian, jacobian, value_and_grad
+from autograd.graph import Node, no_grad
+from autograd.numpy_api.reductions import log_softmax, logsumexp, softmax
+from autograd.ops import relu, sigmoid, softplus, tanh
+from autograd.tensor import Tensor
+from autograd.value import Value
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "LeftGraphError",
+    "MixedNodesError",
+    "Node",
+    "Tensor",
+    "Value",
+    "elementwise",
+    "grad",
+    "gradcheck",
+    "hessian",
+    "hooks",
+    "jacobian",
+    "log_softmax",
+    "logsumexp",
+    "no_grad",
+    "ops",
+    "primitive",
+    "relu",
+    "sigmoid",
+    "softmax",
+    "softplus",
+    "tanh",
+    "value_and_grad",
+]

@@ -1,0 +1,197 @@
+"""Derivatives as functions: `grad(f)` is f′, and `grad(grad(f))` is f″.
+
+They take and return floats and arrays, or nodes when given nodes. For a higher derivative the rules
+run on nodes, so the backward pass builds a graph of its own, which can be differentiated in turn.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+
+from autograd import ops
+from autograd.backward import as_numbers, backpropagate
+from autograd.errors import MixedNodesError
+from autograd.graph import (
+    Node,
+    births,
+    downstream,
+    is_tracked,
+    setting,
+    topological_order,
+    tracking,
+)
+from autograd.numpy_api.arguments import as_operand
+from autograd.ops import Rule
+from autograd.tensor import Tensor
+from autograd.value import Value
+
+Argnums = int | Sequence[int]
+
+differentiating = ContextVar("differentiating", default=False)
+"""True inside a function whose derivative is being taken. Results must then stay in the graph."""
+
+
+def grad(f: Rule, argnums: Argnums = 0) -> Rule:
+    """The gradient of `f`, which returns one number, with respect to the arguments at `argnums`.
+
+    >>> grad(grad(lambda x: x**3))(2.0)
+    12.0
+    """
+    both = value_and_grad(f, argnums)
+    return lambda *args, **kwargs: both(*args, **kwargs)[1]
+
+
+def value_and_grad(f: Rule, argnums: Argnums = 0) -> Rule:
+    """As `grad`, but it returns the value of `f` too, from the same forward pass."""
+
+    def both(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        call = _Call(f, argnums, args, kwargs)
+        if call.output.size != 1:
+            raise ValueError(
+                f"A gradient is that of one number, and the function returned shape "
+                f"{call.output.shape}. Sum the result, or use ag.jacobian."
+            )
+        value = call.element((0,) * call.output.ndim)
+        plain = value.item() if hasattr(value, "item") else value
+        return value if call.symbolic else plain, call.returned(call.gradients(value))
+
+    return both
+
+
+def jacobian(f: Rule, argnums: Argnums = 0) -> Rule:
+    """Every ∂output/∂input, with the output's axes first. It takes a backward pass per output."""
+
+    def derivatives(*args: Any, **kwargs: Any) -> Any:
+        call = _Call(f, argnums, args, kwargs)
+        rows = [call.gradients(call.element(index)) for index in np.ndindex(call.output.shape)]
+        return call.returned(
+            [
+                as_operand([row[i] for row in rows]).reshape(call.output.shape + variable.shape)
+                for i, variable in enumerate(call.variables)
+            ]
+        )
+
+    return derivatives
+
+
+def hessian(f: Rule, argnums: Argnums = 0) -> Rule:
+    """Every second derivative of `f`, which returns one number: the Jacobian of its gradient."""
+    if not isinstance(argnums, Sequence):
+        return jacobian(grad(f, argnums), argnums)
+    rows = [jacobian(grad(f, i), argnums) for i in argnums]
+    return lambda *args, **kwargs: tuple(row(*args, **kwargs) for row in rows)
+
+
+def gradients(root: Any, wanted: Sequence[Node], symbolic: bool) -> list[Any]:
+    """∂root/∂node for each wanted node, as numbers or as nodes. No `.grad` changes."""
+    grads: dict[Node, Any] = {}
+    if is_tracked(root) and wanted:
+        oldest = min(node._birth for node in wanted)
+        order = downstream(topological_order(root, born_since=oldest), wanted)
+        if order:
+            seed = np.ones(root.shape, root.dtype) if isinstance(root, Tensor) else 1.0
+            grads = backpropagate(order, seed, _as_nodes if symbolic else as_numbers)
+    return [grads[node] if node in grads else _zero_like(node) for node in wanted]
+
+
+def as_tensors_or_values(run: Callable[[bool], Any], values: bool) -> Any:
+    """Plain numbers enter a function as Tensors. If they meet Values there, they enter as Values."""
+    if not values:
+        try:
+            return run(False)
+        except MixedNodesError:
+            pass
+    return run(True)
+
+
+def holds(kind: type, x: Any) -> bool:
+    """Whether `x` is of this kind, or is a list or an array with one inside."""
+    if isinstance(x, np.ndarray):
+        return x.dtype == object and holds(kind, list(x.flat))
+    return (
+        any(holds(kind, part) for part in x) if isinstance(x, list | tuple) else isinstance(x, kind)
+    )
+
+
+class _Call:
+    """One forward pass of `f`, on fresh nodes in the place of the arguments at `argnums`."""
+
+    def __init__(self, f: Rule, argnums: Argnums, args: Sequence[Any], kwargs: Any) -> None:
+        self.several = isinstance(argnums, Sequence)
+        positions = list(argnums) if isinstance(argnums, Sequence) else [operator.index(argnums)]
+        if not all(-len(args) <= i < len(args) for i in positions):
+            raise TypeError(f"argnums={argnums}, but {len(args)} arguments were given by position.")
+        positions = [i % len(args) for i in positions]
+        self.symbolic = differentiating.get() or holds(Node, [*args, *kwargs.values()])
+
+        def run(as_values: bool) -> None:
+            fresh = {i: _variable(args[i], as_values) for i in positions}
+            self.variables = [fresh[i] for i in positions]
+            given = [_unboxed(fresh[i]) if i in fresh else arg for i, arg in enumerate(args)]
+            self.output = as_operand(f(*given, **kwargs))
+
+        with setting(tracking, True), setting(differentiating, True):
+            as_tensors_or_values(run, holds(Value, args))
+        if not holds(Node, self.output) and self.output.dtype.kind not in "fiub":
+            raise TypeError(f"The function has to return numbers, and it returned {self.output}.")
+
+    def element(self, index: tuple[int, ...]) -> Any:
+        with setting(tracking, True):
+            return self.output[index] if index or type(self.output) is np.ndarray else self.output
+
+    def gradients(self, root: Any) -> list[Any]:
+        """For each variable, an array or a Tensor of its shape."""
+        leaves = [[v] if isinstance(v, Tensor) else list(v.flat) for v in self.variables]
+        nodes = [node for some in leaves for node in some]
+        found = dict(zip(nodes, gradients(root, nodes, self.symbolic), strict=True))
+        if self.symbolic:  # a constant gradient joins the graph too, with the derivative 0
+            found = {n: g if is_tracked(g) else ops.where(True, g, n) for n, g in found.items()}
+        return [
+            found[v] if isinstance(v, Tensor) else np.reshape([found[n] for n in v.flat], v.shape)
+            for v in self.variables
+        ]
+
+    def returned(self, results: Sequence[Any]) -> Any:
+        plain = [
+            r if isinstance(r, Tensor) else np.array(r) if r.ndim else r.item() for r in results
+        ]
+        return tuple(plain) if self.several else plain[0]
+
+
+def _variable(arg: Any, as_values: bool) -> Any:
+    """A Tensor, or an array of Values, that is this call's alone. So calls can be nested."""
+    arg = as_operand(arg)
+    if isinstance(arg, Tensor) or not as_values:
+        return _fresh(arg, Tensor)
+    return np.reshape([_fresh(element, Value) for element in arg.flat], arg.shape)
+
+
+def _fresh(x: Any, kind: type[Tensor | Value]) -> Any:
+    node = ops.identity(x) if is_tracked(x) else kind(x, requires_grad=True)
+    node._birth = next(births)
+    return node
+
+
+def _unboxed(variable: Any) -> Any:
+    return variable[()] if type(variable) is np.ndarray else variable
+
+
+def _zero_like(node: Node) -> Any:
+    return np.zeros(node.shape, node.dtype) if isinstance(node, Tensor) else 0.0
+
+
+def _as_nodes(node: Node) -> tuple[Any, Sequence[Any]]:
+    inputs = zip(node.inputs, node._seen, strict=True)
+    return _holding(node, node._result), [_holding(n, x) if is_tracked(n) else x for n, x in inputs]
+
+
+def _holding(node: Node, seen: Any) -> Node:
+    """The node, or a stand-in for it if its numbers have changed since the forward pass."""
+    if node._data is seen:
+        return node
+    stand_in: Node = ops.identity(node)
+    stand_in._data = stand_in._result = seen
+    return stand_in

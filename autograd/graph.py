@@ -1,0 +1,183 @@
+"""The graph is plain data: a node holds its op, its inputs, and the numbers that it saw.
+
+A node points only at older nodes. So the graph has no cycles, Python frees it as soon as you drop
+the loss, and the order of birth is an order in which it can be computed.
+"""
+
+import copy
+import itertools
+import operator
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from autograd import ops
+from autograd.errors import LeftGraphError
+from autograd.operators import Arithmetic
+from autograd.ops import Op, Params
+
+tracking = ContextVar("tracking", default=True)
+births = itertools.count(1)
+
+_Setting = TypeVar("_Setting")
+
+MIXED = "a gradient that an optimizer has used, with new deltas added on top"
+
+
+@contextmanager
+def setting(variable: ContextVar[_Setting], value: _Setting) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+def no_grad() -> Any:
+    """Inside `with no_grad():`, or a function under `@no_grad()`, no graph is built.
+
+    It holds for the current thread or asyncio task only.
+    """
+    return setting(tracking, False)
+
+
+class Node(Arithmetic):
+    """What a Value and a Tensor have in common."""
+
+    __slots__ = ("_birth", "_data", "_grad", "_result", "_spent", "_tracked", "name", "op")
+
+    name: str | None
+    op: Op | None
+    """What made this node. A leaf has None."""
+    inputs: Sequence[Any]
+    """The nodes and constants that went into the op, in order."""
+    _seen: Sequence[Any]  # their numbers at that moment
+    _params: Params
+    _result: Any  # what the op gave, even if .data has been changed since
+    _data: Any
+    _grad: Any
+    _spent: Any  # None, or the gradient that an optimizer last used, or MIXED
+    _tracked: bool
+    _birth: int
+
+    @property
+    def requires_grad(self) -> bool:
+        return self._tracked
+
+    @requires_grad.setter
+    def requires_grad(self, wanted: bool) -> None:
+        if self.op is not None and not wanted:
+            raise ValueError("Only a leaf can stop requiring a gradient. Use .detach() instead.")
+        self._tracked = bool(wanted)
+        if wanted and not isinstance(self._data, float) and self._data.dtype.kind != "f":
+            self._data = self._data.astype(float)
+
+    @property
+    def label(self) -> str | None:
+        """micrograd's word for the name."""
+        return self.name
+
+    @label.setter
+    def label(self, name: str | None) -> None:
+        self.name = name
+
+    def _seed(self, seed: Any) -> Any:
+        """The delta that a backward pass from this node starts with."""
+        raise NotImplementedError
+
+    def _set_data(self, data: Any) -> None:
+        self._data = data
+
+    def _kept(self) -> Any:
+        """The numbers as they are now, safe from later changes."""
+        return self._data
+
+    def _kept_grad(self) -> Any:
+        return self._grad
+
+    def _set_grad(self, grad: Any) -> None:
+        # Scaling a gradient, as clipping does, leaves the old deltas in it. Zeroing does not.
+        if self._spent is not MIXED or not np.any(grad):
+            self._spent = None
+        self._grad = grad
+
+    def _before_deltas(self) -> None:
+        """Called on a leaf that an optimizer has stepped, when new deltas are about to arrive."""
+        self._spent = MIXED if np.any(self._grad) else None
+
+    def _require_graph(self) -> None:
+        if not self._tracked:
+            raise RuntimeError(
+                f"There is no gradient to compute: {self._called()} depends on nothing that "
+                "requires one. Give an input requires_grad=True, and compute it outside no_grad()."
+            )
+
+    def _called(self) -> str:
+        kind = type(self).__name__
+        return f"the {kind} {str(self.name)[:40]!r}" if self.name else f"this {kind}"
+
+    def _refuse_to_leave(self, to: str) -> None:
+        if self._tracked and tracking.get():
+            raise LeftGraphError(
+                f"{to} would take {self._called()} out of the graph, and its gradient would be "
+                "lost. To stay in the graph use numpy's supported functions (np.exp, np.stack, ...)."
+                " To leave on purpose, use .item() or .numpy()."
+            )
+
+    def _update(self, op: Op, other: Any) -> Self:
+        """What `+=` and its kin do."""
+        return self._binary(op, self, other)
+
+    def __iadd__(self, other: Any) -> Self:
+        return self._update(ops.add, other)
+
+    def __isub__(self, other: Any) -> Self:
+        return self._update(ops.subtract, other)
+
+    def __imul__(self, other: Any) -> Self:
+        return self._update(ops.multiply, other)
+
+    def __itruediv__(self, other: Any) -> Self:
+        return self._update(ops.divide, other)
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)
+
+    def __getstate__(self) -> object:
+        if self.op is not None:
+            raise TypeError(
+                f"Cannot copy or pickle {self._called()}: it is the result of {self.op}, and holds "
+                "the whole graph behind it. Keep .detach() of it instead."
+            )
+        return object.__getstate__(self)
+
+
+def is_tracked(x: object) -> bool:
+    """Whether deltas flow into `x`. They do not flow into plain numbers, or frozen nodes."""
+    return isinstance(x, Node) and x._tracked
+
+
+def topological_order(root: Node, born_since: int = 0) -> list[Any]:
+    """Every tracked node that `root` depends on, each after all of its inputs."""
+    order, found = [root], {root}
+    for node in order:  # the list grows as we walk it, so depth costs no recursion
+        for source in node.inputs:
+            if isinstance(source, Node) and source._tracked and source not in found:
+                found.add(source)
+                if source._birth >= born_since:
+                    order.append(source)
+    del found
+    order.sort(key=operator.attrgetter("_birth"))
+    return order
+
+
+def downstream(order: Sequence[Node], sources: Collection[Node]) -> list[Any]:
+    """The part of a topological order that depends on `sources`, themselves included."""
+    reached = set(sources)
+    for node in order:
+        if any(isinstance(source, Node) and source in reached for source in node.inputs):
+            reached.add(node)
+    return [node for node in order if node in reached]

@@ -1,0 +1,45 @@
+"""Bringing arguments, in all the forms that numpy allows, into the one form that ops take."""
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from autograd import ops
+from autograd.ops import Operand, Shape
+
+Axis = int | tuple[int, ...] | None
+
+
+def as_operand(x: Any) -> Any:
+    """Something with a shape. A list of tensors is stacked, and a list of Values is an array."""
+    if isinstance(x, Operand) and hasattr(x, "shape"):
+        return x
+    if isinstance(x, list | tuple) and any(map(_holds_tensor, x)):
+        return np.stack([as_operand(part) for part in x])
+    return np.asarray(x)
+
+
+def _holds_tensor(x: Any) -> bool:
+    if isinstance(x, list | tuple):
+        return any(map(_holds_tensor, x))
+    return isinstance(x, Operand) and hasattr(x, "shape")
+
+
+def all_axes(x: Any, axis: Axis) -> Shape:
+    """`axis` as a tuple of non-negative axes of `x`. None means every axis."""
+    if axis is None or (x.ndim == 0 and axis in (0, -1)):
+        return tuple(range(x.ndim))
+    return normalize_axis_tuple(axis, x.ndim)
+
+
+def flat_or_along(x: Any, axis: int | None) -> tuple[Any, int]:
+    """For functions of one axis, where None means that the array is flattened first."""
+    if axis is None or x.ndim == 0:
+        x, axis = ops.reshape(x, shape=(x.size,)), axis or 0
+    return x, np.lib.array_utils.normalize_axis_index(axis, x.ndim)
+
+
+def hollow(x: Any) -> Any:
+    """An array with the shape of `x` and no memory, on which numpy can work out a new shape."""
+    return np.broadcast_to(False, x.shape)

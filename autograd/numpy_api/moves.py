@@ -1,0 +1,100 @@
+"""numpy's functions that only move elements about.
+
+numpy moves an array of positions instead, and one `index` fetches the elements from there. So the
+derivative of all of them is the derivative of indexing.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from autograd import ops
+from autograd.numpy_api.arguments import Axis, as_operand, flat_or_along
+from autograd.numpy_api.shapes import ravel
+
+
+def _moved(function: ops.Rule, a: Any, *args: Any) -> Any:
+    a = as_operand(a)
+    return ravel(a)[function(np.arange(a.size).reshape(a.shape), *args)]
+
+
+def flip(m: Any, axis: Axis = None) -> Any:
+    return _moved(np.flip, m, axis)
+
+
+def fliplr(m: Any) -> Any:
+    return _moved(np.fliplr, m)
+
+
+def flipud(m: Any) -> Any:
+    return _moved(np.flipud, m)
+
+
+def roll(a: Any, shift: int | ops.Shape, axis: Axis = None) -> Any:
+    return _moved(np.roll, a, shift, axis)
+
+
+def tile(A: Any, reps: int | ops.Shape) -> Any:
+    return _moved(np.tile, A, reps)
+
+
+def repeat(a: Any, repeats: Any, axis: int | None = None) -> Any:
+    return _moved(np.repeat, a, repeats, axis)
+
+
+def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
+    return _moved(np.diagonal, a, offset, axis1, axis2)
+
+
+def diag(v: Any, k: int = 0) -> Any:
+    if v.ndim != 1:
+        return _moved(np.diag, v, k)
+    steps, side = np.arange(len(v)), len(v) + abs(k)
+    return ops.scatter(v, key=(steps + max(-k, 0), steps + max(k, 0)), shape=(side, side))
+
+
+def tril(m: Any, k: int = 0) -> Any:
+    return ops.where(np.tril(np.ones(m.shape[-2:], bool), k), m, np.zeros((), m.dtype))
+
+
+def triu(m: Any, k: int = 0) -> Any:
+    return ops.where(np.triu(np.ones(m.shape[-2:], bool), k), m, np.zeros((), m.dtype))
+
+
+def pad(array: Any, pad_width: Any, mode: Any = "constant", *, constant_values: Any = None) -> Any:
+    if mode in ("edge", "reflect", "symmetric", "wrap") and constant_values is None:
+        return _moved(np.pad, array, pad_width, mode)
+    if mode != "constant":
+        raise ValueError(
+            f"np.pad cannot differentiate mode={mode!r} with these arguments. Use 'constant' "
+            "(which alone takes constant_values), 'edge', 'reflect', 'symmetric' or 'wrap'."
+        )
+    inside = np.pad(np.ones(array.shape, bool), pad_width)
+    padded = ops.scatter(ravel(array), key=(inside,), shape=inside.shape)
+    if constant_values is None:
+        return padded
+    zeros = np.zeros(array.shape, array.dtype)
+    return padded + np.pad(zeros, pad_width, constant_values=np.asarray(constant_values))
+
+
+def take(a: Any, indices: Any, axis: int | None = None) -> Any:
+    a, axis = flat_or_along(a, axis)
+    indices = as_operand(indices)
+    return a[ops.along(axis, 1 * indices if indices.dtype == bool else indices)]
+
+
+def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Any:
+    arr, axis = flat_or_along(arr, axis)
+    if indices.ndim != arr.ndim:
+        raise ValueError(f"Indices of shape {indices.shape} need as many axes as {arr.shape}.")
+    key: list[Any] = list(np.indices(arr.shape, sparse=True))
+    key[axis] = indices
+    return arr[tuple(key)]
+
+
+def argsort(a: Any, axis: int | None = -1) -> Any:
+    return ops.argsort(a, axis=axis)
+
+
+def sort(a: Any, axis: int | None = -1) -> Any:
+    return take_along_axis(a, argsort(a, axis), axis)

@@ -1,0 +1,149 @@
+"""Python's operators and numpy's elementwise functions, each handed to its op."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from autograd import numpy_api, ops
+from autograd.ops import Op, Operand, Rule
+
+_Operand = TypeVar("_Operand")
+
+
+def _method(op: Op) -> Callable[[_Operand], _Operand]:
+    def method(self: Any) -> Any:
+        return self._apply(op, (self,), {})
+
+    method.__name__ = op.name
+    return method
+
+
+class Arithmetic(Operand):
+    """What Values, Tensors and symbols all can do."""
+
+    __slots__ = ()
+    __pandas_priority__ = 5000  # so that `series * node` is ours to compute
+
+    def _binary(self, op: Op, a: Any, b: Any) -> Self:
+        result: Self = self._apply(op, (a, b), {})
+        return result
+
+    def _release(self, to: str) -> Any:
+        """The plain number or array, for a use that nothing can follow. It raises if that matters."""
+        raise TypeError(f"{to} needs numbers, and a {type(self).__name__} has none to give.")
+
+    def __add__(self, other: Any) -> Self:
+        return self._binary(ops.add, self, other)
+
+    def __radd__(self, other: Any) -> Self:
+        return self._binary(ops.add, other, self)
+
+    def __sub__(self, other: Any) -> Self:
+        return self._binary(ops.subtract, self, other)
+
+    def __rsub__(self, other: Any) -> Self:
+        return self._binary(ops.subtract, other, self)
+
+    def __mul__(self, other: Any) -> Self:
+        return self._binary(ops.multiply, self, other)
+
+    def __rmul__(self, other: Any) -> Self:
+        return self._binary(ops.multiply, other, self)
+
+    def __truediv__(self, other: Any) -> Self:
+        return self._binary(ops.divide, self, other)
+
+    def __rtruediv__(self, other: Any) -> Self:
+        return self._binary(ops.divide, other, self)
+
+    def __floordiv__(self, other: Any) -> Self:
+        return self._binary(ops.floor_divide, self, other)
+
+    def __rfloordiv__(self, other: Any) -> Self:
+        return self._binary(ops.floor_divide, other, self)
+
+    def __mod__(self, other: Any) -> Self:
+        return self._binary(ops.mod, self, other)
+
+    def __rmod__(self, other: Any) -> Self:
+        return self._binary(ops.mod, other, self)
+
+    def __pow__(self, other: Any) -> Self:
+        return self._binary(ops.power, self, other)
+
+    def __rpow__(self, other: Any) -> Self:
+        return self._binary(ops.power, other, self)
+
+    def __lt__(self, other: Any) -> Any:
+        return ops.less(self, other)
+
+    def __le__(self, other: Any) -> Any:
+        return ops.less_equal(self, other)
+
+    def __gt__(self, other: Any) -> Any:
+        return ops.greater(self, other)
+
+    def __ge__(self, other: Any) -> Any:
+        return ops.greater_equal(self, other)
+
+    def __eq__(self, other: object) -> Any:
+        return ops.equal(self, other) if _is_numeric(other) else NotImplemented
+
+    def __ne__(self, other: object) -> Any:
+        return ops.not_equal(self, other) if _is_numeric(other) else NotImplemented
+
+    __hash__ = object.__hash__
+
+    def __float__(self) -> float:
+        return float(self._release("float() or a function of the math module"))
+
+    def __int__(self) -> int:
+        return int(self._release("int()"))
+
+    def __round__(self, digits: int | None = None) -> float:
+        return round(float(self._release("round()")), digits)
+
+    __neg__, __pos__ = _method(ops.negative), _method(ops.identity)
+    __abs__ = abs = _method(ops.absolute)
+    relu, sigmoid, tanh = _method(ops.relu), _method(ops.sigmoid), _method(ops.tanh)
+
+    # On an array of Values, np.exp looks for a method called exp, and so on.
+    exp, exp2, expm1 = _method(ops.exp), _method(ops.exp2), _method(ops.expm1)
+    log, log2, log10 = _method(ops.log), _method(ops.log2), _method(ops.log10)
+    log1p, sqrt, cbrt = _method(ops.log1p), _method(ops.sqrt), _method(ops.cbrt)
+    sin, cos, tan = _method(ops.sin), _method(ops.cos), _method(ops.tan)
+    arcsin, arccos, arctan = _method(ops.arcsin), _method(ops.arccos), _method(ops.arctan)
+    sinh, cosh, conjugate = _method(ops.sinh), _method(ops.cosh), __pos__
+    arcsinh, arccosh, arctanh = _method(ops.arcsinh), _method(ops.arccosh), _method(ops.arctanh)
+
+    def clip(self, min: Any = None, max: Any = None) -> Self:
+        clipped: Self = numpy_api.selection.clip(self, min, max)
+        return clipped
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Any:
+        if method == "__call__" and not kwargs and ufunc in numpy_api.UFUNCS:
+            return numpy_api.UFUNCS[ufunc](*args)
+        name = f"np.{ufunc.__name__}" + ("" if method == "__call__" else f".{method}")
+        if "out" in kwargs:
+            name += " into an existing array (for `array += node`, write `array = array + node`)"
+        elif kwargs:
+            name += f" with {', '.join(kwargs)}="
+        return without_gradient(name, getattr(ufunc, method), args, kwargs)
+
+
+def without_gradient(
+    name: str, function: Rule, args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> Any:
+    """Leave a call to numpy itself. That is refused if it would cut a gradient off."""
+
+    def release(arg: Any) -> Any:
+        if isinstance(arg, list | tuple):
+            return (list if isinstance(arg, list) else tuple)(map(release, arg))
+        return arg._release(name) if isinstance(arg, Arithmetic) else arg
+
+    return function(*map(release, args), **{key: release(arg) for key, arg in kwargs.items()})
+
+
+def _is_numeric(x: object) -> bool:
+    return isinstance(x, Operand | int | float | list | tuple) or hasattr(x, "__array__")

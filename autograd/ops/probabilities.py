@@ -1,0 +1,94 @@
+"""From scores to probabilities, and the losses on them. Each is one op so that it cannot overflow.
+
+Softmax does not change when the same number is taken from every score. Taking the largest away
+leaves nothing for exp to overflow on.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from autograd.ops.activations import sigmoid, softplus
+from autograd.ops.arithmetic import exp, log, log1p
+from autograd.ops.comparisons import equal
+from autograd.ops.op import pointwise, structural
+from autograd.ops.piecewise import maximum
+from autograd.ops.shapes import Shape, reduce_sum, reshape, with_axes
+
+
+def _shifted(x: Any, axis: Shape) -> Any:
+    x = x if x.dtype.kind in "fO" else x.astype(float)
+    return x - x.max(axis, keepdims=True)
+
+
+def _softmax(x: Any, axis: Shape) -> Any:
+    powers = exp(_shifted(x, axis))
+    return powers / powers.sum(axis, keepdims=True)
+
+
+def _log_softmax(x: Any, axis: Shape) -> Any:
+    shifted = _shifted(x, axis)
+    return shifted - log(exp(shifted).sum(axis, keepdims=True))
+
+
+@np.errstate(divide="ignore")  # the sum of nothing is 0, and log 0 = −∞ is right
+def _logsumexp(x: Any, axis: Shape, keepdims: bool) -> Any:
+    peak = np.max(1.0 * x, axis, keepdims=True, initial=-np.inf)
+    peak = np.where(np.abs(peak) < np.inf, peak, 0)
+    y = peak + log(exp(x - peak).sum(axis, keepdims=True))
+    return y if keepdims else np.squeeze(y, axis)[()]
+
+
+softmax = structural(
+    "softmax",
+    _softmax,
+    lambda delta, y, x, axis: y * (delta - reduce_sum(delta * y, axis=axis, keepdims=True)),
+)
+log_softmax = structural(
+    "log_softmax",
+    _log_softmax,
+    lambda delta, y, x, axis: delta - exp(y) * reduce_sum(delta, axis=axis, keepdims=True),
+)
+logsumexp = structural(
+    "logsumexp",
+    _logsumexp,
+    lambda delta, y, x, axis, keepdims: with_axes(delta, x.shape, axis) * softmax(x, axis=axis),
+)
+
+one_hot = structural(
+    "one_hot", lambda labels, classes: equal(labels[..., None], np.arange(classes))
+)
+
+
+def _cross_entropy_rule(delta: Any, y: Any, scores: Any, labels: Any) -> Any:
+    error = softmax(scores, axis=(1,)) - one_hot(labels, classes=scores.shape[1])
+    return reshape(delta, shape=(len(labels), 1)) * error
+
+
+# For each row of scores, −log of the probability that softmax gives to the row's label.
+cross_entropy = structural(
+    "cross_entropy",
+    lambda scores, labels: -_log_softmax(scores, (1,))[np.arange(len(labels)), labels],
+    _cross_entropy_rule,
+)
+
+
+@np.errstate(divide="ignore")
+def _binary_cross_entropy(p: Any, target: Any) -> Any:
+    # As in PyTorch, each log stops at −100, so that a sure mistake costs 100 and not ∞.
+    return (target - 1) * np.maximum(np.log1p(-p), -100) - target * np.maximum(np.log(p), -100)
+
+
+binary_cross_entropy = pointwise(
+    "binary_cross_entropy",
+    _binary_cross_entropy,
+    lambda y, p, target: (p - target) / maximum(p * (1 - p), 1e-12),
+    lambda y, p, target: maximum(log1p(-p), -100) - maximum(log(p), -100),
+    symbol="bce",
+)
+logistic_loss = pointwise(
+    "logistic_loss",
+    lambda z, target: target * softplus(-z) + (1 - target) * softplus(z),
+    lambda y, z, target: sigmoid(z) - target,
+    lambda y, z, target: -z,
+)

@@ -1,0 +1,259 @@
+"""An array that remembers how it was computed: a Value, with numpy doing the arithmetic.
+
+    >>> w = Tensor([1.0, 2.0], requires_grad=True)
+    >>> (w * w).sum().backward()
+    >>> w.grad
+    array([2., 4.])
+
+The backward pass needs the numbers that the forward pass saw. So nothing ever writes into an array
+that a graph holds: arrays are copied on their way in, `.data` lends out a fresh copy, and an op
+keeps its own copy of an array that is out on loan.
+"""
+
+import operator
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from autograd.array_methods import ArrayMethods
+from autograd.backward import backpropagate
+from autograd.errors import MixedNodesError
+from autograd.graph import Node, births, topological_order, tracking
+from autograd.habits import PyTorchHabits
+from autograd.ops import PYTHON_NUMBERS, Op, Params, Shape
+
+
+class Tensor(Node, ArrayMethods, PyTorchHabits):
+    """An array in a graph: `.data` is the numbers, and `.grad` is ∂loss/∂numbers."""
+
+    __slots__ = ("_data_lent", "_grad_lent", "_params", "_seen", "inputs")
+
+    def __init__(
+        self,
+        data: "ArrayLike | Tensor",
+        name: str | None = None,
+        requires_grad: bool = False,
+        dtype: DTypeLike | None = None,
+        *,
+        label: str | None = None,
+    ) -> None:
+        array = real_array(real_array(data).astype(dtype) if dtype else np.array(real_array(data)))
+        self._start(array)
+        self.name = label if name is None else name
+        if requires_grad:
+            self.requires_grad = True
+
+    def _start(self, array: NDArray[Any]) -> None:
+        self._data, self.inputs, self._birth = array, (), 0
+        self._grad = self._spent = self.name = self.op = None
+        self._tracked = self._data_lent = self._grad_lent = False
+
+    def _apply(self, op: Op, args: Sequence[Any], params: Params) -> "Tensor":
+        seen: list[Any] = []
+        borrowed: list[int] = []  # arrays that someone else can still write into
+        tracked = False
+        for arg in args:
+            if isinstance(arg, Tensor):
+                tracked = tracked or arg._tracked
+                if arg._data_lent:
+                    borrowed.append(len(seen))
+                seen.append(arg._data)
+            elif type(arg) in PYTHON_NUMBERS:
+                seen.append(arg)
+            else:
+                borrowed.append(len(seen))
+                seen.append(real_array(arg))
+        tracked = tracked and bool(op.rules) and tracking.get()
+        if tracked:
+            for position in borrowed:
+                seen[position] = seen[position].copy("K")
+        try:
+            result = np.asarray(op.kernel(*seen, **params))
+        except ValueError as error:
+            error.add_note(f"in {op} of " + " and ".join(map(_described, args[:4], seen)))
+            raise
+        if not tracked and any(np.may_share_memory(result, seen[i]) for i in borrowed):
+            result = result.copy("K")
+        node = wrap(result)
+        if tracked and result.dtype.kind == "f":
+            node.op, node.inputs, node._seen, node._params = op, tuple(args), seen, params
+            node._result, node._tracked, node._birth = result, True, next(births)
+        return node
+
+    def backward(self, seed: "ArrayLike | Tensor | None" = None) -> None:
+        """Give every Tensor behind this one its `.grad`. Leaves add it to what they have.
+
+        `seed` is the delta to start from. A single number, such as a loss, needs none.
+        """
+        self._require_graph()
+        for node, grad in backpropagate(topological_order(self), self._seed(seed)).items():
+            assert isinstance(node, Tensor)
+            if node.op is None and node._grad is not None:
+                if node._spent is not None:
+                    node._before_deltas()
+                grad = node._grad + grad
+            node._grad, node._grad_lent = grad, False
+
+    def _seed(self, seed: Any) -> NDArray[Any]:
+        shape, dtype = self._data.shape, self._data.dtype
+        if seed is None and self._data.size == 1:
+            return np.array(1, dtype, ndmin=len(shape))
+        if seed is None or np.shape(seed) != shape:
+            raise ValueError(
+                f"A backward pass starts from one number, and {self._called()} has shape {shape}. "
+                f"Reduce it first, with .sum() or .mean(), or give a seed of shape {shape}."
+            )
+        return real_array(seed).astype(dtype)
+
+    @property
+    def data(self) -> NDArray[Any]:
+        if not self._data_lent:
+            self._data, self._data_lent = self._data.copy("K"), True
+        array: NDArray[Any] = self._data
+        return array
+
+    @data.setter
+    def data(self, numbers: ArrayLike) -> None:
+        if numbers is not self._data:  # `t.data -= ...` has changed it in place already
+            self._set_data(self._like_data(numbers, "data"))
+
+    def _set_data(self, data: Any) -> None:
+        self._data, self._data_lent = np.asarray(data), False
+
+    @property
+    def grad(self) -> Any:
+        """An array with this tensor's shape and dtype, or None before any backward pass."""
+        if self._grad is not None and not self._grad_lent:
+            self._grad, self._grad_lent = np.array(self._grad), True  # nodes may share one delta
+        return self._grad
+
+    @grad.setter
+    def grad(self, numbers: ArrayLike | None) -> None:
+        if numbers is None or (type(numbers) in PYTHON_NUMBERS and numbers == 0):
+            self._grad, self._spent, self._grad_lent = None, None, False
+        elif numbers is not self._grad:
+            self._set_grad(self._like_data(numbers, "grad"))
+
+    def _set_grad(self, grad: Any) -> None:
+        super()._set_grad(grad)
+        self._grad_lent = False
+
+    def _like_data(self, numbers: Any, attribute: str) -> NDArray[Any]:
+        array = real_array(numbers)
+        if array.shape not in ((), self.shape):
+            raise ValueError(
+                f"Cannot set .{attribute} of {self._called()}, of shape {self.shape}, to an array "
+                f"of shape {array.shape}. Reshape the array, or make a new Tensor."
+            )
+        dtype = self.dtype if self.dtype.kind == "f" else np.result_type(self.dtype, array)
+        return np.full_like(self._data, array, dtype)
+
+    @property
+    def shape(self) -> Shape:
+        shape: Shape = self._data.shape
+        return shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        dtype: np.dtype[Any] = self._data.dtype
+        return dtype
+
+    def item(self) -> Any:
+        """The only element, as a Python number with no link to the graph."""
+        if self._data.size != 1:
+            raise ValueError(f".item() needs one element, not shape {self.shape}. Use .numpy().")
+        return self._data.item()
+
+    def numpy(self) -> NDArray[Any]:
+        """A copy of the numbers, with no link to the graph."""
+        return np.array(self._data)
+
+    def tolist(self) -> Any:
+        return self.numpy().tolist()
+
+    def detach(self) -> "Tensor":
+        """A Tensor with the same numbers, through which no gradient flows."""
+        return wrap(self._kept())
+
+    def _kept(self) -> Any:
+        return self._data.copy("K") if self._data_lent else self._data
+
+    def _kept_grad(self) -> Any:
+        return self._grad.copy("K") if self._grad_lent else self._grad
+
+    def _key_part(self, part: Any) -> Any:
+        return part._kept() if isinstance(part, Tensor) else super()._key_part(part)
+
+    def _release(self, to: str) -> NDArray[Any]:
+        self._refuse_to_leave(to)
+        view: NDArray[Any] = self._data.view()
+        view.flags.writeable = False
+        return view
+
+    def _update(self, op: Op, other: Any) -> Self:
+        if not self._tracked or self.op is not None:
+            return self._binary(op, self, other)
+        if tracking.get():
+            raise RuntimeError(
+                f"Cannot change {self._called()} in place: it is a leaf that requires a gradient. "
+                "To update it, do so under `with no_grad():`. For a new tensor, write t = t + ..."
+            )
+        self.data = self._binary(op, self, other)._data
+        return self
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self._release("Turning it into a numpy array"), dtype, copy=copy)
+
+    def __float__(self) -> float:
+        self._refuse_to_leave("float() or a function of the math module")
+        return float(self.item())
+
+    def __index__(self) -> int:
+        return operator.index(self._data)
+
+    def __bool__(self) -> bool:
+        if self._data.size != 1:
+            raise ValueError(
+                f"A Tensor of shape {self.shape} is neither true nor false. Use .any() or .all(), "
+                "or np.where to choose element by element."
+            )
+        return bool(self._data)
+
+    def __contains__(self, number: Any) -> bool:
+        return bool((self == number).any())
+
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if spec else repr(self)
+
+    def __repr__(self) -> str:
+        kind = type(self).__name__
+        parts = [np.array2string(self._data, separator=", ", prefix=f"{kind}(")]
+        parts += [f"name={self.name!r}"] * bool(self.name)
+        parts += [f"dtype={self.dtype}"] * (self.dtype not in (float, int, bool))
+        parts += [f"op={self.op}" if self.op else "requires_grad=True"] * self._tracked
+        return f"{kind}({', '.join(parts)})"
+
+
+def wrap(array: Any) -> Tensor:
+    """A Tensor around an array that nobody will write into, without a copy."""
+    tensor = object.__new__(Tensor)
+    tensor._start(array)
+    return tensor
+
+
+def real_array(data: Any) -> NDArray[Any]:
+    """`data` as an array of real numbers, copied only if it has to be."""
+    array = np.asarray(data)
+    if array.dtype.kind in "fiub":
+        return array
+    if array.dtype == object and any(isinstance(element, Node) for element in array.flat):
+        raise MixedNodesError
+    found = {"c": "complex numbers", "U": "text", "S": "text"}.get(array.dtype.kind)
+    raise TypeError(f"A Tensor holds real numbers, and this is {found or repr(data)[:60]}.")
+
+
+def _described(arg: Any, seen: Any) -> str:
+    name = f"{arg.name!r} with " if isinstance(arg, Tensor) and arg.name else ""
+    return f"{name}shape {np.shape(seen)}"

@@ -1,0 +1,37 @@
+import importlib
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+os.environ["MPLBACKEND"] = "Agg"
+
+
+def missing(what):
+    """The full suite may skip nothing. The README's quick run skips what it was not given."""
+    if os.environ.get("CHALKGRAD_FULL_TESTS"):
+        pytest.fail(f"the full suite needs {what}")
+    pytest.skip(f"needs {what}")
+
+
+def need(module):
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        missing(module)
+
+
+@pytest.fixture(scope="session")
+def torch():
+    torch = need("torch")
+    torch.set_num_threads(1)
+    return torch
