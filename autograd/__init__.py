@@ -5,9 +5,10 @@ from autograd.checking import gradcheck
 from autograd.custom import elementwise, primitive
 from autograd.errors import LeftGraphError, MixedNodesError
 from autograd.functional import grad, hessian, jacobian, value_and_grad
-from autograd.graph import Node, no_grad
+from autograd.graph import Node, enable_grad, no_grad
 from autograd.numpy_api.reductions import log_softmax, logsumexp, softmax
 from autograd.ops import relu, sigmoid, softplus, tanh
+from autograd.show import diagnose, draw, explain, trace
 from autograd.tensor import Tensor
 from autograd.value import Value
 
@@ -19,7 +20,11 @@ __all__ = [
     "Node",
     "Tensor",
     "Value",
+    "diagnose",
+    "draw",
     "elementwise",
+    "enable_grad",
+    "explain",
     "grad",
     "gradcheck",
     "hessian",
@@ -35,5 +40,6 @@ __all__ = [
     "softmax",
     "softplus",
     "tanh",
+    "trace",
     "value_and_grad",
 ]

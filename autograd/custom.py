@@ -130,4 +130,4 @@ def _numbers(whose: str, result: Any) -> Any:
 def _as_result(name: str, y: Any, xs: Sequence[Any]) -> Any:
     """A float array, or the result could not carry a gradient."""
     dtype = np.result_type(*(np.asarray(x) if isinstance(x, list | tuple) else x for x in xs), 0.0)
-    return y if dtype == object else _numbers(name, y).astype(dtype, copy=False)[()]
+    return y if dtype.hasobject else _numbers(name, y).astype(dtype, copy=False)[()]

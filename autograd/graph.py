@@ -44,6 +44,11 @@ def no_grad() -> Any:
     return setting(tracking, False)
 
 
+def enable_grad() -> Any:
+    """The opposite of `no_grad`, for use inside it."""
+    return setting(tracking, True)
+
+
 class Node(Arithmetic):
     """What a Value and a Tensor have in common."""
 

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from autograd.graph import MIXED, Node
+from autograd.numpy_api.arguments import as_operand as as_operand
+from autograd.ops import Rule
 
 
 def read(node: Node) -> Any:
@@ -41,3 +43,8 @@ def spend_grad(node: Node) -> Any:
     """The node's gradient, which counts as used from now until it is zeroed."""
     node._spent = node._kept_grad()
     return node._spent
+
+
+def afresh(function: Rule, *args: Any) -> Any:
+    """`function(*args)`, with numbers in the place of nodes."""
+    return function(*[read(arg) if isinstance(arg, Node) else arg for arg in args])

@@ -24,6 +24,10 @@ from autograd.graph import Node, births, topological_order, tracking
 from autograd.habits import PyTorchHabits
 from autograd.ops import PYTHON_NUMBERS, Op, Params, Shape
 
+# glibc hands large freed arrays back to the system, and every training step then pays thousands of
+# page faults to get them again. Having once seen a block this large freed, it keeps them.
+np.empty(31 << 20, np.uint8)
+
 
 class Tensor(Node, ArrayMethods, PyTorchHabits):
     """An array in a graph: `.data` is the numbers, and `.grad` is ∂loss/∂numbers."""

@@ -1,9 +1,11 @@
 """The one table of cases that drives the tests of every op and every numpy function."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from hypothesis import strategies as st
+from numpy.lib.stride_tricks import sliding_window_view
 
 import autograd as ag
 from autograd import ops
@@ -62,6 +64,10 @@ def one_axis(f, none=True, reference=None):
 
 def np_softmax(x, axis):
     return np.exp(x) / np.exp(x).sum(axis, keepdims=True)
+
+
+def np_normal_cdf(x):
+    return np.vectorize(math.erfc)(-x / math.sqrt(2)) / 2
 
 
 def regular(a):
@@ -128,6 +134,25 @@ CASES = {
     ),
     "elu": each(
         lambda x: ops.elu(x, alpha=1.5), reference=lambda x: np.where(x > 0, x, 1.5 * np.expm1(x))
+    ),
+    "normal_cdf": each(ops.normal_cdf, reference=np_normal_cdf),
+    "gelu": each(ops.gelu, reference=lambda x: x * np_normal_cdf(x)),
+    "windows": on(
+        lambda x: ops.windows(x, size=(2, 2), stride=(1, 2), padding=(0, 1), fill=0),
+        (2, 1, 3, 2),
+        reference=lambda x: sliding_window_view(np.pad(x, [(0, 0)] * 3 + [(1, 1)]), (2, 2), (2, 3))[
+            :, :, :, ::2
+        ].transpose(1, 4, 5, 2, 3, 0),
+    ),
+    "overlap_add": on(
+        lambda x: ops.overlap_add(x, shape=(1, 1, 1, 3), stride=(1, 1), padding=(0, 0)),
+        (1, 1, 2, 1, 2, 1),
+        reference=lambda x: (x.ravel() @ np.eye(3)[[0, 1, 1, 2]]).reshape(1, 1, 1, 3),
+    ),
+    "first_max": on(
+        lambda x: ops.first_max(x + np.arange(3) / 7, axis=1),
+        (2, 3),
+        reference=lambda x: (x + np.arange(3) / 7).max(1),
     ),
     "binary_cross_entropy": each(
         ops.binary_cross_entropy,

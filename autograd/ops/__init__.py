@@ -3,6 +3,7 @@
 from autograd.ops.activations import *
 from autograd.ops.arithmetic import *
 from autograd.ops.comparisons import *
+from autograd.ops.gaussian import *
 from autograd.ops.indexing import *
 from autograd.ops.matrices import *
 from autograd.ops.op import *
@@ -11,6 +12,7 @@ from autograd.ops.piecewise import *
 from autograd.ops.probabilities import *
 from autograd.ops.reductions import *
 from autograd.ops.shapes import *
+from autograd.ops.sliding import *
 from autograd.ops.trigonometry import *
 
 TABLE: tuple[Op, ...] = tuple(entry for entry in globals().values() if isinstance(entry, Op))

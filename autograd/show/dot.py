@@ -1,0 +1,163 @@
+"""A scene in Graphviz's language. Every frame has the same layout: what is to come is transparent."""
+
+import html
+import textwrap
+
+from autograd.show.scene import (
+    ACTIVE,
+    FAINT,
+    RULE,
+    WHITE,
+    Arrow,
+    Card,
+    Grid,
+    Line,
+    Scene,
+    Span,
+    line,
+)
+
+FONT = "DejaVu Sans,Verdana,sans-serif"
+_CLEAR = "transparent"
+_TABLE = '<TABLE BORDER="0" CELLBORDER="0" CELLSPACING="{}" CELLPADDING="{}"{}>{}</TABLE>'
+_LETTERS_TO_A_LINE = 124
+
+
+def to_dot(scene: Scene, frame: int | None = None, dpi: int | None = None) -> str:
+    """The still picture, or one frame with its caption."""
+    import graphviz
+
+    now = scene.still if frame is None else frame
+    active = () if frame is None else scene.frames[frame].active
+    pinned = scene.cards[0].at is not None
+    graph = graphviz.Digraph(node_attr={"fontname": FONT}, edge_attr={"fontname": FONT})
+    graph.attr(label=_label("title", heading(scene, frame), now), labelloc="t", fontname=FONT)
+    graph.attr(bgcolor=WHITE, pad="0.25")
+    if pinned:
+        graph.attr(layout="neato", inputscale="72", splines="false", outputorder="edgesfirst")
+    else:
+        graph.attr(rankdir="TB" if scene.downward else "LR", nodesep="0.35", ranksep="0.25")
+    if dpi:
+        graph.attr(dpi=str(dpi), size="50,50")  # inches at most, however large the graph
+    for card in scene.cards:
+        label = _label(card.key, card.rows, now, split=card.split)
+        graph.node(card.key, label, **_card(card, now, card.key in active))
+    for arrow in scene.arrows:
+        note = _label(arrow.key, arrow.rows, now, padding=5) if arrow.rows else None
+        graph.edge(arrow.source, arrow.user, note, **_arrow(arrow, now))
+    return str(graph.source)
+
+
+def heading(scene: Scene, frame: int | None = None) -> list[Line | Grid]:
+    title = line(Span(scene.title, bold=True), size=16)
+    if frame is None:
+        wrapped = (
+            part for text in scene.legend for part in textwrap.wrap(text, _LETTERS_TO_A_LINE)
+        )
+        return [title, *(line(Span(part, FAINT), size=10.5) for part in wrapped), line(" ", size=6)]
+    # Room for the longest caption is kept in every frame.
+    captions = [textwrap.wrap(each.caption, 90) for each in scene.frames]
+    rows = [
+        Line(
+            {i: [Span("".join(parts[row : row + 1]) or " ")] for i, parts in enumerate(captions)},
+            13,
+        )
+        for row in range(max(map(len, captions)))
+    ]
+    for row in rows:
+        row.versions = {-2: max(row.versions.values(), key=_length), -1: row.versions[frame]}
+    return [title, *rows, line(" ", size=6)]
+
+
+def _card(card: Card, now: int, active: bool) -> dict[str, str]:
+    fill, border = (card.fill, card.border) if now >= card.since else (WHITE, RULE)
+    attributes = {
+        "id": card.key,
+        "shape": "circle" if card.shape == "circle" else "box",
+        "style": "rounded,filled" + ",dashed" * card.dashed,
+        "fillcolor": ACTIVE if active else fill,
+        "color": border,
+        "margin": "0.12,0.07" if card.shape == "box" else "0.05,0.02",
+        "width": "0.3",
+        "height": "0.2",
+    }
+    if card.shape == "circle":
+        attributes |= {"fixedsize": "shape", "width": f"{card.diameter / 72:.3f}"}
+    if card.shape == "text":
+        attributes |= {"shape": "plain", "style": ""}
+    if card.at is not None:
+        attributes["pos"] = f"{card.at[0]:.1f},{card.at[1]:.1f}!"
+    return attributes
+
+
+def _arrow(arrow: Arrow, now: int) -> dict[str, str]:
+    if arrow.since is None:
+        return {"id": arrow.key, "dir": "none", "style": "dashed", "color": RULE}
+    flowing = now >= arrow.since
+    return {
+        "id": arrow.key,
+        "dir": "back",
+        "color": arrow.color if flowing else RULE,
+        "penwidth": str(arrow.width if flowing else 1),
+        "arrowsize": "0.8",
+    }
+
+
+def _label(
+    key: str, rows: list[Line | Grid], now: int, padding: int = 0, split: int | None = None
+) -> str:
+    cells = [
+        # TITLE makes Graphviz keep the ID, and the unseen fill tells `svg.py` where the cell is.
+        f'<TR><TD ID="{key}_{i}" TITLE="." BGCOLOR="#ffffff01"'
+        + (_line(row, now) if isinstance(row, Line) else _grid(row, now))
+        + "</TD></TR>"
+        for i, row in enumerate(rows)
+    ]
+    table = _TABLE.format(0, 1, "", "".join(cells[:split]))
+    if split is not None:
+        slack = "<TR><TD></TD></TR>" * 4 * (split > len(cells) - split)  # or its rows would stretch
+        second = _TABLE.format(0, 0, "", slack + "".join(cells[split:]) + slack)
+        table = _TABLE.format(0, 0, "", f'<TR><TD WIDTH="300">{table}</TD><TD>{second}</TD></TR>')
+    return f"<{_TABLE.format(0, padding, '', f'<TR><TD>{table}</TD></TR>') if padding else table}>"
+
+
+def _line(row: Line, now: int) -> str:
+    longest = max(row.versions.values(), key=_length)
+    spans = row.at(now) or [span._replace(color=_CLEAR) for span in longest]
+    # A line that changes gets more room than any version needs, so that nothing moves.
+    room = _length(longest) * row.size * 0.62 + 8 if len(row.versions) > 1 else 0
+    text = "".join(_span(span, row.size) for span in spans)
+    return f' WIDTH="{room:.0f}" HEIGHT="{row.size * 1.2 + 4:.0f}">{text}'
+
+
+def _grid(grid: Grid, now: int) -> str:
+    def cell(span: Span, fill: str, column: int) -> str:
+        if now < grid.since:
+            span, fill = span._replace(color=_CLEAR), _CLEAR
+        size = (
+            f' WIDTH="{grid.widths[column]}" HEIGHT="{grid.height}" ALIGN="LEFT"'
+            if grid.widths
+            else ""
+        )
+        return f'<TD BGCOLOR="{fill}"{size}>{_span(span, 11) if span.text else ""}</TD>'
+
+    rows = "".join(
+        f"<TR>{''.join(cell(*each, i) for i, each in enumerate(row))}</TR>" for row in grid.rows
+    )
+    if not grid.widths:
+        return ">" + _TABLE.format(1, 2, "", rows)
+    # The empty cells on both sides take up the slack, so the grid keeps its own size.
+    return ">" + _TABLE.format(
+        0, 0, "", f"<TR><TD></TD><TD>{_TABLE.format(0, 0, '', rows)}</TD><TD></TD></TR>"
+    )
+
+
+def _span(span: Span, size: float) -> str:
+    # Even inside HTML, Graphviz reads \N and \G as the names of the node and the graph.
+    text = html.escape(span.text or " ", quote=False).replace("\\", "\\\\").replace("]", "&#93;")
+    text = f"<B>{text}</B>" if span.bold else text
+    return f'<FONT COLOR="{span.color}" POINT-SIZE="{size}">{text}</FONT>'
+
+
+def _length(spans: list[Span]) -> float:
+    return sum(len(span.text) * (1.15 if span.bold else 1) for span in spans)

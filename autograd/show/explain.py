@@ -1,0 +1,179 @@
+"""The worked solution: the forward pass, the backward pass and the gradients, line by line."""
+
+import functools
+import itertools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from autograd.checking.slopes import EPSILON, Slope, Verdict, confirms, judge, measure
+from autograd.graph import Node, downstream
+from autograd.show import notation
+from autograd.show.chalk import Chalk, Pen
+from autograd.show.names import is_named
+from autograd.show.notation import Math, fill, words
+from autograd.show.paths import sum_over_paths
+from autograd.show.trace import Step, Trace, trace
+
+Row = list[Math]
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """A worked solution. It prints as text, and a notebook typesets it."""
+
+    sections: list[tuple[Math, list[Row]]]
+
+    def text(self) -> str:
+        return "\n\n".join(
+            "\n".join([title.text, *_aligned(rows)]) for title, rows in self.sections
+        )
+
+    def latex(self) -> str:
+        """Mathematics for a document that uses amsmath. Put it between \\[ and \\]."""
+        lines = []
+        for title, rows in self.sections:
+            lines.append(rf"&\underline{{{title.latex}}}")
+            lines += [r"&\quad " + r" \qquad ".join(c.latex for c in row if c.text) for row in rows]
+        return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
+
+    def __repr__(self) -> str:
+        return notation.printable(self.text())
+
+    def _repr_latex_(self) -> str:
+        return f"$${self.latex()}$$"
+
+
+def explain(
+    loss: Node,
+    seed: Any = None,
+    *,
+    focus: Node | None = None,
+    blanks: bool = False,
+    check: bool = False,
+    digits: int = 3,
+    max_lines: int = 100,
+) -> Explanation:
+    """Work through the backward pass of `loss` as one would on paper. No `.grad` changes.
+
+    `focus` keeps the paths to one node, and sums over them. `blanks` makes an exercise of it.
+    `check` nudges each input, and puts the measured slope beside the gradient. Each section is
+    cut to `max_lines`.
+    """
+    record = trace(loss, seed, focus=focus)
+    chalk = Chalk(record, Pen(digits, blanks))
+    inner = [node for node in record.nodes if node.op is not None]
+    seen = {
+        id(x): (x, v) for n in inner for x, v in zip(n.inputs, n._seen, strict=True) if is_named(x)
+    }
+    givens = [
+        (x, v) for x, v in seen.values() if not (isinstance(x, Node) and x in record.grads and x.op)
+    ]
+    leaves = [x for x, _ in givens if isinstance(x, Node) and x in record.grads] or [loss]
+
+    def section(title: Math, items: list[Any], write: Any) -> tuple[Math, list[Row]]:
+        rows = [write(item) for item in items[:max_lines]]
+        if left := len(items) - len(rows):
+            rows.append([words(f"... and {left:,} more. Raise the line limit, or choose a focus.")])
+        return title, rows
+
+    def gradient(leaf: Node) -> Row:
+        row = [fill("{} = {}", chalk.partial(loss, leaf), chalk.gradient(leaf, most=8))]
+        return [*row, _measured(chalk, leaf)] if check else row
+
+    meaning = fill(
+        "{}{} = {}",
+        words("Backward pass, where "),
+        fill("δ(v)", latex=r"\delta_v"),
+        fill("∂{}/∂v", chalk.name(loss)),
+    )
+    start = fill("{} = {}", chalk.delta(loss), chalk.pen.given(record.grads[loss]))
+    title, steps = section(meaning, record.steps, functools.partial(_backward_row, chalk))
+    sections = [
+        section(
+            words("Given"),
+            givens,
+            lambda pair: [fill("{} = {}", chalk.name(pair[0]), chalk.pen.given(pair[1]))],
+        ),
+        section(words("Forward pass"), inner, lambda node: [chalk.forward(node)]),
+        (title, [[start], *steps]),
+        section(words("Gradients"), leaves if focus is None else [focus], gradient),
+    ]
+    if focus is not None:
+        sections.append((words("As a sum over paths"), [[line] for line in sum_over_paths(chalk)]))
+    return Explanation([(title, rows) for title, rows in sections if rows])
+
+
+def _backward_row(chalk: Chalk, step: Step) -> Row:
+    edge = fill(
+        f"{step.number}. {{}} → {{}}",
+        chalk.name(step.node),
+        chalk.name(step.input),
+        latex=rf"{step.number}.\ {{}} \to {{}}",
+    )
+    if chalk.is_product(step):
+        return [edge, chalk.rule(step), chalk.passing(step), chalk.outcome(step)]
+    return [
+        edge,
+        chalk.rule(step),
+        chalk.product(step) if step.node.op.elementwise else fill(""),
+        chalk.outcome(step),
+    ]
+
+
+def _aligned(rows: list[Row]) -> list[str]:
+    columns = itertools.zip_longest(*(row for row in rows if len(row) > 1), fillvalue=fill(""))
+    widths = [max(len(cell.text) for cell in column) for column in columns] or [0]
+    return [
+        ("  " + "   ".join(map(str.ljust, (c.text for c in row), widths))).rstrip() for row in rows
+    ]
+
+
+@np.errstate(all="ignore")
+def _measured(chalk: Chalk, leaf: Node) -> Math:
+    """Nudge the leaf, or of an array the element with the largest gradient, and see what happens."""
+    record = chalk.trace
+    grad, start = np.asarray(record.grads[leaf]), np.array(record.value(leaf), float)
+    if not grad.size:
+        return words("nothing to nudge")
+    index = tuple(map(int, np.unravel_index(np.argmax(np.abs(grad)), grad.shape)))
+    affected = downstream(record.nodes, [leaf])
+    base = _replay(record, affected, start)
+
+    def change(moved: float) -> float:
+        nudged = start.copy()
+        nudged[index] = moved
+        return _replay(record, affected, nudged) - base
+
+    sizes = (np.sum(np.abs(record.grads[n] * record.value(n))) for n in affected)
+    noise = EPSILON * float(np.nan_to_num(sum(sizes), posinf=0))
+    slopes: list[Slope] = []
+    for slope in measure(change, float(start[index]), noise):
+        # A float32 gradient carries rounding of its own.
+        own = 1e3 * np.finfo(grad.dtype).eps * abs(slope.value) if grad.dtype != float else 0
+        slopes.append(slope._replace(rounding=slope.rounding + own))
+        if confirms(slope, grad[index]):
+            break
+    verdict, value = judge(slopes, float(grad[index]))
+    if verdict not in (Verdict.RIGHT, Verdict.FLAT, Verdict.WRONG):
+        return words(f"not measured: {verdict.value}")
+    place = (
+        fill("{}{}", words(f"at {list(index)} it is "), chalk.pen.answer(grad[index]))
+        if index
+        else fill("")
+    )
+    remark = ", which disagrees" if verdict is Verdict.WRONG else ""
+    label = words("; measured slope " if index else "measured slope ")
+    return fill("{}{}{}{}", place, label, chalk.pen.answer(value), words(remark))
+
+
+def _replay(record: Trace, affected: list[Any], start: Any) -> float:
+    """The loss in float64, if the first of these nodes held `start`."""
+    values = {id(affected[0]): start}
+    for node in affected[1:]:
+        pairs = zip(node.inputs, node._seen, strict=True)
+        values[id(node)] = np.asarray(
+            node.op.kernel(*(values.get(id(x), v) for x, v in pairs), **node._params)
+        )
+    return float(np.sum(values[id(record.root)] * record.grads[record.root]))

@@ -1,0 +1,162 @@
+"""The formula on an edge. It comes from running the op's own rule on symbols in place of numbers."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd import ops
+from autograd.array_methods import ArrayMethods
+from autograd.ops import Op, Params, Shape
+from autograd.show import notation
+from autograd.show.notation import ATOM, NEGATION, POWER, PRODUCT, SUM, Math, fill, joined
+
+LONGEST_FORMULA = 72
+
+# For each operator: its template, how tight it is, and how tight each side has to be.
+_OPERATORS = {
+    ops.add: ("{} + {}", SUM, (SUM, PRODUCT)),
+    ops.subtract: ("{} − {}", SUM, (SUM, PRODUCT)),
+    ops.multiply: ("{}·{}", PRODUCT, (PRODUCT, POWER)),
+    ops.divide: ("{}/{}", PRODUCT, (PRODUCT, POWER)),
+    ops.matmul: ("{} @ {}", PRODUCT, (PRODUCT, POWER)),
+    ops.negative: ("−{}", NEGATION, (POWER,)),
+    ops.square: ("{}²", POWER, (ATOM,)),
+    ops.identity: ("{}", ATOM, (ATOM,)),
+    ops.astype: ("{}", ATOM, (ATOM,)),
+}
+_COMPARISONS = (ops.less, ops.less_equal, ops.greater, ops.greater_equal, ops.equal, ops.not_equal)
+
+
+class Symbol(ArrayMethods):
+    """A piece of a formula. It carries its numbers along, for their shape and to settle a `where`."""
+
+    __slots__ = ("math", "value")
+
+    def __init__(self, math: Math, value: Any) -> None:
+        self.math, self.value = math, np.asarray(value)
+
+    @property
+    def shape(self) -> Shape:
+        return self.value.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.value.dtype
+
+    def _apply(self, op: Op, args: Sequence[Any], params: Params) -> Any:
+        values = [arg.value if isinstance(arg, Symbol) else arg for arg in args]
+        if op is ops.where and (np.all(values[0]) or not np.any(values[0])):
+            return args[1] if np.all(values[0]) else args[2]  # show the case that holds here
+        if op in (ops.multiply, ops.divide, ops.power) and _is(args[1], 1):
+            return args[0]
+        if op is ops.multiply and (_is(args[0], 1) or _is(args[0], 0)):
+            return args[1] if args[0] else 0
+        return Symbol(applied(op, args, params), op.kernel(*values, **params))
+
+    def __bool__(self) -> bool:
+        raise TypeError("A symbol is neither true nor false.")
+
+
+def _is(x: Any, number: int) -> bool:
+    return isinstance(x, int | float) and x == number
+
+
+def written(x: Any) -> Math:
+    """A symbol's formula, or a constant with the digits that someone may have typed."""
+    if isinstance(x, Symbol):
+        return x.math
+    exact = notation.numbers(x, 6)
+    return exact if np.ndim(x) == 0 and float(f"{float(x):.6g}") == x else notation.numbers(x)
+
+
+def applied(op: Op, args: Sequence[Any], params: Params) -> Math:
+    """How an op prints, on symbols and constants."""
+    parts = [written(arg) for arg in args[:4]] + [fill("…")] * (len(args) > 4)
+    if op in _OPERATORS:
+        template, tightness, sides = _OPERATORS[op]
+        if op is ops.multiply and all(getattr(arg, "ndim", 0) for arg in args):
+            template = "{} ⊙ {}"
+        if tightness == SUM and parts[1].text.startswith("−"):
+            parts[1] = parts[1].within(ATOM)
+        return fill(template, *map(Math.within, parts, sides), tightness=tightness)
+    if op is ops.power:
+        base, small = parts[0].within(ATOM), {"2": "{}²", "3": "{}³"}.get(parts[1].text)
+        text = fill(small, base) if small else fill("{}^{}", base, parts[1].within(ATOM))
+        return Math(text.text, f"{{{base.latex}}}^{{{parts[1].latex}}}", POWER)
+    if op in _COMPARISONS:
+        return fill(f"[{{}} {op.symbol} {{}}]", *parts)
+    if op is ops.linear:
+        product = fill(
+            "{} @ {}", parts[0].within(PRODUCT), _transposed(parts[1]), tightness=PRODUCT
+        )
+        return joined(" + ", [product, *parts[2:]]) if parts[2:] else product
+    if op is ops.transpose and params["axes"] == (
+        *range(args[0].ndim - 2),
+        args[0].ndim - 1,
+        args[0].ndim - 2,
+    ):
+        return _transposed(parts[0])
+    if op is ops.reshape and args[0].ndim == 1 and params["shape"] == (*args[0].shape, 1):
+        op, params = ops.index, {"key": (slice(None), None)}
+    if op is ops.index:
+        return fill("{}[{}]", parts[0].within(ATOM), _code(_key(params["key"])))
+    return called(op, [*parts, *map(_code, _settings(op, args, params))])
+
+
+def called(op: Op, parts: list[Math], prime: str = "") -> Math:
+    return fill(f"{{}}{prime}({{}})", notation.name(op.symbol), joined(", ", parts))
+
+
+def _transposed(matrix: Math) -> Math:
+    return fill("{}ᵀ", matrix.within(ATOM), latex=r"{{{}}}^\top ", tightness=POWER)
+
+
+def _settings(op: Op, args: Sequence[Any], params: Params) -> list[str]:
+    """An op's settings as they would be typed, without those that go without saying."""
+    if op is ops.einsum:
+        return [f"'{','.join(params['terms'])}->{params['output']}'"]
+    if op is ops.scatter:
+        return [f"at[{_key(params['key'])}]", str(params["shape"])]
+    ndim = getattr(args[0], "ndim", 0)
+    usual = {"keepdims": False, "axis": tuple(range(ndim)) if "keepdims" in params else (ndim - 1,)}
+    settings = []
+    for key, value in params.items():
+        if key != "starts" and (key not in usual or usual[key] != value):
+            value = value[0] if key == "axis" and np.shape(value) == (1,) else value
+            settings.append(str(value) if key in ("shape", "axes", "classes") else f"{key}={value}")
+    return settings
+
+
+def _key(key: Sequence[Any]) -> str:
+    def part(x: Any) -> str:
+        if isinstance(x, slice):
+            ends = ["" if end is None else str(end) for end in (x.start, x.stop, x.step)]
+            return ":".join(ends if ends[2] else ends[:2])
+        if isinstance(x, np.ndarray):
+            return str(x.tolist()) if x.size <= 6 else "mask" if x.dtype == bool else "indices"
+        return "..." if x is ... else str(x)
+
+    return ", ".join(map(part, key)) or "()"
+
+
+def _code(text: str) -> Math:
+    return Math(text, r"\mathrm{" + re.sub(r"([_ ])", r"\\\1", text) + "}")
+
+
+@np.errstate(all="ignore")
+def derivative(
+    op: Op, position: int, delta: Symbol, y: Symbol, xs: Sequence[Any], params: Params
+) -> Math:
+    """An elementwise op's local derivative, or what any other op passes back, as a formula."""
+    try:
+        if op.elementwise:
+            formula = written(op.local(position, y, xs, params))
+        else:
+            formula = written(op.pass_back(position, delta, y, xs, params))
+        if len(formula.text) <= LONGEST_FORMULA + sum(len(written(x).text) for x in xs[:4]):
+            return formula
+    except (TypeError, ValueError, AttributeError, LookupError):
+        pass  # a learner's rule that only runs on numbers
+    return called(op, [written(x) for x in xs] if op.elementwise else [delta.math], prime="′")

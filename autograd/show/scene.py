@@ -1,0 +1,133 @@
+"""A picture as plain data: cards, arrows, and the frame from which each part of them shows.
+
+One scene gives the still picture, the numbered frames and the player, so they cannot disagree.
+"""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograd.show.notation import size_of
+
+# Blue against orange can be told apart with any common kind of colour blindness.
+POSITIVE, NEGATIVE, MIXED, BROKEN = "#1f63ad", "#c85200", "#4f5d75", "#a3148c"
+INK, FAINT, RULE, WHITE = "#1f2733", "#667080", "#c5ccd6", "#ffffff"
+LEAF, CONSTANT, LOSS, ACTIVE = "#ebf2fb", "#f4f5f8", "#fff6e2", "#ffe58f"
+
+
+class Span(NamedTuple):
+    text: str
+    color: str = INK
+    bold: bool = False
+
+
+@dataclass
+class Line:
+    """A line of text, which may change: `versions` maps a frame to what it says from then on."""
+
+    versions: dict[int, list[Span]]
+    size: float = 12
+
+    def at(self, frame: int) -> list[Span]:
+        reached = [since for since in self.versions if since <= frame]
+        return self.versions[max(reached)] if reached else []
+
+
+def line(*spans: Span | str, size: float = 12, since: int = 0) -> Line:
+    return Line({since: [Span(s) if isinstance(s, str) else s for s in spans]}, size)
+
+
+@dataclass
+class Grid:
+    """Rows of cells, each with its text and its fill: a matrix, a heat map or a bar."""
+
+    rows: list[list[tuple[Span, str]]]
+    since: int = 0
+    widths: list[int] | None = None
+    """The width of each column, in points. Without them, cells fit their text."""
+    height: int = 0
+
+
+@dataclass
+class Card:
+    key: str
+    rows: list[Line | Grid]
+    fill: str = WHITE
+    border: str = RULE
+    shape: str = "box"
+    """"box", "circle", "label" for a small box on an arrow, or "text" for no outline."""
+    dashed: bool = False
+    since: int = 0
+    """The frame from which it has its colours."""
+    at: tuple[float, float] | None = None
+    """Its centre in points, in a scene that is laid out by hand."""
+    diameter: float = 0
+    split: int | None = None
+    """The rows from this one on stand in a second column."""
+
+
+@dataclass
+class Arrow:
+    """It points the way that the delta flows: from the card `user` back to the card `source`."""
+
+    key: str
+    user: str
+    source: str
+    rows: list[Line | Grid] = field(default_factory=list)
+    color: str = RULE
+    width: float = 1
+    since: int | None = None
+    """The frame in which its delta flows. None if no delta does."""
+
+
+class Frame(NamedTuple):
+    caption: str
+    active: tuple[str, ...] = ()
+    """The keys of the cards and arrows that this frame is about."""
+
+
+@dataclass
+class Scene:
+    title: str
+    legend: list[str]
+    cards: list[Card] = field(default_factory=list)
+    arrows: list[Arrow] = field(default_factory=list)
+    frames: list[Frame] = field(default_factory=list)
+    still: int = 0
+    """The frame that the still picture shows: the end of the backward pass."""
+    downward: bool = False
+    """Whether the forward pass runs from top to bottom, and not from left to right."""
+
+    def add_frame(self, caption: str, *active: str) -> int:
+        self.frames.append(Frame(caption, active))
+        return len(self.frames) - 1
+
+
+def sign_color(x: Any) -> str:
+    array = np.asarray(x)
+    if not np.isfinite(array).all():
+        return BROKEN
+    up, down = (array > 0).any(), (array < 0).any()
+    return MIXED if up and down else POSITIVE if up else NEGATIVE if down else FAINT
+
+
+def largest(deltas: Any) -> float:
+    """The size that widths and tints are measured against."""
+    return max(filter(math.isfinite, map(size_of, deltas)), default=0.0)
+
+
+def share(x: Any, scale: float) -> float:
+    size = size_of(x)
+    return min(size / scale, 1.0) if scale and math.isfinite(size) else float(size != 0)
+
+
+def width(x: Any, scale: float) -> float:
+    return round(0.9 + 3.6 * math.pow(share(x, scale), 0.7), 2)
+
+
+def tint(color: str, strength: float) -> str:
+    """A colour between white, at 0, and `color`, at 1."""
+    channels = (int(color[i : i + 2], 16) for i in (1, 3, 5))
+    return "#" + "".join(f"{round(255 + (c - 255) * strength):02x}" for c in channels)

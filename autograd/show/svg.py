@@ -1,0 +1,55 @@
+"""Tidy Graphviz's SVG, so that it reads well in any browser and the player can change its text.
+
+Graphviz places each change of colour at a fixed point, which leaves gaps and overlaps when the
+reader's font differs. Here every line becomes one centred piece of text.
+"""
+
+from collections.abc import Iterator
+from xml.etree import ElementTree
+
+from autograd.show.dot import FONT, heading, to_dot
+from autograd.show.render import render
+from autograd.show.scene import Grid, Line, Scene
+
+
+def keyed_rows(scene: Scene) -> Iterator[tuple[str, Line | Grid]]:
+    """Every row of the scene, under the id that it has in the SVG."""
+    parts = [("title", heading(scene))]
+    parts += [(card.key, card.rows) for card in scene.cards]
+    parts += [(arrow.key, arrow.rows) for arrow in scene.arrows]
+    return ((f"{key}_{i}", row) for key, rows in parts for i, row in enumerate(rows))
+
+
+def to_svg(scene: Scene) -> str:
+    root = ElementTree.fromstring(render(to_dot(scene), "svg"))
+    rows = {f"a_{key}": row for key, row in keyed_rows(scene)}
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+        element.attrib.pop("font-family", None)
+    for group in list(root.iter("g")):
+        group[:] = [child for child in group if child.tag != "title"]  # Graphviz's are our keys
+        if (row := rows.get(group.get("id", ""))) is not None:
+            _rewrite(group, row, scene.still)
+    title = ElementTree.Element("title")
+    title.text = scene.title
+    root.insert(0, title)
+    root.attrib |= {"xmlns": "http://www.w3.org/2000/svg", "font-family": FONT, "role": "img"}
+    return ElementTree.tostring(root, "unicode")
+
+
+def _rewrite(group: ElementTree.Element, row: Line | Grid, frame: int) -> None:
+    box, *content = group[0]
+    group.set("id", group.attrib["id"].removeprefix("a_"))
+    if isinstance(row, Grid):
+        group[:] = content
+        return
+    xs = [float(point.split(",")[0]) for point in box.attrib["points"].split()]
+    place = {"x": f"{(min(xs) + max(xs)) / 2:.1f}", "y": content[0].attrib["y"] if content else "0"}
+    text = ElementTree.Element(
+        "text", place | {"text-anchor": "middle", "font-size": str(row.size)}
+    )
+    text.set("style", "white-space:pre")
+    for span in row.at(frame):
+        style = {"fill": span.color} | ({"font-weight": "bold"} if span.bold else {})
+        ElementTree.SubElement(text, "tspan", style).text = span.text
+    group[:] = [text]

@@ -1,0 +1,121 @@
+"""Build a graph from a formula that someone typed. The text is parsed, and never run as code."""
+
+import ast
+import math
+import re
+import unicodedata
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from autograd import ops
+from autograd.show.notation import shortened
+from autograd.value import Value
+
+LONGEST_FORMULA = 1000
+DEEPEST_FORMULA = 150
+
+_FUNCTIONS = {op.name: op for op in ops.TABLE if op.elementwise and op.rules} | {
+    "σ": ops.sigmoid,
+    "ln": ops.log,
+    "max": ops.maximum,
+    "min": ops.minimum,
+    "pow": ops.power,
+    "asin": ops.arcsin,
+    "acos": ops.arccos,
+    "atan": ops.arctan,
+}
+_NEED_SETTINGS = ("leaky_relu", "elu")
+_OPERATORS = {
+    ast.Add: ops.add,
+    ast.Sub: ops.subtract,
+    ast.Mult: ops.multiply,
+    ast.Div: ops.divide,
+    ast.Pow: ops.power,
+    ast.Mod: ops.mod,
+}
+_CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e}
+# What a textbook or a word processor writes for each operator.
+_SPELLINGS = str.maketrans({"^": "**", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "÷": "/"})
+_SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
+
+
+def as_python(text: str) -> str:
+    text = _SUPERSCRIPT.sub(lambda power: f"^({power[0]})", text)
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_SPELLINGS).split())
+
+
+def from_formula(text: str, values: Mapping[str, float]) -> tuple[Value, dict[str, Value]]:
+    """The result of a formula such as `L = (w*x + b)^2`, and the Value of each variable.
+
+    >>> from_formula("x^2 + 1", {"x": 3})[0].data
+    10.0
+    """
+    if len(text) > LONGEST_FORMULA:
+        raise ValueError(
+            f"The formula has {len(text):,} characters. The limit is {LONGEST_FORMULA:,}."
+        )
+    named = re.fullmatch(r"(?:(\w+)(?:\([\w, ]*\))? ?=(?!=))? ?(.*)", as_python(text))
+    assert named
+    try:
+        tree = ast.parse(named[2], mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        hint = " Write every product with a *, as in 2*x." * bool(
+            re.search(r"[\d)] ?[^\W\d]|[\d)] ?\(|\w \w", text)
+        )
+        problem = getattr(error, "msg", "it is nested too deeply")
+        raise ValueError(
+            f"Cannot read the formula {shortened(text, 60)!r}: {problem}.{hint}"
+        ) from None
+    variables = {as_python(name): Value(value, name) for name, value in values.items()}
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    with np.errstate(all="ignore"):
+        result = _build(tree, variables, depth=0)
+    if unused := sorted(variables.keys() - used):
+        raise ValueError(f"{shortened(unused[0])} has a value, but the formula does not use it.")
+    if not isinstance(result, Value):
+        raise ValueError("The formula has no variable, so there is nothing to differentiate.")
+    result.name = result.name or named[1]
+    return result, variables
+
+
+def _build(tree: ast.expr, variables: Mapping[str, Value], depth: int) -> Any:
+    if depth > DEEPEST_FORMULA:
+        raise ValueError(f"The formula is nested more than {DEEPEST_FORMULA} operations deep.")
+
+    def built(*parts: ast.expr) -> list[Any]:
+        return [_build(part, variables, depth + 1) for part in parts]
+
+    match tree:
+        case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
+            return float(str(number))  # by way of text, so that a huge integer becomes inf
+        case ast.Name(id=name) if name in variables or name in _CONSTANTS:
+            return variables[name] if name in variables else _CONSTANTS[name]
+        case ast.Name(id=name):
+            raise ValueError(
+                f"{shortened(name)} has no value. Give it one, as in {shortened(name)}=1."
+            )
+        case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
+            (x,) = built(operand)
+            return -x if isinstance(sign, ast.USub) else x
+        case ast.BinOp(left=left, op=operator, right=right) if type(operator) in _OPERATORS:
+            return _OPERATORS[type(operator)](*built(left, right))
+        case ast.Call(func=ast.Name(id=name), args=args, keywords=[]):
+            op = _FUNCTIONS.get(name.lower())
+            if op is None or op.name in _NEED_SETTINGS:
+                advice = (
+                    f"For a product, write {name}*(...)"
+                    if name in variables
+                    else "Try exp, log, sqrt, sin, tanh, sigmoid, relu, abs or max"
+                )
+                raise ValueError(f"There is no function called {shortened(name)}. {advice}.")
+            if len(args) != len(op.rules):
+                raise ValueError(
+                    f"{name} takes {len(op.rules)} argument(s), and was given {len(args)}."
+                )
+            return op(*built(*args))
+    raise ValueError(
+        f"{shortened(ast.unparse(tree), 40)!r} is not arithmetic. A formula has numbers, variables, "
+        "+ - * / ^ and functions, and every product has its *."
+    )

@@ -1,0 +1,32 @@
+"""The `chalkgrad` command: `train` a network, or `draw` or `explain` a formula."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+import autograd as ag
+from autograd.show.notation import printable
+from nn.cli import formula, train
+from nn.training import Diverged
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="chalkgrad", description="See backpropagation at work.")
+    parser.add_argument("--version", action="version", version=f"chalkgrad {ag.__version__}")
+    commands = parser.add_subparsers(required=True, title="commands")
+    train.add_command(commands)
+    formula.add_commands(commands)
+    words = [formula.shielded(word) for word in (sys.argv[1:] if arguments is None else arguments)]
+    options, left_over = parser.parse_known_args(words or ["--help"])
+    # Values may come after a flag too: draw "x*y" --out a.svg x=1 y=2
+    if left_over and (not hasattr(options, "values") or any(w.startswith("--") for w in left_over)):
+        parser.error(f"unrecognized arguments: {' '.join(left_over)}")
+    options.values = [*getattr(options, "values", ()), *left_over]
+    try:
+        options.run(options)
+    except (ValueError, OSError, RuntimeError, MemoryError, Diverged) as error:
+        print(printable(f"chalkgrad: {error}"), file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

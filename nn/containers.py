@@ -1,0 +1,66 @@
+"""Modules made of other modules."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Self
+
+from nn.module import Module
+
+# Modules in plain lists and dicts are found anyway. These are PyTorch's names for them.
+ModuleList, ParameterList, ModuleDict = list, list, dict
+
+
+class Sequential(Module):
+    """Layers that run one after another. Index it, slice it, and replace its layers.
+
+    A slice shares its layers with the whole, and keeps their names.
+    """
+
+    def __init__(self, *layers: Module | Mapping[str, Module]) -> None:
+        named: Any = (
+            layers[0]
+            if len(layers) == 1 and isinstance(layers[0], Mapping)
+            else dict(enumerate(layers))
+        )
+        for name, layer in named.items():
+            setattr(self, str(name), _checked(layer))
+
+    def forward(self, x: Any) -> Any:
+        for layer in self:
+            x = layer(x)
+        return x
+
+    def _names(self) -> list[str]:
+        return [name for name, value in vars(self).items() if isinstance(value, Module)]
+
+    def __iter__(self) -> Iterator[Module]:
+        return iter([value for value in vars(self).values() if isinstance(value, Module)])
+
+    def __len__(self) -> int:
+        return len(self._names())
+
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return Sequential({name: getattr(self, name) for name in self._names()[index]})
+        return getattr(self, self._names()[index])
+
+    def __setitem__(self, index: int, layer: Module) -> None:
+        setattr(self, self._names()[index], _checked(layer))
+
+    def __add__(self, other: "Sequential") -> "Sequential":
+        return Sequential(*self, *other)
+
+    def append(self, layer: Module) -> Self:
+        numbers = [int(name) + 1 for name in self._names() if name.isdecimal()]
+        setattr(self, str(max([len(self), *numbers])), _checked(layer))
+        return self
+
+
+def _checked(layer: object) -> Module:
+    if isinstance(layer, Module):
+        return layer
+    if isinstance(layer, type):
+        raise TypeError(f"Sequential takes layers, not their classes. Write {layer.__name__}().")
+    raise TypeError(
+        f"Sequential takes Modules, and this is a {type(layer).__name__}. For a list of layers, "
+        "write Sequential(*layers). Wrap a function in a Module with a forward()."
+    )

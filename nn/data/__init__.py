@@ -1,0 +1,22 @@
+"""Data sets as plain numpy arrays: made-up ones, handwritten digits, and your own."""
+
+from nn.data.images import digits, fashion_mnist, mnist
+from nn.data.samples import batches, checked, one_hot, split
+from nn.data.toys import blobs, circles, gate, moons, noisy_curve, spiral, xor
+
+__all__ = [
+    "batches",
+    "blobs",
+    "checked",
+    "circles",
+    "digits",
+    "fashion_mnist",
+    "gate",
+    "mnist",
+    "moons",
+    "noisy_curve",
+    "one_hot",
+    "spiral",
+    "split",
+    "xor",
+]

@@ -1,0 +1,132 @@
+"""One forward and backward pass for looking at. It leaves no mark on the model."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+import autograd as ag
+from autograd import Node, hooks
+from autograd.show import Findings, Trace
+from nn import state
+from nn.data.samples import checked
+from nn.module import Call, Module, calls
+from nn.randomness import own_generator
+from nn.running import LossFunction, as_array, is_scalar, on_batches
+
+
+@contextmanager
+def undisturbed(model: Module) -> Iterator[None]:
+    """Afterwards the model's numbers, statistics and attributes, and the random stream, are as before."""
+    numbers = state.snapshot([*model.parameters(), *model.buffers()])
+    attributes = [(module, dict(vars(module))) for module in model.modules()]
+    try:
+        with own_generator(0), ag.enable_grad(), np.errstate(all="ignore"):
+            yield
+    finally:
+        # An array that the user got from .data is still the parameter's own, unless it changed.
+        state.assign(
+            [(n, x) for n, x in numbers if not np.array_equal(hooks.read(n), x, equal_nan=True)]
+        )
+        for module, before in attributes:
+            module.__dict__ = before
+
+
+@dataclass
+class Pass:
+    """What happened when a model met one batch."""
+
+    model: Module
+    loss_fn: LossFunction
+    x: Any
+    y: Any
+    output: Any
+    loss: Any
+    calls: list[Call]
+    frozen: set[Node]
+    trace: Trace
+    """It goes through the frozen layers too, for their sake in the picture. See `reached`."""
+
+    @property
+    def loss_title(self) -> str:
+        name = getattr(self.loss_fn, "__name__", type(self.loss_fn).__name__).replace(
+            "<lambda>", "loss"
+        )
+        return f"L = {getattr(self.loss_fn, 'formula', f'{name}(ŷ, y)')}"
+
+    def follows(self, x: Any) -> bool:
+        """Whether `x` is a node of the trace."""
+        return isinstance(x, Node) and x in self.trace.grads
+
+    @cached_property
+    def reached(self) -> set[Node]:
+        """The nodes that deltas really flow to: those computed from something that learns."""
+        found: set[Node] = set()
+        for node in self.trace.nodes:
+            learns = node.op is None and node not in self.frozen
+            if learns or any(isinstance(x, Node) and x in found for x in node.inputs):
+                found.add(node)
+        return found
+
+    def loss_after_update(self, lr: float) -> float:
+        """What the loss would be after w ← w − lr·grad."""
+        with undisturbed(self.model):
+            for parameter in self.model.parameters():
+                if parameter in self.reached:
+                    hooks.rebind(
+                        parameter, hooks.read(parameter) - lr * self.trace.grads[parameter]
+                    )
+            try:
+                return float(as_array(_forward(self.model, self.loss_fn, self.x, self.y)[1]).item())
+            except ValueError:  # the step took the outputs out of the loss's domain
+                return np.nan
+
+
+def inspect(model: Module, loss_fn: LossFunction, x: Any, y: Any) -> Pass:
+    x, y = checked(x, y)
+    is_scalar(model)  # refuses what is not a model
+    log: list[Call] = []
+    frozen = {parameter for parameter in model.parameters() if not parameter.requires_grad}
+    token = calls.set(log)
+    try:
+        for parameter in frozen:
+            parameter.requires_grad = True
+        with undisturbed(model):
+            output, loss = _forward(model, loss_fn, x, y)
+            trace = ag.trace(loss, names=_names(model))
+    finally:
+        calls.reset(token)
+        for parameter in frozen:
+            parameter.requires_grad = False
+    return Pass(model, loss_fn, x, y, output, loss, log, frozen, trace)
+
+
+@contextmanager
+def graph_of(
+    model: Module, loss_fn: LossFunction, x: Any, y: Any
+) -> Iterator[tuple[Node, dict[Any, str]]]:
+    """The loss just as training would compute it, and the names of the parameters behind it."""
+    is_scalar(model)
+    with undisturbed(model):
+        yield _forward(model, loss_fn, x, y)[1], _names(model)
+
+
+def diagnose(model: Module, loss_fn: LossFunction, x: Any, y: Any) -> Findings:
+    """What is wrong with a model on this batch: a list that prints as prose, empty if nothing is.
+
+    Give it 16 samples or more, or it cannot tell a dead ReLU from one that is merely off.
+    """
+    with graph_of(model, loss_fn, as_array(x), as_array(y)) as (loss, names):
+        return ag.diagnose(loss, parameters=model.named_parameters(), names=names)
+
+
+def _forward(model: Module, loss_fn: LossFunction, x: Any, y: Any) -> tuple[Any, Any]:
+    output = on_batches(model, y.shape[1:])(x)
+    return output, loss_fn(output, y)
+
+
+def _names(model: Module) -> dict[Any, str]:
+    return {parameter: path for path, parameter in model.named_parameters()}

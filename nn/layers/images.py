@@ -1,0 +1,178 @@
+"""Layers for images of shape (batch, channels, rows, columns)."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from autograd import hooks, ops
+from nn.arguments import as_dtype, counts, pair
+from nn.layers.dense import weight_and_bias
+from nn.module import Module
+
+Size = int | tuple[int, int]
+
+
+def _windows(x: Any, size: Size, stride: Size, padding: Size, fill: float = 0) -> Any:
+    size, stride, padding = (
+        pair("kernel_size", size),
+        pair("stride", stride),
+        pair("padding", padding, 0),
+    )
+    if x.ndim != 4:
+        raise ValueError(
+            f"Images have shape (batch, channels, rows, columns), and this input has {x.shape}. "
+            "For flat digits, write x.reshape(-1, 1, 28, 28)."
+        )
+    if any(n + 2 * p < k for n, p, k in zip(x.shape[2:], padding, size, strict=True)):
+        raise ValueError(
+            f"A window of {size} does not fit into images of {x.shape[2:]}. Pad them, or pool less."
+        )
+    return ops.windows(x, size=size, stride=stride, padding=padding, fill=fill)
+
+
+def _batch_first(x: Any) -> Any:
+    return np.transpose(x, (3, 0, 1, 2))
+
+
+def conv2d(
+    input: Any, weight: Any, bias: Any = None, stride: Size = 1, padding: Size | str = 0
+) -> Any:
+    """Every filter against every window, as one matrix product."""
+    x, (filters, channels, *size) = as_dtype(input, weight.dtype), weight.shape
+    if x.ndim == 4 and x.shape[1] != channels:
+        raise ValueError(
+            f"This Conv2d takes {channels} channels along axis 1, and its input has shape {x.shape}."
+        )
+    if isinstance(padding, str):
+        centred = (
+            padding == "same" and pair("stride", stride) == (1, 1) and size[0] % 2 and size[1] % 2
+        )
+        if padding != "valid" and not centred:
+            raise ValueError(
+                "padding is a number, 'valid', or 'same' with stride 1 and an odd kernel."
+            )
+        padding = (size[0] // 2, size[1] // 2) if centred else 0
+    windows = _windows(x, (size[0], size[1]), stride, padding)
+    y = weight.reshape(filters, -1) @ windows.reshape(math.prod(windows.shape[:3]), -1)
+    y = y if bias is None else y + bias.reshape(filters, 1)
+    return _batch_first(y.reshape(filters, *windows.shape[3:]))
+
+
+def _pooled_windows(input: Any, size: Size, stride: Size | None, padding: Size, fill: float) -> Any:
+    if any(
+        2 * p > k
+        for p, k in zip(pair("padding", padding, 0), pair("kernel_size", size), strict=True)
+    ):
+        raise ValueError(
+            f"Pooling may pad by half its window at most, not by {padding} around {size}."
+        )
+    x = hooks.as_operand(input)
+    windows = _windows(
+        x if x.dtype.kind == "f" else 1.0 * x,
+        size,
+        size if stride is None else stride,
+        padding,
+        fill,
+    )
+    channels, rows, columns, *rest = windows.shape
+    return windows.reshape(channels, rows * columns, *rest)
+
+
+def max_pool2d(input: Any, kernel_size: Size, stride: Size | None = None, padding: Size = 0) -> Any:
+    """The largest number of each window. In a tie, the first gets the delta."""
+    return _batch_first(
+        ops.first_max(_pooled_windows(input, kernel_size, stride, padding, -math.inf), axis=1)
+    )
+
+
+def avg_pool2d(input: Any, kernel_size: Size, stride: Size | None = None, padding: Size = 0) -> Any:
+    """The mean of each window."""
+    return _batch_first(_pooled_windows(input, kernel_size, stride, padding, 0).mean(axis=1))
+
+
+def flatten(input: Any, start_dim: int = 0, end_dim: int = -1) -> Any:
+    x = hooks.as_operand(input)
+    axes = range(x.ndim)
+    if not (
+        -x.ndim <= start_dim < x.ndim
+        and -x.ndim <= end_dim < x.ndim
+        and axes[start_dim] <= axes[end_dim]
+    ):
+        raise ValueError(f"Cannot flatten axes {start_dim} to {end_dim} of shape {x.shape}.")
+    start, stop = axes[start_dim], axes[end_dim] + 1
+    return x.reshape(*x.shape[:start], math.prod(x.shape[start:stop]), *x.shape[stop:])
+
+
+class Conv2d(Module):
+    """Slides filters over images. The weight is (out_channels, in_channels, rows, columns)."""
+
+    backward_rule = "Wᵀ @ δ, added back into each window"
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Size,
+        stride: Size = 1,
+        padding: Size | str = 0,
+        *,
+        bias: bool = True,
+        dtype: DTypeLike = np.float32,
+    ) -> None:
+        counts(in_channels=in_channels, out_channels=out_channels)
+        self.in_channels, self.out_channels = in_channels, out_channels
+        self.kernel_size, self.stride, self.padding = (
+            pair("kernel_size", kernel_size),
+            stride,
+            padding,
+        )
+        self.weight, self.bias = weight_and_bias(
+            (out_channels, in_channels, *self.kernel_size), bias, dtype
+        )
+
+    def forward(self, x: Any) -> Any:
+        return conv2d(x, self.weight, self.bias, self.stride, self.padding)
+
+    def extra_repr(self) -> str:
+        sizes = f"{self.in_channels}, {self.out_channels}, {self.kernel_size}"
+        return (
+            sizes
+            + f", stride={self.stride}" * (self.stride != 1)
+            + f", padding={self.padding!r}" * (self.padding != 0)
+        )
+
+
+class _Pooling(Module):
+    def __init__(self, kernel_size: Size, stride: Size | None = None, padding: Size = 0) -> None:
+        self.kernel_size, self.stride, self.padding = kernel_size, stride, padding
+
+    def extra_repr(self) -> str:
+        return f"{self.kernel_size}" + f", stride={self.stride}" * (self.stride is not None)
+
+
+class MaxPool2d(_Pooling):
+    backward_rule = "δ to the largest of each window"
+
+    def forward(self, x: Any) -> Any:
+        return max_pool2d(x, self.kernel_size, self.stride, self.padding)
+
+
+class AvgPool2d(_Pooling):
+    backward_rule = "δ shared evenly over each window"
+
+    def forward(self, x: Any) -> Any:
+        return avg_pool2d(x, self.kernel_size, self.stride, self.padding)
+
+
+class Flatten(Module):
+    """Makes each sample one row."""
+
+    backward_rule = "δ, reshaped"
+
+    def __init__(self, start_dim: int = 1, end_dim: int = -1) -> None:
+        self.start_dim, self.end_dim = start_dim, end_dim
+
+    def forward(self, x: Any) -> Any:
+        return flatten(x, self.start_dim, self.end_dim)

@@ -1,0 +1,164 @@
+"""What all optimizers share: their parameters, their memory, and the check for a missed zero_grad."""
+
+import math
+import numbers
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from autograd import Node, Tensor, Value, hooks
+from nn import state
+
+Group = dict[str, Any]
+
+
+class Optimizer:
+    """To write your own, give `update`, and `remembers` if it has a memory.
+
+    `params` is the parameters, or as in PyTorch a list of dicts, each with "params" and settings.
+    """
+
+    def __init__(self, params: Iterable[Any], **defaults: Any) -> None:
+        if isinstance(params, Node) or hasattr(params, "parameters"):
+            raise TypeError("An optimizer takes a list of parameters: model.parameters(), or [w].")
+        given = list(params)
+        groups = given if given and isinstance(given[0], dict) else [{"params": given}]
+        self.param_groups = [_checked(defaults, group) for group in groups]
+        self.state: dict[Node, dict[str, Node]] = {}
+        if not self.parameters():
+            raise ValueError("There are no parameters to optimize.")
+        if len(set(self.parameters())) < len(self.parameters()):
+            raise ValueError("A parameter is in two groups, and would be updated twice.")
+
+    def update(self, w: Any, grad: Any, memory: dict[str, Any], settings: Group) -> Any:
+        """The new value of one parameter. Put new values into `memory`, but write into no array."""
+        raise NotImplementedError
+
+    def remembers(self, group: Group) -> tuple[str, ...]:
+        """What `memory` holds. "step" is a count, and the rest are like the parameter. All start at 0."""
+        return ()
+
+    def parameters(self) -> list[Any]:
+        return [parameter for group in self.param_groups for parameter in group["params"]]
+
+    @property
+    def lr(self) -> float:
+        """The learning rate. Setting it sets that of every group."""
+        return float(self.param_groups[0]["lr"])
+
+    @lr.setter
+    def lr(self, rate: float) -> None:
+        for group in self.param_groups:
+            group["lr"] = _setting("lr", rate)
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        for group in self.param_groups:
+            for parameter in group["params"]:
+                parameter.grad = None if set_to_none else np.zeros(np.shape(hooks.read(parameter)))
+
+    def step(self) -> None:
+        """Update every parameter that is not frozen and has a gradient."""
+        for group in self.param_groups:
+            if any(map(hooks.grad_is_stale, group["params"])):
+                raise RuntimeError(
+                    "These gradients still hold ones that an earlier step() used, because "
+                    "backward() adds to .grad. Call optimizer.zero_grad() before each backward()."
+                )
+        for group in self.param_groups:
+            settings = {**group, "lr": hooks.afresh(_rate, group)}
+            names = self.remembers(group)
+            for parameter in group["params"]:
+                grad = hooks.spend_grad(parameter) if parameter.requires_grad else None
+                if grad is not None:
+                    nodes = self._memory(parameter, names) if names else {}
+                    memory = {name: hooks.read(node) for name, node in nodes.items()}
+                    hooks.rebind(
+                        parameter, self.update(hooks.read(parameter), grad, memory, settings)
+                    )
+                    for name, node in nodes.items():
+                        hooks.rebind(node, memory[name])
+
+    def _memory(self, parameter: Any, names: tuple[str, ...]) -> dict[str, Node]:
+        nodes = self.state.setdefault(parameter, {})
+        for name in names:
+            if name not in nodes:
+                nodes[name] = _zero(parameter, name)
+        return nodes
+
+    def memory_nodes(self, groups: list[Group] | None = None) -> dict[str, Node]:
+        """All that the optimizer remembers, under names such as `0.exp_avg`."""
+        pairs = [
+            (p, self.remembers(group))
+            for group in groups or self.param_groups
+            for p in group["params"]
+        ]
+        return {
+            f"{i}.{name}": self._memory(p, names)[name]
+            for i, (p, names) in enumerate(pairs)
+            for name in names
+        }
+
+    def state_dict(self) -> dict[str, Any]:
+        groups = [group | {"params": len(group["params"])} for group in self.param_groups]
+        return {
+            "kind": type(self).__name__,
+            "groups": groups,
+            "memory": state.arrays_of(self.memory_nodes()),
+        }
+
+    def load_state_dict(self, saved: Mapping[str, Any]) -> None:
+        """Take settings and memory from a state dict. If it does not fit, raise and change nothing."""
+        ours = type(self).__name__, [len(group["params"]) for group in self.param_groups]
+        theirs = saved["kind"], [group["params"] for group in saved["groups"]]
+        if ours != theirs:
+            raise ValueError(
+                "The saved optimizer is {} of {} parameters, and this one is {} of {}.".format(
+                    *theirs, *ours
+                )
+            )
+        pairs = list(zip(self.param_groups, saved["groups"], strict=True))
+        groups = [_checked(group, new | {"params": group["params"]}) for group, new in pairs]
+        state.assign(state.matched(self.memory_nodes(groups), saved["memory"], strict=True)[0])
+        for group, new in zip(self.param_groups, groups, strict=True):
+            group.update(new)
+
+    def __repr__(self) -> str:
+        settings = (f"{k}={v}" for k, v in self.param_groups[0].items() if k != "params")
+        return f"{type(self).__name__}({', '.join(settings)})"
+
+
+def _rate(group: Group) -> float:
+    return float(group["lr"])  # a numpy float64 would drag float32 weights up with it
+
+
+def _zero(parameter: Any, name: str) -> Node:
+    if name == "step" or isinstance(parameter, Value):
+        return Value(0.0, requires_grad=False)
+    return Tensor(np.zeros(parameter.shape, parameter.dtype))
+
+
+def _checked(defaults: Group, group: Group) -> Group:
+    if unknown := group.keys() - defaults.keys() - {"params"}:
+        raise TypeError(f"This optimizer has no setting {', '.join(sorted(unknown))}.")
+    params = [group["params"]] if isinstance(group["params"], Node) else list(group["params"])
+    for parameter in params:
+        if not isinstance(parameter, Node) or parameter.op is not None:
+            raise TypeError(
+                f"Only a leaf Value or Tensor can be optimized, not {repr(parameter)[:60]}."
+            )
+    settings = {
+        name: _setting(name, x) for name, x in (defaults | group).items() if name != "params"
+    }
+    return {"params": list(dict.fromkeys(params)), **settings}
+
+
+def _setting(name: str, value: Any) -> Any:
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, tuple | list):
+        return tuple(_setting(name, each) for each in value)
+    limit = 1 if name in ("betas", "alpha") else math.inf
+    if not (isinstance(value, numbers.Real) and 0 <= float(value) < limit):
+        raise ValueError(f"{name} has to be a number from 0 to below {limit}, not {value!r}.")
+    return float(value)

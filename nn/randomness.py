@@ -1,0 +1,31 @@
+"""The one source of random numbers for weights, shuffling, dropout and made-up data."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+import numpy as np
+
+_shared: list["np.random.Generator"] = []
+_current: ContextVar[list["np.random.Generator"]] = ContextVar("generator", default=_shared)
+
+
+def seed(number: int | None) -> None:
+    """Make all that follows repeatable. numpy's global generator is left alone."""
+    _current.get()[:] = [np.random.default_rng(number)]
+
+
+def generator() -> "np.random.Generator":
+    if not _current.get():
+        seed(None)
+    return _current.get()[0]
+
+
+@contextmanager
+def own_generator(number: int | None) -> Iterator[None]:
+    """Draw from a generator that no other thread shares, and that leaves the outer one untouched."""
+    token = _current.set([np.random.default_rng(number)])
+    try:
+        yield
+    finally:
+        _current.reset(token)

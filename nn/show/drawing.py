@@ -1,0 +1,60 @@
+"""Draw the backward pass of a model, at one of three zoom levels."""
+
+from typing import Any
+
+import numpy as np
+
+import autograd as ag
+from autograd.show import Pen, Picture
+from nn.data.samples import checked
+from nn.inspection import graph_of, inspect
+from nn.module import Module
+from nn.running import LossFunction
+from nn.show.dense_stack import dense_stack
+from nn.show.layer_view import LayerView
+from nn.show.neuron_view import NeuronView
+from nn.show.units import Units
+
+
+@np.errstate(all="ignore")
+def draw(
+    model: Module,
+    loss_fn: LossFunction,
+    x: Any,
+    y: Any,
+    view: str | None = None,
+    *,
+    sample: int = 0,
+    lr: float = 0.1,
+    blanks: bool = False,
+    digits: int = 3,
+) -> Picture:
+    """Draw the backward pass on a batch. Nothing in the model changes.
+
+    `view` is "ops", "neurons" or "layers". By default it is neurons while they are legible, and
+    else layers. The neurons show `sample`, and the player ends with an update at the rate `lr`.
+    """
+    if view not in (None, "ops", "neurons", "layers"):
+        raise ValueError(f"view is 'ops', 'neurons' or 'layers', not {view!r}.")
+    x, y = checked(x, y)
+    if sample not in range(-len(x), len(x)):
+        raise ValueError(f"There is no sample {sample!r} in a batch of {len(x)}.")
+    if view == "ops":
+        with graph_of(model, loss_fn, x, y) as (loss, names):
+            return ag.draw(loss, blanks=blanks, digits=digits, names=names)
+    pen, run = Pen(digits, blanks), inspect(model, loss_fn, x, y)
+    layers = [] if view == "layers" else dense_stack(run)
+    if view == "neurons" and not layers:
+        raise ValueError(
+            "The neuron view is for a plain stack of dense layers and activations, and this model "
+            'is something else. Use view="layers".'
+        )
+    legible = len(layers) <= 3 and all(max(layer.weights.shape) <= 6 for layer in layers)
+    if layers and (view or legible):
+        return Picture(NeuronView(run, layers, sample % len(x), pen, float(lr)).scene)
+    return Picture(LayerView(run, pen, float(lr)).scene)
+
+
+def layer_deltas(model: Module, loss_fn: LossFunction, x: Any, y: Any) -> dict[str, float]:
+    """‖δ‖ on this batch for each layer with parameters, from the first to the last."""
+    return Units(inspect(model, loss_fn, x, y)).deltas()

@@ -1,0 +1,31 @@
+"""How the story of a network ends, at any zoom level: the update, and the loss after it."""
+
+from autograd.show import Pen, scene
+from autograd.show.notation import shortened
+from autograd.show.scene import Card, Scene, Span, line
+from nn.inspection import Pass
+
+
+def add_loss(picture: Scene, run: Pass, pen: Pen) -> Card:
+    """The last frame of the forward pass, and the card that it fills in."""
+    value = pen.given(run.trace.value(run.loss)).text
+    since = picture.add_frame(f"Forward: the loss, {run.loss_title}, is {value}.", "loss")
+    title = line(Span(shortened(run.loss_title), bold=True))
+    picture.cards.append(Card("loss", [title, line(value, since=since)], scene.LOSS))
+    return picture.cards[-1]
+
+
+def add_update(picture: Scene, run: Pass, pen: Pen, lr: float, loss: Card) -> int:
+    """The two frames after the still picture. Returns the first."""
+    picture.still = len(picture.frames) - 1
+    before = pen.given(run.trace.value(run.loss)).text
+    after = pen.answer(run.loss_after_update(lr)).text
+    update = picture.add_frame(
+        f"The update: each weight takes a step, w ← w − η·grad, with η = {lr:g}."
+    )
+    again = picture.add_frame(
+        f"With the new weights, the loss goes from {before} to {after}.", "loss"
+    )
+    assert isinstance(loss.rows[1], scene.Line)
+    loss.rows[1].versions[again] = [Span(f"{before} → "), Span(after, bold=True)]
+    return update

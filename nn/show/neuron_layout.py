@@ -1,0 +1,67 @@
+"""Where the neurons of a network go, and where on its edge each label sits.
+
+Column 0 is the input, column k holds the neurons of layer k, and the loss is alone in a last one.
+"""
+
+import itertools
+
+MOST_LABELS = 10
+"""Between two columns. With more edges than this, they keep their colour and width alone."""
+_LABEL_HEIGHT = 42
+
+Point = tuple[float, float]
+
+
+class Layout:
+    def __init__(self, shown: list[list[int]], digits: int) -> None:
+        self.shown, self.digits, self.diameter = [*shown, [0]], digits, 66 + 8 * digits
+        height = max(2.6 * self.diameter, (self.diameter + 46) * (max(map(len, shown[1:])) - 1))
+        self.gaps = [
+            max(min(height / max(len(column) - 1, 1), 280), 0.7 * self.diameter)
+            for column in self.shown
+        ]
+        between = range(1, len(self.shown))
+        labelled = [self._label_line(k) for k in between if self.is_labelled(k)]
+        tightest = min(
+            (share * self.gaps[far] for _, far, share in labelled), default=_LABEL_HEIGHT
+        )
+        self.gaps = [gap * max(_LABEL_HEIGHT / tightest, 1) for gap in self.gaps]
+        self.xs = [0.0, *itertools.accumulate(map(self._width, between))]
+
+    def pairs(self, k: int) -> list[tuple[int, int]]:
+        """The edges into column k: each neuron there, with each neuron of the column before."""
+        return list(itertools.product(self.shown[k], self.shown[k - 1]))
+
+    def is_labelled(self, k: int) -> bool:
+        return len(self.pairs(k)) <= MOST_LABELS
+
+    def at(self, k: int, j: int) -> Point:
+        return self.xs[k], ((len(self.shown[k]) - 1) / 2 - self.shown[k].index(j)) * self.gaps[k]
+
+    def label_at(self, k: int, j: int, i: int) -> Point:
+        near, far, share = self._label_line(k)
+        ends = {k: self.at(k, j), k - 1: self.at(k - 1, i)}
+        (x, y), (far_x, far_y) = ends[near], ends[far]
+        return x + share * (far_x - x), y + share * (far_y - y)
+
+    def _label_line(self, k: int) -> tuple[int, int, float]:
+        """The fuller column, the other, and the share of the way across at which labels stand.
+
+        There each neuron's edges have fanned out just enough for all the edges to be evenly spaced.
+        """
+        near, far = sorted((k, k - 1), key=lambda column: -len(self.shown[column]))
+        fan = len(self.shown[far])
+        return (
+            near,
+            far,
+            0.5 if fan == 1 else self.gaps[near] / (self.gaps[near] + fan * self.gaps[far]),
+        )
+
+    def _width(self, k: int) -> float:
+        if not self.is_labelled(k):
+            return 4 * self.diameter
+        near, _, share = self._label_line(k)
+        terms = min(len(self.shown[near + 1]), 3) if 0 < near < len(self.shown) - 1 else 0
+        note = (1 + terms) * (12 + 4.5 * self.digits) + 12
+        label = 24 + 5 * self.digits if k == 1 else 40 + 13 * self.digits + 40 * (share == 0.5)
+        return (max(note, self.diameter / 2 + 22) + label) / share

@@ -1,0 +1,158 @@
+"""Group the nodes of a pass by the layer that made them, and find the deltas between the layers."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from autograd import Node
+from autograd.show import Step
+from autograd.show.notation import size_of
+from nn.inspection import Pass
+from nn.layers.activations import Activation
+from nn.module import Call, Module
+from nn.neurons import Layer, Neuron
+from nn.running import is_scalar
+
+
+@dataclass(eq=False)
+class Unit:
+    """A layer with its activation, the ops between two layers, the input, or the loss."""
+
+    title: str
+    module: Module | None = None
+    shape: tuple[int, ...] = ()
+    sums: list[Any] = field(default_factory=list)
+    """Its outputs before the activation. Their gradient is the unit's δ."""
+    outputs: list[Any] = field(default_factory=list)
+    parameters: dict[Node, None] = field(default_factory=dict)
+    activation: str = ""
+
+
+class Units:
+    def __init__(self, run: Pass) -> None:
+        self.run, self.trace, self.scalar = run, run.trace, is_scalar(run.model)
+        self.input, self.loss = Unit("input", shape=run.x.shape), Unit(run.loss_title)
+        self.owner: dict[int, Unit] = {id(run.x): self.input}
+        self.steps: dict[tuple[Unit, Unit], list[Step]] = defaultdict(list)
+        """For each user and source, the steps between them. A constant source has none."""
+        self.order = [self.input]
+        self._claim_layers()
+        self._claim_glue()
+        self._claim(self.loss, [run.loss], set())
+        self._connect()
+        self._merge_activations()
+
+    def _claim_layers(self) -> None:
+        paths = {id(module): path for path, module in self.run.model.named_modules()}
+        inner = {id(n) for m in self.run.model.modules() if isinstance(m, Layer) for n in m.neurons}
+        per_row: dict[int, Unit] = {}  # a layer of Values is called once for each sample
+        for call in self.run.calls:
+            module, key = call.module, id(call.module)
+            ours = key not in inner and (key in paths or isinstance(module, Activation))
+            idle = any(call.output is x for x in call.inputs)
+            if not ours or idle or not (isinstance(module, Layer) or not module.children()):
+                continue
+            if (unit := per_row.get(key)) is None:
+                unit = Unit(": ".join(filter(None, [paths.get(key), module.describe()])), module)
+                self.order.append(unit)
+                per_row |= {key: unit} if self.scalar else {}
+            self._add(unit, call)
+
+    def _add(self, unit: Unit, call: Call) -> None:
+        inputs, outputs = flat(call.inputs), flat(call.output)
+        self._claim(unit, outputs, set() if self.scalar else set(map(id, inputs)))
+        if isinstance(call.module, Layer | Neuron):
+            neuron = call.module.neurons[0] if isinstance(call.module, Layer) else call.module
+            unit.activation = neuron.activation or ""
+        unit.outputs += outputs
+        unit.sums += [a.inputs[0] if unit.activation else a for a in outputs]
+        unit.shape = (len(self.run.x), len(outputs)) if self.scalar else np.shape(outputs[0])
+        for x in inputs:
+            if not self.run.follows(x):
+                self.steps[unit, self.owner.get(id(x), self.input)] += []
+        for output in outputs:
+            self.owner.setdefault(id(output), unit)
+
+    def _claim(self, unit: Unit, outputs: list[Any], given: set[int]) -> None:
+        """Give the unit all that lies behind its outputs and belongs to no other."""
+        pending = list(outputs)
+        for node in pending:
+            if self.run.follows(node) and id(node) not in given:
+                if node.op is None:
+                    unit.parameters[node] = None
+                elif id(node) not in self.owner:
+                    self.owner[id(node)] = unit
+                    pending += node.inputs
+
+    def _claim_glue(self) -> None:
+        """The ops between layers, such as the + of a skip connection. A run of them is one unit."""
+        inside = set(filter(self.run.follows, flat(self.run.output)))
+        for node in [] if self.scalar else reversed(self.trace.nodes):
+            if node not in inside or node.op is None:
+                continue
+            sources = list(filter(self.run.follows, node.inputs))
+            inside.update(sources)
+            if id(node) in self.owner:
+                continue
+            users = {self.owner.get(id(step.node)) for step in self.trace.arrivals[node]}
+            unit = users.pop() if len(users) == 1 else None
+            if unit is None or unit.module is not None:
+                unit = Unit("", shape=node.shape, sums=[node], outputs=[node])
+                self.order.append(unit)
+            self.owner[id(node)] = unit
+            unit.title = f"{node.op}, {unit.title}".strip(", ")
+            unit.parameters |= {x: None for x in sources if x.op is None}
+            if any(x is self.run.x for x in node.inputs):
+                self.steps[unit, self.input] += []
+
+    def _connect(self) -> None:
+        for step in self.trace.steps:
+            user, source = self.owner[id(step.node)], self.owner.get(id(step.input))
+            if source is not None and source is not user:
+                self.steps[user, source].append(step)
+        # In the order of the forward pass. What has no graph behind it comes first.
+        finished = {self.owner.get(id(node)): i for i, node in enumerate(self.trace.nodes)}
+        self.order = [*sorted(self.order, key=lambda unit: finished.get(unit, -1)), self.loss]
+
+    def _merge_activations(self) -> None:
+        uses = Counter(source for _, source in self.steps)
+        merged: dict[Unit, Unit] = {}
+        for (unit, layer), steps in self.steps.items():
+            node = steps[0].node if len(steps) == 1 else None
+            if node is None or not any(x is node for x in unit.outputs):
+                continue
+            bends = len(node.inputs) == 1 and node.op.elementwise
+            if bends and layer.parameters and not layer.activation and uses[layer] == 1:
+                layer.activation, layer.outputs = node.op.name, unit.outputs
+                merged[unit] = layer
+        self.order = [unit for unit in self.order if unit not in merged]
+        self.owner = {key: merged.get(unit, unit) for key, unit in self.owner.items()}
+        kept = ((ends, steps) for ends, steps in self.steps.items() if ends[0] not in merged)
+        self.steps = {(user, merged.get(source, source)): steps for (user, source), steps in kept}
+
+    def gradient_size(self, nodes: Any) -> float | None:
+        """The norm of the gradients of some nodes together, or None if no delta reaches them."""
+        grads = [
+            self.trace.grads[x] for x in nodes if isinstance(x, Node) and x in self.run.reached
+        ]
+        return (
+            size_of([g if isinstance(g, float) else size_of(g) for g in grads]) if grads else None
+        )
+
+    def deltas(self) -> dict[str, float]:
+        """‖δ‖ of each layer that has parameters, from the first to the last."""
+        sizes: dict[str, float] = {}
+        for unit in self.order:
+            if unit.parameters and (size := self.gradient_size(unit.sums)) is not None:
+                sizes[unit.title] = size_of([size, sizes.get(unit.title, 0)])
+        return sizes
+
+
+def flat(x: Any) -> list[Any]:
+    """The arrays and nodes in some nested lists."""
+    if isinstance(x, dict):
+        return flat(list(x.values()))
+    nested = isinstance(x, list | tuple) or (isinstance(x, np.ndarray) and x.dtype.hasobject)
+    return [leaf for part in x for leaf in flat(part)] if nested else [x]
