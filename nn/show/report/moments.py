@@ -137,7 +137,7 @@ def _spread(array: Any, count: int) -> Any:
 
 def _numbers(array: Any) -> Any:
     return np.vectorize(lambda x: float(f"{x:.4g}"), [float])(
-        np.nan_to_num(array, posinf=1e300, neginf=-1e300)
+        np.nan_to_num(array, posinf=3e38, neginf=-3e38)
     ).tolist()
 
 
