@@ -216,4 +216,4 @@ show(figure, "dead_relus")
 # 1. Pass `lambda z: ag.sigmoid(z) - 0.5` to `learn_goal`, and then `ag.relu`. Which one zigzags?
 # 2. Multiply the weights of the deep sigmoid network by 4, then by 20. Can you keep the deltas
 #    from vanishing without making them explode?
-# 3. Repeat the accident with `nn.LeakyReLU(0.1)`. Do the neurons that are off come back?
+# 3. Call `accident` at rates of 1, 10 and 1,000. Why does even the largest leave most neurons alive?

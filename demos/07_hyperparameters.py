@@ -219,7 +219,7 @@ show(draw_paths(adam_paths, "Adam's two memories. The first pair is the default"
 # %% [markdown]
 # ## Things to try
 #
-# 1. Put Adam in place of SGD in `train`, and sweep again. Does the sigmoid network learn now?
+# 1. Put Adam in place of SGD in `train`, and sweep again. Where is the best rate now?
 # 2. Give SGD a rate of 0.21 in the valley. Work out from the formula why the limit is 0.2.
 # 3. Turn the valley by 45°: use `w[0] + w[1]` and `w[0] - w[1]` in `valley`, each divided by
 #    $\sqrt 2$. Which optimizers lose their advantage?

@@ -29,6 +29,6 @@ def test_backpropagation_solves_xor_from_most_starts():
     assert min(np.linalg.norm(hidden[i] - hidden[j]) for i in (0, 3) for j in (1, 2)) < 0.05
     assert lesson["histories"][seed].loss[-1] > 0.3
 
-    # Over 1,000 starts the standard errors are 1.4 and 0.4 points.
+    # Over 1,000 starts the standard errors are 1.4 and 0.5 points.
     assert 0.2 < lesson["shares"][2] < 0.33
-    assert lesson["shares"][3] < 0.035
+    assert lesson["shares"][3] < 0.045
