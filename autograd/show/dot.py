@@ -42,9 +42,11 @@ def to_dot(scene: Scene, frame: int | None = None, dpi: int | None = None) -> st
     for card in scene.cards:
         label = _label(card.key, card.rows, now, split=card.split)
         graph.node(card.key, label, **_card(card, now, card.key in active))
+    wide = {card.key for card in scene.cards if card.shape == "box" and card.diameter}
     for arrow in scene.arrows:
         note = _label(arrow.key, arrow.rows, now, padding=5) if arrow.rows else None
-        graph.edge(arrow.source, arrow.user, note, **_arrow(arrow, now))
+        tail, head = ":e" * (arrow.source in wide), ":w" * (arrow.user in wide)
+        graph.edge(arrow.source + tail, arrow.user + head, note, **_arrow(arrow, now))
     return str(graph.source)
 
 
@@ -77,12 +79,12 @@ def _card(card: Card, now: int, active: bool) -> dict[str, str]:
         "style": "rounded,filled" + ",dashed" * card.dashed,
         "fillcolor": ACTIVE if active else fill,
         "color": border,
-        "margin": "0.12,0.07" if card.shape == "box" else "0.05,0.02",
-        "width": "0.3",
+        "margin": "0.12,0.07" if card.shape == "box" else "0.08,0.02",
+        "width": f"{card.diameter / 72 or 0.3:.3f}",
         "height": "0.2",
     }
     if card.shape == "circle":
-        attributes |= {"fixedsize": "shape", "width": f"{card.diameter / 72:.3f}"}
+        attributes["fixedsize"] = "shape"
     if card.shape == "text":
         attributes |= {"shape": "plain", "style": ""}
     if card.at is not None:

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,8 +27,14 @@ class Explanation:
     sections: list[tuple[Math, list[Row]]]
 
     def text(self) -> str:
+        return self._text(str)
+
+    def _text(self, spell: Callable[[str], str]) -> str:
         return "\n\n".join(
-            "\n".join([title.text, *_aligned(rows)]) for title, rows in self.sections
+            "\n".join(
+                [spell(title.text), *_aligned([[spell(c.text) for c in row] for row in rows])]
+            )
+            for title, rows in self.sections
         )
 
     def latex(self) -> str:
@@ -39,7 +46,8 @@ class Explanation:
         return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
 
     def __repr__(self) -> str:
-        return notation.printable(self.text())
+        text = self.text()  # symbols are spelled out first, or the columns would not line up
+        return text if notation.printable(text) == text else self._text(notation.spelled_out)
 
     def _repr_latex_(self) -> str:
         return f"$${self.latex()}$$"
@@ -122,12 +130,10 @@ def _backward_row(chalk: Chalk, step: Step) -> Row:
     ]
 
 
-def _aligned(rows: list[Row]) -> list[str]:
-    columns = itertools.zip_longest(*(row for row in rows if len(row) > 1), fillvalue=fill(""))
-    widths = [max(len(cell.text) for cell in column) for column in columns] or [0]
-    return [
-        ("  " + "   ".join(map(str.ljust, (c.text for c in row), widths))).rstrip() for row in rows
-    ]
+def _aligned(rows: list[list[str]]) -> list[str]:
+    columns = itertools.zip_longest(*(row for row in rows if len(row) > 1), fillvalue="")
+    widths = [max(map(len, column)) for column in columns] or [0]
+    return [("  " + "   ".join(map(str.ljust, row, widths))).rstrip() for row in rows]
 
 
 @np.errstate(all="ignore")

@@ -1,5 +1,6 @@
 """The formula on an edge. It comes from running the op's own rule on symbols in place of numbers."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -27,6 +28,13 @@ _OPERATORS = {
     ops.astype: ("{}", ATOM, (ATOM,)),
 }
 _COMPARISONS = (ops.less, ops.less_equal, ops.greater, ops.greater_equal, ops.equal, ops.not_equal)
+# Rules fold these into floats. Rounded to three digits, they would hide where they came from.
+_CONSTANTS = {
+    math.log(2): Math("log(2)", r"\mathrm{log}(2)"),
+    math.log(10): Math("log(10)", r"\mathrm{log}(10)"),
+    math.sqrt(2 * math.pi): Math("sqrt(2·π)", r"\sqrt{2\pi}"),
+    math.pi: Math("π", r"{\pi}"),
+}
 
 
 class Symbol(ArrayMethods):
@@ -67,6 +75,8 @@ def written(x: Any) -> Math:
     """A symbol's formula, or a constant with the digits that someone may have typed."""
     if isinstance(x, Symbol):
         return x.math
+    if isinstance(x, float) and x in _CONSTANTS:
+        return _CONSTANTS[x]
     exact = notation.numbers(x, 6)
     return exact if np.ndim(x) == 0 and float(f"{float(x):.6g}") == x else notation.numbers(x)
 
@@ -135,7 +145,7 @@ def _key(key: Sequence[Any]) -> str:
             ends = ["" if end is None else str(end) for end in (x.start, x.stop, x.step)]
             return ":".join(ends if ends[2] else ends[:2])
         if isinstance(x, np.ndarray):
-            return str(x.tolist()) if x.size <= 6 else "mask" if x.dtype == bool else "indices"
+            return str(x.tolist()) if 0 < x.size <= 6 else "mask" if x.dtype == bool else "indices"
         return "..." if x is ... else str(x)
 
     return ", ".join(map(part, key)) or "()"

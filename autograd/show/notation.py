@@ -15,7 +15,7 @@ LONGEST_NAME = 28
 
 _SYMBOLS = {
     "∂": (r"\partial ", "d"),
-    "δ": (r"\delta ", "delta "),
+    "δ": (r"\delta ", "delta"),
     "σ": (r"\sigma ", "sigmoid"),
     "×": (r"\times ", "*"),
     "·": (r"\cdot ", "*"),
@@ -33,7 +33,6 @@ _SYMBOLS = {
     "‖": (r"\|", "|"),
 }
 _TO_LATEX = str.maketrans({symbol: latex for symbol, (latex, _) in _SYMBOLS.items()})
-_TO_ASCII = str.maketrans({symbol: plain for symbol, (_, plain) in _SYMBOLS.items()})
 
 # These mean the same to LaTeX and to the typesetters of notebooks. \textbackslash does not.
 _ESCAPES = {
@@ -44,16 +43,19 @@ _ESCAPES = {
     "^": r"{\wedge}",
     "~": r"{\sim}",
     "ŷ": r"\hat{y}",
-    "…": r"{\ldots}",
+    **{c: "{" + _SYMBOLS[c][0].strip() + "}" for c in "∂×·−→≤≥≠…"},
+    **{c: f"{{}}_{digit}" for digit, c in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+    **{c: f"{{}}^{digit}" for digit, c in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
 }
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi "
     "chi psi omega Gamma Delta Theta Lambda Sigma Phi Psi Omega"
 )
-_ESCAPES |= {
-    c: f"{{\\{word}}}"
-    for c, word in zip("αβγδεζηθικλμνξπρστφχψωΓΔΘΛΣΦΨΩ", _GREEK.split(), strict=True)
-}
+_SPELLED = dict(zip("αβγδεζηθικλμνξπρστφχψωΓΔΘΛΣΦΨΩ", _GREEK.split(), strict=True))
+_ESCAPES |= {c: f"{{\\{word}}}" for c, word in _SPELLED.items()}
+_TO_ASCII = str.maketrans(
+    _SPELLED | {"ŷ": "y_hat"} | {symbol: plain for symbol, (_, plain) in _SYMBOLS.items()}
+)
 
 
 class Math(NamedTuple):
@@ -167,8 +169,13 @@ def written_sum(terms: list[Any], digits: int = 3, most: int = 4) -> Math:
 
 def printable(text: str) -> str:
     """The text, or the nearest to it in ASCII if the console cannot show δ."""
+    return text if _on_the_console(text) == text else spelled_out(text)
+
+
+def spelled_out(text: str) -> str:
+    return _on_the_console(unicodedata.normalize("NFKC", text.translate(_TO_ASCII)))
+
+
+def _on_the_console(text: str) -> str:
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    if text.encode(encoding, "replace").decode(encoding) == text:
-        return text
-    plain = unicodedata.normalize("NFKC", text.translate(_TO_ASCII))
-    return plain.encode(encoding, "backslashreplace").decode(encoding)
+    return text.encode(encoding, "backslashreplace").decode(encoding)

@@ -64,6 +64,7 @@ class Card:
     at: tuple[float, float] | None = None
     """Its centre in points, in a scene that is laid out by hand."""
     diameter: float = 0
+    """A circle's size. A box that has one is that wide, and arrows meet it at its sides."""
     split: int | None = None
     """The rows from this one on stand in a second column."""
 

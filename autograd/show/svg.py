@@ -34,6 +34,7 @@ def to_svg(scene: Scene) -> str:
     title.text = scene.title
     root.insert(0, title)
     root.attrib |= {"xmlns": "http://www.w3.org/2000/svg", "font-family": FONT, "role": "img"}
+    root.set("text-rendering", "geometricPrecision")  # or small text outgrows its card
     return ElementTree.tostring(root, "unicode")
 
 

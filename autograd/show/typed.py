@@ -4,6 +4,7 @@ import ast
 import math
 import re
 import unicodedata
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -43,7 +44,9 @@ _SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 
 def as_python(text: str) -> str:
     text = _SUPERSCRIPT.sub(lambda power: f"^({power[0]})", text)
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_SPELLINGS).split())
+    text = unicodedata.normalize("NFKC", text).translate(_SPELLINGS)
+    text = re.sub(r"√ *([\w.]+)", r"sqrt(\1)", text).replace("√", "sqrt")
+    return " ".join(re.sub(r"\blambda\b", "λ", text).split())  # Python keeps that word for itself
 
 
 def from_formula(text: str, values: Mapping[str, float]) -> tuple[Value, dict[str, Value]]:
@@ -58,16 +61,7 @@ def from_formula(text: str, values: Mapping[str, float]) -> tuple[Value, dict[st
         )
     named = re.fullmatch(r"(?:(\w+)(?:\([\w, ]*\))? ?=(?!=))? ?(.*)", as_python(text))
     assert named
-    try:
-        tree = ast.parse(named[2], mode="eval").body
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        hint = " Write every product with a *, as in 2*x." * bool(
-            re.search(r"[\d)] ?[^\W\d]|[\d)] ?\(|\w \w", text)
-        )
-        problem = getattr(error, "msg", "it is nested too deeply")
-        raise ValueError(
-            f"Cannot read the formula {shortened(text, 60)!r}: {problem}.{hint}"
-        ) from None
+    tree = _parse(named[2], typed=text)
     variables = {as_python(name): Value(value, name) for name, value in values.items()}
     used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     with np.errstate(all="ignore"):
@@ -78,6 +72,22 @@ def from_formula(text: str, values: Mapping[str, float]) -> tuple[Value, dict[st
         raise ValueError("The formula has no variable, so there is nothing to differentiate.")
     result.name = result.name or named[1]
     return result, variables
+
+
+def _parse(python: str, typed: str) -> ast.expr:
+    try:
+        if "#" in python:  # Python would drop the rest as a comment
+            raise SyntaxError("# is not an operator")
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(python, mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        hint = " Write products with a * and functions with brackets, as in 2*sin(x)." * bool(
+            re.search(r"[\d)] ?[^\W\d]|[\d)] ?\(|\w \w", typed)
+        )
+        problem = getattr(error, "msg", "it is nested too deeply")
+        raise ValueError(
+            f"Cannot read the formula {shortened(typed, 60)!r}: {problem}.{hint}"
+        ) from None
 
 
 def _build(tree: ast.expr, variables: Mapping[str, Value], depth: int) -> Any:
@@ -92,6 +102,10 @@ def _build(tree: ast.expr, variables: Mapping[str, Value], depth: int) -> Any:
             return float(str(number))  # by way of text, so that a huge integer becomes inf
         case ast.Name(id=name) if name in variables or name in _CONSTANTS:
             return variables[name] if name in variables else _CONSTANTS[name]
+        case ast.Name(id=name) if name in _FUNCTIONS:
+            raise ValueError(
+                f"{name} is a function. Write {name}(x), or {name}(x)^2 for its square."
+            )
         case ast.Name(id=name):
             raise ValueError(
                 f"{shortened(name)} has no value. Give it one, as in {shortened(name)}=1."
@@ -115,7 +129,8 @@ def _build(tree: ast.expr, variables: Mapping[str, Value], depth: int) -> Any:
                     f"{name} takes {len(op.rules)} argument(s), and was given {len(args)}."
                 )
             return op(*built(*args))
+    part = ast.unparse(tree) if sum(1 for _ in ast.walk(tree)) < DEEPEST_FORMULA else "…"
     raise ValueError(
-        f"{shortened(ast.unparse(tree), 40)!r} is not arithmetic. A formula has numbers, variables, "
+        f"{shortened(part, 40)!r} is not arithmetic. A formula has numbers, variables, "
         "+ - * / ^ and functions, and every product has its *."
     )

@@ -35,7 +35,7 @@ def add_commands(commands: Any) -> None:
 
 def shielded(word: str) -> str:
     """A space in front keeps argparse from taking the formula -x*y for a flag."""
-    return f" {word}" if re.match(r"-[^-]", word) and word != "-h" else word
+    return f" {word}" if re.match(r"-[^-]|--[^a-z]", word) and word != "-h" else word
 
 
 def _draw(options: Namespace) -> None:
@@ -46,7 +46,7 @@ def _draw(options: Namespace) -> None:
 def _explain(options: Namespace) -> None:
     result, settings = _graph(options)
     solution = ag.explain(result, check=options.check, max_lines=1000, **settings)
-    print(printable(solution.latex() if options.latex else solution.text()))
+    print(printable(solution.latex()) if options.latex else solution)
 
 
 def _graph(options: Namespace) -> tuple[ag.Value, dict[str, Any]]:

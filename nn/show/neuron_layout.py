@@ -26,7 +26,18 @@ class Layout:
             (share * self.gaps[far] for _, far, share in labelled), default=_LABEL_HEIGHT
         )
         self.gaps = [gap * max(_LABEL_HEIGHT / tightest, 1) for gap in self.gaps]
-        self.xs = [0.0, *itertools.accumulate(map(self._width, between))]
+        self.boxes: dict[int, float] = {}
+        """If edges would cross the notes above the circles, neurons are boxes of these widths."""
+        self._place_columns()
+        if any(map(self._is_crowded, between[:-1])):
+            self.boxes = {k: 2 * self._half_note(k) + 44 for k in between[:-1]}
+            self._place_columns()
+
+    def _place_columns(self) -> None:
+        self.xs = [0.0]
+        for k in range(1, len(self.shown)):
+            halves = (self.boxes.get(k - 1, 0) + self.boxes.get(k, 0)) / 2
+            self.xs.append(self.xs[-1] + halves + self._width(k))
 
     def pairs(self, k: int) -> list[tuple[int, int]]:
         """The edges into column k: each neuron there, with each neuron of the column before."""
@@ -40,7 +51,11 @@ class Layout:
 
     def label_at(self, k: int, j: int, i: int) -> Point:
         near, far, share = self._label_line(k)
-        ends = {k: self.at(k, j), k - 1: self.at(k - 1, i)}
+        (right, y_right), (left, y_left) = self.at(k, j), self.at(k - 1, i)
+        ends = {
+            k: (right - self.boxes.get(k, 0) / 2, y_right),
+            k - 1: (left + self.boxes.get(k - 1, 0) / 2, y_left),
+        }
         (x, y), (far_x, far_y) = ends[near], ends[far]
         return x + share * (far_x - x), y + share * (far_y - y)
 
@@ -59,9 +74,22 @@ class Layout:
 
     def _width(self, k: int) -> float:
         if not self.is_labelled(k):
-            return 4 * self.diameter
+            return max(3 * self.diameter, 0.4 * self._rise(k)) if self.boxes else 5 * self.diameter
         near, _, share = self._label_line(k)
-        terms = min(len(self.shown[near + 1]), 3) if 0 < near < len(self.shown) - 1 else 0
-        note = (1 + terms) * (12 + 4.5 * self.digits) + 12
         label = 24 + 5 * self.digits if k == 1 else 40 + 13 * self.digits + 40 * (share == 0.5)
-        return (max(note, self.diameter / 2 + 22) + label) / share
+        clear = 30 if near in self.boxes else max(self._half_note(near), self.diameter / 2 + 22)
+        width = (clear + label) / share
+        # A steep edge would pass behind the label of its neighbour.
+        return max(width, 1.1 * self._rise(k)) if share == 0.5 else width
+
+    def _rise(self, k: int) -> float:
+        """How far the steepest edge into column k climbs."""
+        return sum((len(self.shown[c]) - 1) * self.gaps[c] for c in (k - 1, k)) / 2
+
+    def _half_note(self, k: int) -> float:
+        terms = min(len(self.shown[k + 1]), 3) if 0 < k < len(self.shown) - 1 else 0
+        return (1 + terms) * (12 + 4.5 * self.digits) + 12
+
+    def _is_crowded(self, k: int) -> bool:
+        slope = max(self._rise(c) / (self.xs[c] - self.xs[c - 1]) for c in (k, k + 1))
+        return slope * self._half_note(k) > self.diameter / 2 + 12

@@ -72,8 +72,10 @@ class NeuronStory:
 
     def delta_as_a_sum(self, k: int, j: int) -> str:
         """δ = (0.0554 − 0.019) × 0.241"""
-        layer = self.layers[k]
-        arriving = self.pen.sum(list(self.passed[k + 1][:, j]), most=3).within(notation.NEGATION)
+        layer, terms = self.layers[k], list(self.passed[k + 1][:, j])
+        if len(terms) > 3:  # not all will show, so those that matter come first
+            terms.sort(key=abs, reverse=True)
+        arriving = self.pen.sum(terms, most=3).within(notation.NEGATION)
         if layer.slope is None:
             return f"δ = {arriving.text}, through {layer.activation}"
         return f"δ = {arriving.text} × {self.pen.answer(layer.slope[self.sample, j]).text}"

@@ -62,6 +62,13 @@ class NeuronView(NeuronStory):
             )
         if layer.biases is not None:
             notes.append(self._bias(k, j))
+        if k in self.layout.boxes:
+            card.shape, card.diameter = "box", self.layout.boxes[k]
+            rows[1:3] = [
+                line(Span(f"z {z}   ", FAINT), f"a {a}", size=11, since=self.computed[k, j])
+            ]
+            rows += notes
+            return [card]
         at = (x, y + diameter / 2 + 3 + 8.5 * len(notes))
         return [card, Card(f"{key}-note", notes, shape="text", at=at)] if notes else [card]
 

@@ -25,6 +25,9 @@ def diagnose(
     `parameters` are named leaves that a gradient ought to reach. No `.grad` changes.
     """
     expected = {node: name for name, node in parameters}
+    cut_off = isinstance(loss, Node) and not loss.requires_grad
+    if cut_off and any(node.requires_grad for node in expected):
+        return Findings(mistakes.unused(expected, used=()))
     record = trace(loss, seed, names={**expected, **(names or {})})
     with np.errstate(all="ignore"):
         broken = list(mistakes.non_finite(record))
@@ -33,7 +36,8 @@ def diagnose(
                 *broken,
                 *mistakes.applied_twice(record),
                 *mistakes.column_against_row(record),
-                *mistakes.unreached(record, expected),
+                *mistakes.unused(expected, used=record.grads),
+                *mistakes.behind_a_flat_op(record),
                 *([] if broken else health.findings(record)),  # sizes mean nothing beside a NaN
             ]
         )

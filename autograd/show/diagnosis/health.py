@@ -84,6 +84,8 @@ def _dead(trace: Trace, layer: Layer) -> Finding | None:
     many = max(0.75 * neurons, neurons / 2 + 1.75 * neurons**0.5) if samples >= 16 else neurons
     if dead < min(many, neurons):
         return None
+    if samples < 4 and not _plainly_off(trace, layer):
+        return None
     return Finding(
         "dead-relu",
         place(trace, layer.node),
@@ -91,6 +93,13 @@ def _dead(trace: Trace, layer: Layer) -> Finding | None:
         "weights cannot change to turn them on again.",
         "Start again with a lower learning rate, or use LeakyReLU.",
     )
+
+
+def _plainly_off(trace: Trace, layer: Layer) -> bool:
+    """On a sample or two, a healthy layer may be all off by chance, though not far below 0."""
+    if layer.z.shape[1] > 1:
+        return bool(layer.z.max() < -3)
+    return not any(np.any(trace.grads[node]) for node in trace.nodes if node.op is None)
 
 
 def _saturated(trace: Trace, layer: Layer) -> Finding | None:

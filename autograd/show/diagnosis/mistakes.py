@@ -1,7 +1,8 @@
 """Mistakes that show in one place of the graph."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from autograd.show.chalk import Chalk, Pen
 from autograd.show.diagnosis.finding import Finding, listed, place
 from autograd.show.names import is_named
 from autograd.show.trace import Trace
+from autograd.value import Value
 
 _TOO_LARGE = "The numbers have grown too large. Lower the learning rate, or scale the inputs down."
 _POSITIVE = (
@@ -30,7 +32,7 @@ _REPAIRS = {
 _FLAT = (ops.step, ops.sign, ops.floor, ops.ceil, ops.floor_divide)
 _MOVES = (ops.reshape, ops.transpose, ops.index, ops.astype, ops.identity)
 _APPLIES = {
-    ops.softmax: (ops.softmax, ops.log_softmax, ops.cross_entropy),
+    ops.softmax: (ops.softmax, ops.log_softmax, ops.cross_entropy, ops.exp),
     ops.sigmoid: (ops.sigmoid, ops.logistic_loss, ops.cross_entropy),
 }
 
@@ -90,21 +92,52 @@ def _repair(node: Any, numbers: list[Any]) -> str:
 
 def applied_twice(trace: Trace) -> Iterator[Finding]:
     for node in trace.nodes:
-        source = node.inputs[0] if node.op else None
-        while isinstance(source, Node) and source.op in _MOVES:
+        source: Any = node.inputs[0] if node.op else None
+        # Written out, as it is for Values, a softmax starts with exp(x − the largest x).
+        if node.op is ops.exp and _op(source) is ops.subtract:
             source = source.inputs[0]
-        if isinstance(source, Node) and source.op and node.op in _APPLIES.get(source.op, ()):
+        while _op(source) in _MOVES:
+            source = source.inputs[0]
+        first = ops.softmax if _is_a_share(source) else _op(source)
+        if node.op in _APPLIES.get(first, ()):
+            second = ops.softmax if node.op is ops.exp else node.op
             cause = (
-                f"{node.op} expects raw scores, and these have been through {source.op} already. "
+                f"{second} expects raw scores, and these have been through {first} already. "
                 "Squashed twice, they can never give a confident answer, and the deltas shrink."
             )
-            repair = f"Remove the first {source.op}. The losses on logits apply their own."
+            repair = f"Remove the first {first}. The losses on logits apply their own."
             yield Finding("applied-twice", place(trace, node), cause, repair)
             return
 
 
+def _op(x: Any) -> Any:
+    return x.op if isinstance(x, Node) else None
+
+
+def _is_a_share(x: Any) -> bool:
+    """exp(z) over a sum of exps: a softmax by hand."""
+    if _op(x) is not ops.divide or _op(x.inputs[0]) is not ops.exp:
+        return False
+    total = x.inputs[1]
+    if _op(total) is ops.reduce_sum:
+        return total.inputs[0] is x.inputs[0]
+    return _op(total) is ops.add and all(_op(term) in (ops.add, ops.exp) for term in total.inputs)
+
+
 def column_against_row(trace: Trace) -> Iterator[Finding]:
     """Predictions of shape (n, 1) against targets of shape (n,), or the other way round."""
+    crossings = _crossed_values if isinstance(trace.root, Value) else _crossed_tensors
+    for node, (left, right), n in crossings(trace):
+        cause = (
+            f"Shapes {left} and {right} broadcast to {(n, n)}, so each prediction "
+            "is compared with every target, and not with its own."
+        )
+        repair = "Give both the same shape, with .ravel() or .reshape(-1, 1)."
+        yield Finding("broadcast", place(trace, node), cause, repair)
+        return
+
+
+def _crossed_tensors(trace: Trace) -> Iterator[tuple[Any, list[Any], int]]:
     for node in trace.nodes:
         if node.op and node.op.elementwise and np.ndim(node._result) == 2 and len(node.inputs) == 2:
             n, shapes = len(node._result), [np.shape(x) for x in node._seen]
@@ -116,19 +149,31 @@ def column_against_row(trace: Trace) -> Iterator[Finding]:
                 and np.ndim(x._result) > np.ndim(x._seen[0])
                 for x in node.inputs
             )
-            if crossed and not added_axis and not all(map(is_tracked, node.inputs)):
-                cause = (
-                    f"Shapes {shapes[0]} and {shapes[1]} broadcast to {(n, n)}, so each prediction "
-                    "is compared with every target, and not with its own."
-                )
-                repair = "Give both the same shape, with .ravel() or .reshape(-1, 1)."
-                yield Finding("broadcast", place(trace, node), cause, repair)
-                return
+            # n inputs times n weights is a layer that happens to be as wide as its batch.
+            weighted = node.op is ops.multiply and all(_op(x) is None for x in node.inputs)
+            if crossed and not (added_axis or weighted or all(map(is_tracked, node.inputs))):
+                yield node, shapes, n
 
 
-def unreached(trace: Trace, expected: Mapping[Node, str]) -> Iterator[Finding]:
+def _crossed_values(trace: Trace) -> Iterator[tuple[Any, list[Any], int]]:
+    """Values keep no shapes. The sign is n predictions, each taken from the same n numbers."""
+    differences: dict[Node, list[Any]] = defaultdict(list)
+    targets: dict[Node, list[float]] = defaultdict(list)
+    for step in trace.steps:
+        if step.node.op is ops.subtract and step.input.op is not None:
+            other = step.node.inputs[1 - step.position]
+            if not isinstance(other, Node):
+                differences[step.input].append(step.node)
+                targets[step.input].append(other)
+    alike = Counter(map(tuple, targets.values()))
+    for prediction, numbers in targets.items():
+        if (n := len(numbers)) > 2 and alike[tuple(numbers)] == n:
+            yield differences[prediction][0], [(n, 1), (n,)], n
+
+
+def unused(expected: Mapping[Node, str], used: Container[Node]) -> Iterator[Finding]:
     if absent := [
-        name for node, name in expected.items() if node.requires_grad and node not in trace.grads
+        name for node, name in expected.items() if node.requires_grad and node not in used
     ]:
         yield Finding(
             "no-gradient",
@@ -136,6 +181,9 @@ def unreached(trace: Trace, expected: Mapping[Node, str]) -> Iterator[Finding]:
             "The loss was not computed from these parameters, so they will never learn.",
             "Use them in forward(), and look for .detach(), .item() or .numpy() on the way.",
         )
+
+
+def behind_a_flat_op(trace: Trace) -> Iterator[Finding]:
     reached, blocker = {trace.root}, None
     for step in trace.steps:
         if step.node in reached and step.node.op not in _FLAT:

@@ -1,0 +1,89 @@
+"""The graphs and networks that these tests look at, and ways to read a picture's text."""
+
+import itertools
+from xml.etree import ElementTree
+
+import numpy as np
+
+import autograd as ag
+import nn
+
+AWKWARD = ["a|b", "{w}", "<lambda>", "end\\", r"\Gamma", "&lt;", "</script>", "权重"]
+AWKWARD += [r"\N", "$a_b^c$", '50% "#1"', "]]>", "<!--", "it's~", "θ₁", "η·ŷ²", "é"]
+MAZUR_DATA = [[0.05, 0.10]], [[0.01, 0.99]]
+MAZUR = {
+    "0.weight": [[0.15, 0.20], [0.25, 0.30]],
+    "0.bias": [0.35, 0.35],
+    "2.weight": [[0.40, 0.45], [0.50, 0.55]],
+    "2.bias": [0.60, 0.60],
+}
+
+
+def olah(names=("a", "b")):
+    a, b = ag.Value(2.0, names[0]), ag.Value(1.0, names[1])
+    return (a + b) * (b + 1), a, b
+
+
+def neuron():
+    w, b, x = ag.Value(0.8, "w"), ag.Value(-0.4, "b"), ag.Value(1.5, "x", requires_grad=False)
+    return (w * x + b).sigmoid() + w**2, w, b
+
+
+def mazur(scalar=False):
+    if not scalar:
+        model = stack([2, 2, 2], nn.Sigmoid, nn.Sigmoid()).double()
+        model.load_state_dict(MAZUR)
+        return model
+    model = nn.MLP(2, [2, 2], "sigmoid", "sigmoid")
+    for layer, k in zip(model.layers, "02", strict=True):
+        for unit, row, b in zip(
+            layer.neurons, MAZUR[f"{k}.weight"], MAZUR[f"{k}.bias"], strict=True
+        ):
+            unit.w, unit.b = [ag.Value(w) for w in row], ag.Value(b)
+    return model
+
+
+def stack(sizes, activation, *ending):
+    pairs = itertools.pairwise(sizes)
+    layers = [part for n, m in pairs for part in (nn.Linear(n, m), activation())]
+    return nn.Sequential(*layers[:-1], *ending)
+
+
+def conv_net():
+    """For the 8×8 digits."""
+    return nn.Sequential(
+        nn.Conv2d(1, 6, 3), nn.ReLU(), nn.MaxPool2d(2), nn.Flatten(), nn.Linear(54, 10)
+    )
+
+
+class Residual(nn.Module):
+    def __init__(self, inputs=4, width=8, outputs=2):
+        self.stem, self.head = nn.Linear(inputs, width), nn.Linear(width, outputs)
+        self.inner, self.outer = nn.Linear(width, width), nn.Linear(width, width)
+
+    def forward(self, x):
+        h = self.stem(x)
+        return self.head(h + self.outer(ag.relu(self.inner(h))))
+
+
+def noise(*shape, seed=0):
+    return np.random.default_rng(seed).normal(size=shape)
+
+
+def texts(picture):
+    """Each line of text that a reader of the SVG sees."""
+    root = ElementTree.fromstring(picture.svg())
+    return ["".join(text.itertext()) for text in root.iterfind(".//{*}text")]
+
+
+def cards(picture):
+    """The lines of each card, under its first line."""
+    found = {}
+    for card in ElementTree.fromstring(picture.svg()).iterfind(".//{*}g[@class='node']"):
+        title, *rest = ("".join(text.itertext()).strip() for text in card.iterfind(".//{*}text"))
+        found[title] = rest
+    return found
+
+
+def captions(picture):
+    return [frame.caption for frame in picture.scene.frames]

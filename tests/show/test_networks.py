@@ -1,0 +1,247 @@
+"""`nn.draw`: a network by its neurons, by its layers, and by its ops."""
+
+import itertools
+import re
+
+import numpy as np
+import pytest
+
+import autograd as ag
+import nn
+from nn.randomness import generator
+from tests.show.models import (
+    MAZUR_DATA,
+    Residual,
+    captions,
+    cards,
+    conv_net,
+    mazur,
+    noise,
+    stack,
+    texts,
+)
+from tests.show.reading import evaluate
+
+X, Y = noise(6, 4), noise(6, 2, seed=1)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    nn.seed(0)
+
+
+def numbers(line):
+    return [evaluate(x) for x in re.findall(r"−?[0-9]+(?:\.[0-9]+)?(?:e−?[0-9]+)?", line)]
+
+
+def size(card, label):
+    return evaluate(card[card.index(label) + 1])
+
+
+@pytest.mark.parametrize("scalar", [False, True])
+def test_mazurs_numbers_can_be_read_off(scalar):
+    picture = nn.draw(mazur(scalar), nn.QuadraticLoss(), *MAZUR_DATA, lr=0.5, digits=10)
+    shown = cards(picture)
+    deltas = [numbers(shown[name][2])[0] for name in ("ŷ₁", "ŷ₂", "h₁", "h₂")]
+    expected = [0.1384985616, -0.0380982365, 0.0087713547, 0.0099542547]
+    assert deltas == pytest.approx(expected, abs=1e-8)
+    assert numbers(shown["L = ½‖ŷ − y‖²"][0]) == pytest.approx([0.2983711088], abs=1e-8)
+    (total,) = (line for line in shown if line.startswith("δ = (0.055"))
+    assert re.fullmatch(r"δ = \(\S+ − \S+\) × \S+", total)
+    assert numbers(total)[:2] == pytest.approx([0.0553994247, 0.0190491183], abs=1e-8)
+    (edge,) = (line for line in shown if line.startswith("0.4 × "))
+    grads = numbers(shown[edge][0]) + numbers(shown["w 0.15"][0])
+    assert grads == pytest.approx([0.0821670406, 0.0004385677], abs=1e-8)
+
+
+def test_both_kinds_of_model_give_the_same_picture():
+    twins = [nn.draw(mazur(scalar), nn.QuadraticLoss(), *MAZUR_DATA) for scalar in (False, True)]
+    assert twins[0].source == twins[1].source
+    assert captions(twins[0]) == captions(twins[1])
+
+
+@pytest.mark.parametrize("view", ["neurons", "layers"])
+@pytest.mark.parametrize("scalar", [False, True])
+def test_the_story_ends_with_the_update_and_the_new_loss(scalar, view):
+    model, loss_fn = mazur(scalar), nn.QuadraticLoss()
+    update, ending = captions(nn.draw(model, loss_fn, *MAZUR_DATA, view, lr=0.5, digits=9))[-2:]
+    assert "w ← w − η·grad, with η = 0.5" in update
+    nn.fit(model, loss_fn, nn.optim.SGD(model.parameters(), 0.5), *MAZUR_DATA, 1, progress=False)
+    after = nn.evaluate(model, loss_fn, *MAZUR_DATA).loss
+    assert numbers(ending) == pytest.approx([0.2983711088, after], abs=1e-8)
+
+
+@pytest.mark.parametrize("sample", [0, 2, -1])
+def test_a_chosen_sample(sample):
+    model = stack([4, 3, 2], nn.Tanh).double()
+    shown = cards(nn.draw(model, nn.MSELoss(), X, Y, sample=sample, digits=10))
+    z = model[0](X)
+    nn.MSELoss()(model[2](z.tanh()), Y).backward()
+    expected = [z.data[sample, 1], np.tanh(z.data[sample, 1]), z.grad[sample, 1]]
+    assert numbers(" ".join(shown["h₂"]))[:3] == pytest.approx(expected, rel=1e-9)
+
+
+def test_the_view_is_chosen_by_size():
+    wide, loss_fn, data = (
+        stack([784, 30, 10], nn.Sigmoid),
+        nn.CrossEntropyLoss(),
+        (noise(1, 784), [3]),
+    )
+    assert "layer by layer" in nn.draw(wide, loss_fn, *data).scene.title
+    assert {"and 774 more", "and 20 more"} < set(texts(nn.draw(wide, loss_fn, *data, "neurons")))
+    assert "0.weight" in cards(nn.draw(wide, loss_fn, *data, "ops"))
+    xor = nn.draw(stack([2, 4, 1], nn.Tanh, nn.Sigmoid()), nn.BCELoss(), *nn.data.xor())
+    assert "2-4-1" in xor.scene.title
+
+
+def test_bad_requests():
+    with pytest.raises(ValueError, match='Use view="layers"'):
+        nn.draw(Residual(), nn.MSELoss(), X, Y, "neurons")
+    with pytest.raises(ValueError, match="view is 'ops'"):
+        nn.draw(Residual(), nn.MSELoss(), X, Y, "layer")
+    with pytest.raises(ValueError, match="no sample 6"):
+        nn.draw(Residual(), nn.MSELoss(), X, Y, sample=6)
+
+
+def test_ten_sigmoid_layers_are_a_staircase():
+    model = stack([4, *[8] * 9, 2], nn.Sigmoid, nn.Sigmoid())
+    picture = nn.draw(model, nn.MSELoss(), X, Y, digits=6)
+    layers = [card for title, card in cards(picture).items() if "Linear" in title]
+    h, sums = X, []
+    for layer in model:
+        sums.append(h := layer(h))
+    nn.MSELoss()(h, Y).backward()
+    deltas = [np.linalg.norm(z.grad) for z in sums[::2]]
+    grads = [np.hypot(*(np.linalg.norm(p.grad) for p in m.parameters())) for m in model[::2]]
+    assert [size(card, "‖δ‖") for card in layers] == pytest.approx(deltas, rel=1e-5, abs=0)
+    assert [size(card, "‖∇‖") for card in layers] == pytest.approx(grads, rel=1e-5, abs=0)
+    bars = [card.rows[-2].widths[1] for card in picture.scene.cards if card.split]
+    assert all(a < b for a, b in itertools.pairwise(bars))
+    assert np.corrcoef(bars, np.log(deltas))[0, 1] > 0.999
+
+
+def joins(picture):
+    titles = {card.key: card.rows[0].at(0)[0].text.split(":")[0] for card in picture.scene.cards}
+    return {(titles[arrow.user], titles[arrow.source]) for arrow in picture.scene.arrows}
+
+
+def test_a_skip_connection():
+    picture = nn.draw(Residual(), nn.MSELoss(), X, Y)
+    assert joins(picture) == {
+        *itertools.pairwise(["L = (ŷ − y)²", "head", "add", "outer", "inner", "stem", "input"]),
+        ("add", "stem"),
+    }
+    assert any("waits for 1 more" in caption for caption in captions(picture))
+
+
+def test_shared_weights():
+    shared = nn.Linear(4, 4)
+    model = nn.Sequential(shared, nn.Tanh(), shared, nn.Tanh(), nn.Linear(4, 2))
+    picture = nn.draw(model, nn.MSELoss(), X, Y, "layers", digits=6)
+    assert sum(line.endswith("shared") for line in texts(picture)) == 2
+    nn.MSELoss()(model(X), Y).backward()
+    whole = np.hypot(np.linalg.norm(shared.weight.grad), np.linalg.norm(shared.bias.grad))
+    assert size(cards(picture)["0: Linear(4, 4), tanh"], "‖∇‖") == pytest.approx(whole, rel=1e-5)
+
+
+def test_frozen_layers_look_frozen():
+    model = stack([4, 3, 3, 5, 2], nn.Tanh)
+    model[0].freeze(), model[4].freeze()
+    picture = nn.draw(model, nn.MSELoss(), X, Y)
+    shown = cards(picture)
+    assert shown["0: Linear(4, 3), tanh"][-2:] == ["no δ comes this far", "frozen"]
+    assert shown["4: Linear(3, 5), tanh"][-1] == "frozen"
+    assert size(shown["4: Linear(3, 5), tanh"], "‖δ‖") > 0
+    assert [card.dashed for card in picture.scene.cards if card.split] == [True, False, True, False]
+    assert " ".join(texts(nn.draw(model, nn.MSELoss(), X, Y, "neurons"))).count("frozen") == 8
+
+
+def test_convolutions():
+    shown = cards(nn.draw(conv_net(), nn.CrossEntropyLoss(), noise(2, 1, 8, 8), [1, 7]))
+    shapes = [card[0].split()[1] for card in shown.values() if card[0].startswith("shape")]
+    assert shapes == ["2×1×8×8", "2×6×6×6", "2×6×3×3", "2×54", "2×10"]
+
+
+def test_layers_of_values_match_layers_of_tensors():
+    def sizes(model):
+        shown = cards(nn.draw(model, nn.QuadraticLoss(), X[:, :2], Y, "layers", digits=6))
+        return [
+            (card[0].split()[1], card[-3], card[-1]) for card in shown.values() if "‖∇‖" in card
+        ]
+
+    assert len(sizes(mazur())) == 2
+    assert sizes(mazur(scalar=True)) == sizes(mazur())
+
+
+def test_past_forty_layers_the_middle_is_folded():
+    model = stack([4] * 60 + [2], nn.Tanh)
+    shown = cards(picture := nn.draw(model, nn.MSELoss(), X, Y))
+    assert {"0: Linear(4, 4), tanh", "42 layers, folded", "118: Linear(4, 2)"} < shown.keys()
+    assert "nn.layer_deltas" in " ".join(texts(picture))
+    assert len(nn.layer_deltas(model, nn.MSELoss(), X, Y)) == 60
+
+
+@pytest.mark.parametrize("view", ["ops", "neurons", "layers"])
+def test_blanks(view):
+    key, exercise = (
+        nn.draw(mazur(), nn.QuadraticLoss(), *MAZUR_DATA, view, blanks=blanks).player().page
+        for blanks in (False, True)
+    )
+    answers = re.compile(r"[ >\"]0\.(138|144|00877|0133|0554|0822)\b")
+    assert answers.search(key)
+    assert not answers.search(exercise)
+    assert "0.298" in exercise
+
+
+@pytest.mark.parametrize("view", ["ops", "neurons", "layers"])
+def test_weights_that_are_nan_can_be_drawn(view):
+    model = mazur()
+    model[2].weight.data[0, 0] = np.nan
+    assert "NaN" in " ".join(texts(nn.draw(model, nn.QuadraticLoss(), *MAZUR_DATA, view)))
+
+
+LOOKS = {
+    "layers": lambda *args: nn.draw(*args, "layers").svg(),
+    "ops": lambda *args: nn.draw(*args, "ops").svg(),
+    "diagnose": nn.diagnose,
+    "deltas": nn.layer_deltas,
+}
+
+
+def state_of(model):
+    return (
+        {name: x.tolist() for name, x in model.state_dict().items()},
+        [(p.requires_grad, np.asarray(p.grad).tolist()) for p in model.parameters()],
+        [module.training for module in model.modules()],
+        generator().bit_generator.state,
+    )
+
+
+@pytest.mark.parametrize("look", LOOKS)
+@pytest.mark.parametrize("fails", [False, True])
+def test_looking_disturbs_nothing(look, fails):
+    model = nn.Sequential(
+        nn.Linear(4, 5).freeze(),
+        nn.BatchNorm1d(5),
+        nn.ReLU(),
+        nn.Dropout(0.5),
+        nn.BatchNorm1d(5).eval(),
+        nn.Linear(5, 2),
+    )
+    nn.MSELoss()(model(X), Y).backward()
+    before = state_of(model)
+    if fails:
+        with pytest.raises(ValueError, match="never broadcasts"):
+            LOOKS[look](model, nn.MSELoss(), X, Y[:, 0])
+    else:
+        with ag.no_grad():
+            LOOKS[look](model, nn.MSELoss(), X, Y)
+    assert state_of(model) == before
+
+
+@pytest.mark.parametrize("scalar", [False, True])
+def test_the_neuron_view_disturbs_nothing(scalar):
+    model = mazur(scalar)
+    before = state_of(model)
+    nn.draw(model, nn.QuadraticLoss(), *MAZUR_DATA, "neurons")
+    assert state_of(model) == before
