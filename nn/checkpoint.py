@@ -34,10 +34,8 @@ def save(
     """
     import safetensors.numpy
 
-    if not isinstance(model, Module):
-        raise TypeError(
-            f"nn.save takes the model itself, then the path, not a {type(model).__name__}."
-        )
+    _check_model(model, "save")
+    optimizer = optimizer or (scheduler and scheduler.optimizer)  # which holds the current rate
     arrays, training = model.state_dict(), {}
     if optimizer is not None:
         training = {"optimizer": optimizer.state_dict(), "random": generator().bit_generator.state}
@@ -68,6 +66,8 @@ def load(
     `skip` names layers to leave as they are, such as a new last layer. `strict=False` leaves out
     whatever only one side has. If the file is damaged or does not fit, nothing changes.
     """
+    _check_model(model, "load")
+    optimizer = optimizer or (scheduler and scheduler.optimizer)
     arrays, training = _read(Path(path).expanduser())
     memory = {
         n.removeprefix(_OPTIMIZER): arrays.pop(n) for n in list(arrays) if n.startswith(_OPTIMIZER)
@@ -82,6 +82,10 @@ def load(
     schedule = scheduler.state_dict() if scheduler else {}
     try:
         updates, unmatched = state.matched(nodes, arrays, strict)
+    except ValueError as error:
+        advice = "To leave a layer out, name it in skip=."
+        raise ValueError(f"Cannot load {path}. {error} {advice}") from None
+    try:
         if scheduler is not None:
             scheduler.load_state_dict(_part(training, "scheduler"))
         if optimizer is not None:
@@ -89,14 +93,20 @@ def load(
     except ValueError as error:
         if scheduler is not None:
             scheduler.load_state_dict(schedule)
-        raise ValueError(
-            f"Cannot load {path}. {error} To leave a layer out, name it in skip=."
-        ) from None
+        advice = "For the weights alone, write nn.load(model, path)."
+        raise ValueError(f"Cannot resume from {path}. {error} {advice}") from None
     state.assign(updates)
     if optimizer is not None:
         optimizer.zero_grad()
         generator().bit_generator.state = training["random"]
     return unmatched
+
+
+def _check_model(model: object, verb: str) -> None:
+    if not isinstance(model, Module):
+        raise TypeError(
+            f"nn.{verb} takes the model itself, then the path, not a {type(model).__name__}."
+        )
 
 
 def _part(training: Mapping[str, Any], name: str) -> Any:
@@ -119,14 +129,15 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
             f"{path} is damaged, or is not a safetensors file that numpy can read ({error}). From "
             "PyTorch, write float32 weights with safetensors.torch.save_file, not torch.save."
         ) from None
-    if metadata.keys().isdisjoint({"chalkgrad_format", "checksum"}):
+    version = metadata.get("chalkgrad_format", "")
+    if not version and not metadata.keys() >= {"checksum", "training"}:
         return arrays, {}  # another library wrote it
-    if metadata.get("chalkgrad_format", str(FORMAT)) != str(FORMAT):
+    if version.isdecimal() and int(version) > FORMAT:
         raise ValueError(
-            f"{path} has format {metadata['chalkgrad_format']}, and this chalkgrad reads "
-            f"format {FORMAT}. Upgrade it."
+            f"{path} has format {version}, and this chalkgrad reads format {FORMAT}. Upgrade it."
         )
-    if metadata.get("checksum") != _checksum(arrays, metadata.get("training", "")):
+    checksum = _checksum(arrays, metadata.get("training", ""))
+    if version != str(FORMAT) or metadata.get("checksum") != checksum:
         raise ValueError(f"{path} is damaged: its contents do not match their checksum.")
     return arrays, json.loads(metadata["training"])
 

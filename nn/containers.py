@@ -32,6 +32,11 @@ class Sequential(Module):
     def _names(self) -> list[str]:
         return [name for name, value in vars(self).items() if isinstance(value, Module)]
 
+    def _name(self, index: int) -> str:
+        if not -len(self) <= index < len(self):
+            raise IndexError(f"There is no layer {index} in a Sequential of {len(self)} layers.")
+        return self._names()[index]
+
     def __iter__(self) -> Iterator[Module]:
         return iter([value for value in vars(self).values() if isinstance(value, Module)])
 
@@ -41,10 +46,21 @@ class Sequential(Module):
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
             return Sequential({name: getattr(self, name) for name in self._names()[index]})
-        return getattr(self, self._names()[index])
+        return getattr(self, self._name(index))
 
     def __setitem__(self, index: int, layer: Module) -> None:
-        setattr(self, self._names()[index], _checked(layer))
+        if isinstance(index, slice):
+            raise TypeError(
+                "Replace one layer at a time, or join two stacks: model[:-1] + nn.Sequential(...)."
+            )
+        setattr(self, self._name(index), _checked(layer))
+
+    def __delitem__(self, index: int | slice) -> None:
+        """As in PyTorch, the layers that are left are numbered anew."""
+        gone = self._names()[index] if isinstance(index, slice) else [self._name(index)]
+        layers = {name: vars(self).pop(name) for name in self._names()}
+        for i, name in enumerate(name for name in layers if name not in gone):
+            setattr(self, str(i) if name.isdecimal() else name, layers[name])
 
     def __add__(self, other: "Sequential") -> "Sequential":
         return Sequential(*self, *other)

@@ -59,6 +59,8 @@ def curves(history: History | Mapping[Any, History], ax: Any = None) -> "Figure"
         panel.set(title=kind.capitalize(), xlabel="epoch", ylabel=kind)
         panel.xaxis.get_major_locator().set_params(integer=True)
         panel.grid(alpha=0.25)
+        if kind == "accuracy":
+            panel.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
         if panel.lines:
             panel.legend()
         low, high = panel.dataLim.intervaly
@@ -103,7 +105,9 @@ def boundary(
             **style,
         )
     ax.set(title="Decision boundary", xlabel="x₁", ylabel="x₂")
-    ax.legend(fontsize="small", framealpha=0.8, markerscale=0.6 if len(x) < 20 else 1)
+    # In a row along the top margin, where it hides no point.
+    tight = {"borderaxespad": 0.2, "handletextpad": 0, "columnspacing": 0.4, "fontsize": "small"}
+    ax.legend(loc="upper center", ncols=5, markerscale=0.6 if len(x) < 20 else 1, **tight)
     return figure
 
 
@@ -117,18 +121,20 @@ def images(
     shown, side = arrays[:most], math.isqrt(arrays.shape[-1])
     if shown.ndim == 2:
         shown = shown.reshape(len(shown), side if side * side == shown.shape[1] else 1, -1)
-    if shown.ndim == 4:  # the channels of each, side by side
-        shown = np.concatenate(list(shown.swapaxes(0, 1)), axis=-1)
+    if shown.ndim == 4:  # the channels of each, side by side, with a gap between them
+        spaced = np.pad(1.0 * shown, [(0, 0)] * 3 + [(0, 1)], constant_values=np.nan)
+        shown = np.concatenate(list(spaced.swapaxes(0, 1)), axis=-1)[..., :-1]
     if shown.ndim != 3 or not shown.size:
         raise ValueError(
             f"Give one row, matrix or stack of channels for each image, not {arrays.shape}."
         )
-    stretch = min(max(shown.shape[2] / shown.shape[1], 1), 4)
+    stretch = min(max(shown.shape[2] / shown.shape[1], 1), 10)
     columns = min(len(shown), round(10 / stretch))
     rows = math.ceil(len(shown) / columns)
-    size = (max(columns * stretch, 4), 0.5 + rows * (1.2 if len(titles) else 1))
+    size = (max(columns * stretch, 4, len(title) / 10), 0.5 + rows * (1.2 if len(titles) else 1))
     figure, axes = _axes(size=size, nrows=rows, ncols=columns, squeeze=False)
-    signed, peak = shown.min() < 0, np.abs(np.nan_to_num(shown)).max() or 1
+    signed, sizes = (shown < 0).any(), np.abs(shown[np.isfinite(shown) & (shown != 0)], dtype=float)
+    peak = np.quantile(sizes, 0.995) if sizes.size else 1  # one outlier would make the rest pale
     palette = (
         LinearSegmentedColormap.from_list("", [NEGATIVE, "white", POSITIVE]) if signed else "gray_r"
     )
@@ -210,6 +216,7 @@ def deltas(log: Sequence[Mapping[str, float]], ax: Any = None) -> "Figure":
             label=_text(name),
         )
     ax.set(title="The size of δ in each layer", xlabel="epoch", ylabel="‖δ‖")
+    ax.xaxis.get_major_locator().set_params(integer=True)
     ax.grid(alpha=0.25)
     if layers:
         ax.legend(fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5))

@@ -11,17 +11,10 @@ from typing import Any
 import nn
 from autograd.show.notation import printable
 
-_PLANE = {"activation": "tanh", "loss": "cross-entropy", "optimizer": "adam"}
+# From the usual small weights, tanh is nearly a line, and one start in four on the moons stays one.
+_PLANE = {"activation": "tanh", "loss": "cross-entropy", "optimizer": "adam", "init": "he"}
 RECIPES: dict[str, dict[str, Any]] = {
-    "xor": _PLANE
-    | {
-        "hidden": [4],
-        "optimizer": "sgd",
-        "lr": 1.0,
-        "epochs": 1000,
-        "batch_size": 4,
-        "init": "xavier",
-    },
+    "xor": _PLANE | {"hidden": [4], "optimizer": "sgd", "lr": 1.0, "epochs": 1000, "batch_size": 4},
     "moons": _PLANE | {"hidden": [6], "lr": 0.03, "epochs": 200, "batch_size": 32},
     "circles": _PLANE | {"hidden": [5], "lr": 0.03, "epochs": 200, "batch_size": 32},
     "spiral": _PLANE | {"hidden": [16, 16], "lr": 0.01, "epochs": 300, "batch_size": 32},
@@ -197,19 +190,25 @@ def _run(options: Namespace) -> None:
         flush=True,
     )
     start, times = time.perf_counter(), [0.0]
-    history = nn.report(
-        model,
-        loss_fn,
-        optimizer,
-        x,
-        y,
-        settings.epochs,
-        settings.batch_size,
-        validation=test,
-        path=out / "report.html",
-        title=f"Training on {settings.data}",
-        callbacks=[lambda *_: times.append(time.perf_counter() - start)],
-    )
+    try:
+        history = nn.report(
+            model,
+            loss_fn,
+            optimizer,
+            x,
+            y,
+            settings.epochs,
+            settings.batch_size,
+            validation=test,
+            path=out / "report.html",
+            title=f"Training on {settings.data}",
+            names=nn.data.CLOTHES if settings.data == "fashion-mnist" else (),
+            callbacks=[lambda *_: times.append(time.perf_counter() - start)],
+        )
+    except nn.Diverged:
+        if (out / "report.html").exists():
+            print(printable(f"The epochs before it failed are in {out / 'report.html'}."))
+        raise
     print(
         f"{history.epochs} epochs in {times[-1]:.1f} s"
         + ", and then interrupted" * bool(history.stopped)

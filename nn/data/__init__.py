@@ -1,10 +1,11 @@
 """Data sets as plain numpy arrays: made-up ones, handwritten digits, and your own."""
 
-from nn.data.images import digits, fashion_mnist, mnist
+from nn.data.images import CLOTHES, digits, fashion_mnist, mnist
 from nn.data.samples import batches, checked, one_hot, split
 from nn.data.toys import blobs, circles, gate, moons, noisy_curve, spiral, xor
 
 __all__ = [
+    "CLOTHES",
     "batches",
     "blobs",
     "checked",

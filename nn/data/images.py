@@ -37,6 +37,9 @@ CHECKSUMS = {
     ),
 }
 
+CLOTHES = "T-shirt trouser pullover dress coat sandal shirt sneaker bag boot".split()
+"""What Fashion-MNIST's labels stand for."""
+
 
 def digits() -> tuple[Samples, Samples]:
     """1,438 + 359 handwritten digits of 8×8 pixels. They come with chalkgrad, so they need no network.

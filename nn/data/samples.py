@@ -41,6 +41,11 @@ def as_numbers(name: str, data: Any) -> NDArray[Any]:
         found = array[(row, *column)]
         raise ValueError(f"{name} has {what} in row {row}{place}: {str(found)[:40]!r}. {advice}")
 
+    if type(data).__name__ == "MaskedArray" and data.mask.any():  # asarray dropped its mask
+        refuse(data.mask, "a missing value", "Drop that row, or fill the gap.")
+    if array.dtype.kind in "mM":
+        advice = "Convert it, such as to a count of days."
+        refuse(np.ones(array.shape), "a time, which is not a number,", advice)
     if array.dtype.kind not in "fiub":
         array = np.array(data, object) if array.dtype.kind in "US" else array
         missing = np.asarray(data.isna()) if hasattr(data, "isna") else np.equal(array, None)  # type: ignore[call-overload]

@@ -39,10 +39,13 @@ class TensorBoard:
         for name, curve in history.curves().items():
             self.add_scalar(name, curve[-1], history.epochs)
         groups: dict[str, list[Any]] = {}
-        for path, array in model.state_dict().items():  # the Values of one layer go together
-            groups.setdefault(path.partition(".neurons.")[0], []).append(np.ravel(array))
+        for path, parameter in model.named_parameters():
+            if isinstance(parameter, ag.Value):  # the Values of one layer go together
+                path = path.rpartition(".neurons.")[0] or "parameters"
+            groups.setdefault(path, []).append(np.ravel(ag.hooks.read(parameter)))
         for path, arrays in groups.items():
-            summary = histogram(_safe(path), np.concatenate(arrays), bins=30)
+            tag = "/".join(map(_safe, path.split(".")))
+            summary = histogram(tag, np.concatenate(arrays).astype(float), bins=30)
             self._write(summary=summary, step=history.epochs)
 
     def add_scalar(self, name: str, value: float, step: int) -> None:

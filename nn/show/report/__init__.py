@@ -2,6 +2,8 @@
 
 import html
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +15,9 @@ from nn.data.samples import checked
 from nn.inspection import undisturbed
 from nn.module import Module
 from nn.optim import Optimizer
-from nn.running import LossFunction, mode
+from nn.running import LossFunction, is_scalar, mode
 from nn.show.report.moments import Moments
-from nn.training import History, fit
+from nn.training import Diverged, History, fit
 
 MOST_MOMENTS = 40
 MOST_BYTES = 4_800_000
@@ -32,15 +34,21 @@ def report(
     *,
     path: str | os.PathLike[str] = "report.html",
     title: str = "Training report",
+    names: Sequence[object] = (),
     **options: Any,
 ) -> History:
-    """`nn.fit`, which takes the `options`, and then one offline HTML page at `path`."""
+    """`nn.fit`, which takes the `options`, and then one offline HTML page at `path`.
+
+    `names` are those of the classes. A run that diverges gets its page too, before the error.
+    """
     path, (x, y) = Path(path).expanduser(), checked(x, y)
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
         raise ValueError(f"The report is a web page. End its path in .html, not as in {path}.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    held_out = options.get("validation")
-    moments = Moments(model, loss_fn, (x, y), held_out and checked(*held_out))
+    is_scalar(model)  # refuses what is not a model
+    about = " → ".join(module.describe() for module in (model.children() or [model])[:12])
+    loss_name = getattr(loss_fn, "__name__", type(loss_fn).__name__)
+    summary = f"{about[:400]} · {loss_name} · {optimizer!r}"  # before a schedule lowers the rate
     nodes = [*model.parameters(), *model.buffers()]
     # Most happens early, so the early epochs are looked at more closely.
     wanted = set(np.ceil(np.linspace(0, 1, MOST_MOMENTS) ** 2 * epochs).tolist())
@@ -50,35 +58,52 @@ def report(
         if history.epochs in wanted or epochs <= MOST_MOMENTS:
             saved[history.epochs] = state.snapshot(nodes)
 
+    def write(history: History, kept: int, ending: str) -> None:
+        held_out = options.get("validation")
+        with undisturbed(model), mode(model, training=False):
+            moments, frames = Moments(model, loss_fn, (x, y), held_out and checked(*held_out)), []
+            for epoch, numbers in sorted(saved.items()):
+                state.assign(numbers)
+                frames.append({"epoch": epoch, **moments.now()})
+        data = moments.fixed() | {"curves": _curves(history), "kept": kept, "ending": ending}
+        data["names"] = [str(name)[:40] for name in names]
+        path.write_bytes(_page(title, summary, data, frames))
+
     options["callbacks"] = [*options.get("callbacks", ()), remember]
-    history = fit(model, loss_fn, optimizer, x, y, epochs, batch_size, **options)
-    went_back = options.get("patience") and history.val_loss and history.stopped != "interrupt"
-    saved[int(np.argmin(history.val_loss)) + 1 if went_back else history.epochs] = state.snapshot(
-        nodes
-    )
-    with undisturbed(model), mode(model, training=False):
-        frames = []
-        for epoch, numbers in sorted(saved.items()):
-            state.assign(numbers)
-            frames.append({"epoch": epoch, **moments.now()})
-    stride = 1 + history.epochs // 1000
-    curves = {
-        name: [[i + 1, _plain(x)] for i, x in enumerate(xs)][::-stride][::-1]
-        for name, xs in history.curves().items()
-    }
-    about = " → ".join(module.describe() for module in (model.children() or [model])[:12])
-    summary = html.escape(f"{about[:400]} · {type(loss_fn).__name__} · {optimizer!r}")
-    while True:
-        data = {"frames": frames, "curves": curves, **moments.fixed()}
-        page = fill_page(
-            Path(__file__).with_name("report.html"), title[:200], data, summary=summary
-        ).encode()
-        if len(page) <= MOST_BYTES or len(frames) <= 2:
-            break
-        frames = [*frames[:-1:2], frames[-1]]
-    path.write_bytes(page)
+    try:
+        history = fit(model, loss_fn, optimizer, x, y, epochs, batch_size, **options)
+    except Diverged as error:
+        with suppress(ValueError):  # the loss may refuse such outputs, and that is not the news
+            write(error.history, max(saved), str(error)[:2000])
+        raise
+    kept, ending = history.epochs, f"Stopped by {history.stopped}." * bool(history.stopped)
+    if options.get("patience") and history.val_loss and history.stopped != "interrupt":
+        kept = int(np.argmin(history.val_loss)) + 1
+        ending += f" The model went back to its best epoch, {kept}."
+    saved[kept] = state.snapshot(nodes)
+    write(history, kept, ending)
     return history
 
 
-def _plain(x: float) -> float | None:
-    return float(f"{x:.5g}") if np.isfinite(x) else None
+def _page(title: str, summary: str, data: dict[str, Any], frames: list[dict[str, Any]]) -> bytes:
+    """The page, with every other moment dropped for as long as it is too large."""
+    template = Path(__file__).with_name("report.html")
+    tools = template.with_name("drawing.js").read_text("utf-8")
+    while True:
+        whole = data | {"frames": frames}
+        page = fill_page(template, title[:200], whole, summary=html.escape(summary), tools=tools)
+        needed = (data["kept"], frames[-1]["epoch"])
+        fewer = [each for i, each in enumerate(frames) if i % 2 == 0 or each["epoch"] in needed]
+        if len(page.encode()) <= MOST_BYTES or len(fewer) == len(frames):
+            return page.encode()
+        frames = fewer
+
+
+def _curves(history: History) -> dict[str, list[tuple[int, float]]]:
+    stride = 1 + history.epochs // 1000
+    return {
+        name: [(i + 1, float(f"{x:.5g}")) for i, x in enumerate(xs) if np.isfinite(x)][::-stride][
+            ::-1
+        ]
+        for name, xs in history.curves().items()
+    }

@@ -8,6 +8,7 @@ import numpy as np
 
 from nn.data.samples import Samples
 from nn.inspection import inspect
+from nn.layers.dense import Embedding
 from nn.module import Module
 from nn.running import LossFunction, as_array, evaluate, is_scalar, marker, predict, threshold
 from nn.show import plane
@@ -15,7 +16,7 @@ from nn.show.dense_stack import Dense, dense_stack
 from nn.show.drawing import draw
 from nn.show.units import Units
 
-_TILES, _TILE_SIDE = 16, 20
+_TILES, _TILE_SIDE, _PATTERNS = 16, 20, 30
 
 
 class Moments:
@@ -26,16 +27,23 @@ class Moments:
         x, y = data
         self.scored = held_out or data
         self.score_name = "validation" if held_out else "training"
-        self.classes = marker(loss_fn, predict(model, x[:1]).shape, y) is not None and y.ndim <= 2
+        shape = predict(model, x[:1]).shape
+        one_answer = len(shape) <= 2 and (y[0].size == 1 or bool(np.all(y.sum(1) == 1)))
+        self.classes = one_answer and marker(loss_fn, shape, y) is not None
+        # There is nothing between two indices, so an Embedding has no plane and no curve.
+        smooth = not any(isinstance(module, Embedding) for module in model.modules())
         self.kind = "samples"
-        if x.shape[1:] == (2,) and self.classes:
+        if smooth and x.shape[1:] == (2,) and self.classes:
             self.kind = "plane"
-        elif x[0].size == y[0].size == 1 and x.dtype.kind == "f":
+        elif smooth and x[0].size == y[0].size == math.prod(shape) == 1:
             self.kind = "curve"
-        count = 32 if self.scalar or self.kind == "samples" else 400
-        self.x, self.y = (
-            _spread(part, count) for part in (self.scored if self.kind == "samples" else data)
-        )
+        count = 256 if self.kind == "samples" else 400
+        count = 32 if self.scalar or x[0].size > 1024 else count
+        self.x, self.y = (_spread(part, count) for part in data)
+        pixels = self.x.mean(1) if x.ndim == 4 else self.x
+        side = math.isqrt(pixels[0].size)
+        square = 5 <= side <= 64 and side * side == pixels[0].size and x.dtype.kind == "f"
+        self.images = (pixels - pixels.min()) / (np.ptp(pixels) or 1) if square else None
         self.side = 24 if self.scalar else 80
         self.across = np.linspace(self.x.min(), self.x.max(), 100, dtype=np.float32)
 
@@ -48,7 +56,7 @@ class Moments:
         }
         targets = (
             plane.labels_of(self.y).tolist()
-            if self.classes
+            if self.classes and self.kind != "curve"
             else _numbers(self.y.reshape(len(self.y), -1)[:, 0])
         )
         fixed |= {"targets": targets, "classes": self.classes}
@@ -56,13 +64,7 @@ class Moments:
             return fixed | {"points": _numbers(self.x), "bounds": plane.bounds(self.x)}
         if self.kind == "curve":
             return fixed | {"points": _numbers(self.x.ravel()), "across": _numbers(self.across)}
-        pixels = self.x.mean(1) if self.x.ndim == 4 else self.x
-        side = math.isqrt(pixels[0].size)
-        if 5 <= side <= 64 and side * side == pixels[0].size and pixels.dtype.kind == "f":
-            fixed["images"] = [
-                _bytes((each - pixels.min()) / (np.ptp(pixels) or 1)) for each in pixels
-            ]
-        return fixed
+        return fixed | ({} if self.images is None else {"images": list(map(_bytes, self.images))})
 
     def now(self) -> dict[str, Any]:
         model, loss_fn = self.model, self.loss_fn
@@ -80,18 +82,22 @@ class Moments:
         errors = np.linalg.norm(
             np.reshape(layers[-1].delta if layers else grads, (len(self.x), -1)), axis=1
         )
+        sample = int(np.argmax(errors))
         moment = {
+            "sample": sample,
             "loss": _numbers(score.loss),
             "accuracy": score.accuracy,
             "deltas": {
                 name: _numbers(size) for name, size in list(Units(run).deltas().items())[:40]
             },
             "errors": _numbers(errors),
-            "picture": draw(model, loss_fn, self.x, self.y, sample=int(np.argmax(errors))).svg(),
+            "picture": draw(model, loss_fn, self.x, self.y, sample=sample).svg(),
         }
         if self.kind == "curve":
             line = predict(model, self.across.reshape(-1, *self.x.shape[1:]))
             return moment | {"line": _numbers(line.ravel())}
+        if self.images is not None and layers and layers[0].x[0].size == self.images[0].size:
+            moment["patterns"] = _neurons(layers[0], layers[0].weights[:_PATTERNS])
         if not self.classes:
             return moment | {"said": _numbers(outputs[:, 0])}
         if self.kind == "samples":
@@ -113,21 +119,23 @@ class Moments:
         )
         network = []
         for layer, tiles in zip(layers, across, strict=True):
-            a, delta = tiles.a.T[:_TILES], layer.delta.T[:_TILES]
-            a = 2 * a - 1 if layer.activation == "sigmoid" else a
-            peaks = np.abs(delta).max(1)
-            described = {
-                "tiles": [_bytes(0.5 + each / (2 * np.abs(each).max() or 1)) for each in a],
-                "deltas": [
-                    _bytes(0.5 + each / (2 * peak or 1))
-                    for each, peak in zip(delta, peaks, strict=True)
-                ],
-                "sizes": _numbers(np.linalg.norm(delta, axis=1)),
-                "weights": _numbers(layer.weights[:_TILES, :_TILES]),
-                "more": len(layer.weights) - len(a),
-            }
-            network.append(described)
+            a = tiles.a.T[:_TILES]
+            neurons = _neurons(layer, 2 * a - 1 if layer.activation == "sigmoid" else a)
+            network.append(neurons | {"weights": _numbers(layer.weights[:_TILES, :_TILES])})
         return network
+
+
+def _neurons(layer: Dense, tiles: Any) -> dict[str, Any]:
+    """The first neurons of a layer, one for each of `tiles`, with their δ on each sample."""
+    delta = layer.delta.T[: len(tiles)] * layer.reached  # none comes below what learns
+    return {
+        "tiles": list(map(_signed, tiles)),
+        "deltas": list(map(_signed, delta)),
+        "sizes": _numbers(np.linalg.norm(delta, axis=1)),
+        "activation": layer.activation,
+        "reached": layer.reached,
+        "more": len(layer.weights) - len(tiles),
+    }
 
 
 def _spread(array: Any, count: int) -> Any:
@@ -146,3 +154,7 @@ def _bytes(shares: Any) -> str:
     return base64.b64encode(
         np.rint(255 * np.clip(np.nan_to_num(shares), 0, 1)).astype(np.uint8).tobytes()
     ).decode()
+
+
+def _signed(numbers: Any) -> str:
+    return _bytes(0.5 + numbers / (2 * np.abs(numbers).max() or 1))
