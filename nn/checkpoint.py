@@ -35,7 +35,7 @@ def save(
     import safetensors.numpy
 
     _check_model(model, "save")
-    optimizer = optimizer or (scheduler and scheduler.optimizer)  # which holds the current rate
+    optimizer = optimizer or (scheduler.optimizer if scheduler else None)  # it holds the rate
     arrays, training = model.state_dict(), {}
     if optimizer is not None:
         training = {"optimizer": optimizer.state_dict(), "random": generator().bit_generator.state}
@@ -67,7 +67,7 @@ def load(
     whatever only one side has. If the file is damaged or does not fit, nothing changes.
     """
     _check_model(model, "load")
-    optimizer = optimizer or (scheduler and scheduler.optimizer)
+    optimizer = optimizer or (scheduler.optimizer if scheduler else None)
     arrays, training = _read(Path(path).expanduser())
     memory = {
         n.removeprefix(_OPTIMIZER): arrays.pop(n) for n in list(arrays) if n.startswith(_OPTIMIZER)

@@ -154,7 +154,7 @@ def weights(layer: Any, *, most: int = 40) -> "Figure":
     if not hasattr(layer, "weight"):
         raise TypeError("Give one layer that has a .weight, such as model[0].")
     return images(
-        layer.weight,
+        np.atleast_2d(as_array(layer.weight)),
         title=f"Weights of {layer.describe()}: blue positive, orange negative",
         most=most,
     )
@@ -167,6 +167,10 @@ def confusion(
     x, y = checked(x, y)
     chances = plane.probabilities(predict(model, x))
     classes = range(chances.shape[1])
+    if len(names) not in (0, len(classes)):
+        raise ValueError(
+            f"The model tells {len(classes)} classes apart, and names has {len(names)}."
+        )
     counts = np.zeros((len(classes), len(classes)), int)
     np.add.at(counts, (as_indices(plane.labels_of(y), len(classes), "label"), chances.argmax(1)), 1)
     figure, ax = _axes(ax, (5.6, 5.2))

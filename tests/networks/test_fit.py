@@ -138,3 +138,12 @@ def test_mistakes_are_named_before_training():
         train(model, data, 1, batch_size=0)
     with pytest.raises(ValueError, match="no parameter of this model"):
         nn.fit(model, nn.MSELoss(), nn.optim.SGD(classifier().parameters()), *data)
+
+
+def test_an_optimizer_made_before_a_layer_was_replaced_is_refused():
+    model, data = classifier(), nn.data.xor()
+    optimizer = nn.optim.SGD(model.parameters())
+    model[-1] = nn.Linear(8, 1)
+    with pytest.raises(ValueError, match="after replacing"):
+        nn.fit(model, nn.MSELoss(), optimizer, *data)
+    assert nn.fit(model, nn.MSELoss(), nn.optim.SGD(model[-1].parameters()), *data, 1).epochs == 1

@@ -208,3 +208,13 @@ class TestZeroGrad:
             model([1.0, 2.0]).backward()
         optimizer.step()
         assert bias.item() == pytest.approx(before - 0.2, abs=1e-6)
+
+
+def test_a_perceptron_names_bad_data():
+    perceptron = nn.Perceptron(2)
+    with pytest.raises(ValueError, match="missing"):
+        perceptron.learn([[np.nan, 1]], [1])
+    with pytest.raises(ValueError, match="2 samples"):
+        perceptron.learn([[0, 1], [1, 1]], [1])
+    with pytest.raises(ValueError, match="takes 2 numbers"):
+        perceptron([1, 2, 3])

@@ -97,3 +97,9 @@ def test_a_model_and_its_optimizer_copy_whole_and_independently(clone, make):
     after = train(*clone((model, optimizer)))
     assert same(model.state_dict(), before) and not same(after, before)
     assert same(train(model, optimizer), after)
+
+
+def test_pytorch_idioms_port_unchanged():
+    layers = [kind(inplace=True) for kind in (nn.ReLU, nn.LeakyReLU, nn.ELU, nn.Dropout)]
+    model = nn.Sequential(nn.Linear(2, 2), *layers)
+    assert next(model.parameters()) is model[0].weight

@@ -54,6 +54,7 @@ def test_weights_as_images():
     assert np.array_equal(shown, dense.weight.data.reshape(12, 8, 8))
     shown = np.array([ax.images[0].get_array() for ax in drawn(nn.plot.weights(filters))])
     assert np.array_equal(shown[..., 4:], filters.weight.data[:, 1])
+    assert len(drawn(nn.plot.weights(nn.Perceptron(2)))) == 1
     assert "(2 of 12)" in nn.plot.weights(dense, most=2).get_suptitle()
     with pytest.raises(TypeError, match=r"model\[0\]"):
         nn.plot.weights(classifier())
@@ -65,6 +66,8 @@ def test_the_confusion_matrix_has_a_row_for_each_true_class():
     cells = {text.get_position()[::-1]: text.get_text() for text in ax.texts}
     assert cells == {(0, 0): "1", (0, 1): "2", (1, 1): "1", (2, 2): "1"}
     assert "60.0% right" in ax.get_title()
+    with pytest.raises(ValueError, match="3 classes"):
+        nn.plot.confusion(nn.Identity(), said, labels, names="ab")
 
 
 def test_deltas_through_training():

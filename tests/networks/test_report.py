@@ -115,6 +115,7 @@ def test_every_kind_of_model_gets_a_page_that_works(tmp_path):
     with opened(tmp_path / "0.html") as page:
         for i, (*_, part) in enumerate(cases):
             page.goto((tmp_path / f"{i}.html").as_uri())
+            assert page.locator(part).count(), cases[i][0]
             page.locator(part).first.dispatch_event("pointerenter")
             assert page.locator("#picture svg").is_visible()
             assert not re.search("NaN|undefined", page.inner_html("main"))
@@ -127,6 +128,7 @@ def test_a_run_that_diverges_still_gets_its_page_and_names_stay_text(path):
     with opened(path) as page:
         assert page.inner_text("h1") == title
         assert "NaN or inf in epoch" in page.inner_text("#ending")
+        assert "not finite" in page.inner_text("#status")
         assert page.locator("#picture svg").is_visible()
 
 

@@ -28,6 +28,9 @@ class Moments:
         self.scored = held_out or data
         self.score_name = "validation" if held_out else "training"
         shape = predict(model, x[:1]).shape
+        shape = (
+            y[:1].shape if self.scalar and shape == (1,) else shape
+        )  # one Value suits a column too
         one_answer = len(shape) <= 2 and (y[0].size == 1 or bool(np.all(y.sum(1) == 1)))
         self.classes = one_answer and marker(loss_fn, shape, y) is not None
         # There is nothing between two indices, so an Embedding has no plane and no curve.
@@ -80,12 +83,13 @@ class Moments:
         )
         layers = dense_stack(run)
         errors = np.linalg.norm(
-            np.reshape(layers[-1].delta if layers else grads, (len(self.x), -1)), axis=1
+            np.reshape(layers[-1].delta if layers else grads, (len(self.x), -1)).astype(float),
+            axis=1,
         )
         sample = int(np.argmax(errors))
         moment = {
             "sample": sample,
-            "loss": _numbers(score.loss),
+            "loss": _numbers(score.loss) if math.isfinite(score.loss) else None,
             "accuracy": score.accuracy,
             "deltas": {
                 name: _numbers(size) for name, size in list(Units(run).deltas().items())[:40]
@@ -131,7 +135,7 @@ def _neurons(layer: Dense, tiles: Any) -> dict[str, Any]:
     return {
         "tiles": list(map(_signed, tiles)),
         "deltas": list(map(_signed, delta)),
-        "sizes": _numbers(np.linalg.norm(delta, axis=1)),
+        "sizes": _numbers(np.linalg.norm(delta.astype(float), axis=1)),
         "activation": layer.activation,
         "reached": layer.reached,
         "more": len(layer.weights) - len(tiles),

@@ -187,7 +187,7 @@ function drawCharts() {
   const curves = (kind) => [[kind, "training", BLUE], [`val_${kind}`, "validation", ORANGE]]
     .filter(([key]) => data.curves[key])
     .map(([key, name, color]) => {
-      const start = name === data.scored ? [[0, data.frames[0][kind]]] : [];
+      const start = name === data.scored && data.frames[0].loss !== null ? [[0, data.frames[0][kind]]] : [];
       return { name, color, points: [...start, ...data.curves[key]] };
     });
   const names = Object.keys(frame.deltas);
@@ -210,8 +210,9 @@ let timer = null;
 function show(index) {
   slider.value = index;
   frame = data.frames[slider.value];
+  const loss = frame.loss === null ? "not finite" : short(frame.loss);
   const accuracy = frame.accuracy === null ? "" : `, ${(100 * frame.accuracy).toFixed(1)}% right`;
-  byId("status").textContent = `epoch ${frame.epoch}: ${data.scored} loss ${short(frame.loss)}${accuracy}`;
+  byId("status").textContent = `epoch ${frame.epoch}: ${data.scored} loss ${loss}${accuracy}`;
   byId("picture").innerHTML = frame.picture;
   drawInside();
   drawCharts();
