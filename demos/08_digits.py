@@ -47,8 +47,8 @@ figure
 
 
 # %%
-def network(hidden=30, scaled=False):
-    nn.seed(0)
+def network(hidden=30, scaled=False, seed=0):
+    nn.seed(seed)
     model = nn.Sequential(
         nn.Linear(pixels, hidden), nn.Sigmoid(), nn.Linear(hidden, 10), nn.Sigmoid()
     )
@@ -75,8 +75,8 @@ figure.savefig(out / "curves.png")
 figure
 
 # %% [markdown]
-# On MNIST most starts end near 95%. Now and then one stays near 86%, with a digit that it never
-# names. We will see why below.
+# On MNIST most starts end near 95%. Now and then one is held near 85%, for a while or for good,
+# by a digit that it never names. We will meet one below.
 #
 # ## What it learned
 #
@@ -138,6 +138,19 @@ cross_entropy_delta = ag.grad(lambda z: cross_entropy(z, [1.0]))(z)[0]
 print(f"Its delta: {quadratic_delta:.4f} quadratic, {cross_entropy_delta:.4f} cross-entropy")
 
 # %% [markdown]
+# Seed 8 is picked because it is unlucky on MNIST. From the very same weights, the quadratic cost
+# loses a digit and cross-entropy does not.
+
+# %%
+never_named = {}
+for name, loss_fn, layers in [("quadratic", quadratic, 4), ("cross-entropy", cross_entropy, 3)]:
+    unlucky = network(seed=8)[:layers]
+    score = train(unlucky, loss_fn, epochs=2).val_accuracy[-1]
+    named = nn.predict(unlucky, validation[0]).argmax(axis=1)
+    never_named[name] = np.setdiff1d(range(10), named).tolist()
+    print(f"{name:>13}: {score:.1%} after two epochs; digits never named: {never_named[name]}")
+
+# %% [markdown]
 # **A scaled start.** A sum over $n$ lit pixels with weights from $N(0, 1)$ has a spread of about
 # $\sqrt{n}$, so most hidden neurons begin on the flat ends of the sigmoid, where little delta gets
 # through. Drawing the weights with a spread of $1 / \sqrt{\text{inputs}}$ starts them on the slope.
@@ -173,7 +186,8 @@ figure
 
 # %% [markdown]
 # From a start that lost no digit, cross-entropy alone gains little: it is insurance. The scaled
-# start gains more, and passes the classic recipe's 30 epochs within a few. Its weights
+# start gains more, and on MNIST it needs only a few epochs to pass the classic recipe's 30. (With
+# the 64 pixels of the packaged digits there is less to repair, and no gain to see.) Its weights
 # show what was learned and little else: strokes and blobs.
 
 # %%
@@ -200,8 +214,8 @@ for hidden in sorted({5, 10, 30, rule_of_thumb}):
 # %% [markdown]
 # ## Things to try
 #
-# - Change the seed in `network` until the classic recipe loses a digit, and find the empty column
-#   in the confusion matrix. Does cross-entropy lose it from the same start?
+# - Train seed 8 for all 30 epochs under the quadratic cost. Does it find its lost digit, and what
+#   does that look like in the curves?
 # - Train the classic recipe at rate 0.01, and at rate 100. Could you tell from the curves alone
 #   which is which?
 # - Shuffle the pixels, in the same way for every image. You can no longer read them. Can the

@@ -184,6 +184,8 @@ figure
 # Neither unrelated source helps, and frozen they do harm, which is called *negative transfer*. Edges
 # alone were not enough: it matters what the source taught.
 #
+# The packaged digits show no gain. They are so alike that fifty give about 95% from scratch.
+#
 # ## Things to try
 #
 # - Give the target 1 image of each digit, and then 100. Where is the gain largest, and where does

@@ -32,6 +32,8 @@ def test_the_classic_recipe_reads_mnist_and_the_repairs_gain(monkeypatch):
     a = 1 / (1 + np.exp(6))
     assert lesson["quadratic_delta"] == pytest.approx((a - 1) * a * (1 - a))
     assert lesson["cross_entropy_delta"] == pytest.approx(a - 1)
+    assert len(lesson["never_named"]["quadratic"]) == 1
+    assert lesson["never_named"]["cross-entropy"] == []
     assert lesson["saturated"]["N(0, 1)"] > 0.6
     assert lesson["saturated"]["scaled"] < 0.1
 
