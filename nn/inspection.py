@@ -87,7 +87,7 @@ class Pass:
 
 def inspect(model: Module, loss_fn: LossFunction, x: Any, y: Any) -> Pass:
     x, y = checked(x, y)
-    is_scalar(model)  # refuses what is not a model
+    _require_parameters(model)
     log: list[Call] = []
     frozen = {parameter for parameter in model.parameters() if not parameter.requires_grad}
     token = calls.set(log)
@@ -109,7 +109,7 @@ def graph_of(
     model: Module, loss_fn: LossFunction, x: Any, y: Any
 ) -> Iterator[tuple[Node, dict[Any, str]]]:
     """The loss just as training would compute it, and the names of the parameters behind it."""
-    is_scalar(model)
+    _require_parameters(model)
     with undisturbed(model):
         yield _forward(model, loss_fn, x, y)[1], _names(model)
 
@@ -121,6 +121,15 @@ def diagnose(model: Module, loss_fn: LossFunction, x: Any, y: Any) -> Findings:
     """
     with graph_of(model, loss_fn, as_array(x), as_array(y)) as (loss, names):
         return ag.diagnose(loss, parameters=model.named_parameters(), names=names)
+
+
+def _require_parameters(model: Module) -> None:
+    is_scalar(model)  # refuses what is not a model
+    if not model.parameters():
+        raise ValueError(
+            f"This {type(model).__name__} has no parameters, so no delta flows through it. Keep "
+            "its layers, and each nn.Parameter, in its attributes."
+        )
 
 
 def _forward(model: Module, loss_fn: LossFunction, x: Any, y: Any) -> tuple[Any, Any]:

@@ -30,6 +30,11 @@ class Pen:
     def answer(self, x: Any) -> Math:
         return BLANK if self.blanks else self.given(x)
 
+    def telling_apart(self, old: Any, new: Any) -> "Pen":
+        """This pen, with up to three more digits if it takes them to show a change."""
+        pens = (Pen(n, self.blanks) for n in range(self.digits, min(self.digits + 3, 17) + 1))
+        return next((pen for pen in pens if pen.given(old) != pen.given(new)), self)
+
     def sum(self, terms: list[Any], most: int = 4) -> Math:
         if self.blanks:
             return notation.joined(" + ", [BLANK] * min(len(terms), most))

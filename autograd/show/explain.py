@@ -42,7 +42,7 @@ class Explanation:
         lines = []
         for title, rows in self.sections:
             lines.append(rf"&\underline{{{title.latex}}}")
-            lines += [r"&\quad " + r" \qquad ".join(c.latex for c in row if c.text) for row in rows]
+            lines += [r"&\quad " + r" \quad ".join(c.latex for c in row if c.text) for row in rows]
         return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
 
     def __repr__(self) -> str:

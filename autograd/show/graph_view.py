@@ -61,7 +61,8 @@ class _GraphView:
         if self.trace.focus is None:
             self._constants()
         self.scene.still = len(self.scene.frames) - 1
-        self.scene.downward = self._depth() > 7
+        # Across, a deep graph is a thin strip, and so is a folded one with its long names.
+        self.scene.downward = self._depth() > (4 if self.folded else 7)
 
     def _legend(self) -> list[str]:
         loss = self.chalk.name(self.trace.root).text

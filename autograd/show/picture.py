@@ -3,6 +3,9 @@
 import io
 import os
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from autograd.show.dot import to_dot
 from autograd.show.player import Player, to_html
@@ -65,10 +68,10 @@ class Picture:
     def _gif(self) -> bytes:
         from PIL import Image
 
-        def image(frame: int) -> Image.Image:
+        def image(frame: int) -> Any:
             picture = Image.open(io.BytesIO(self._still(".png", frame, dpi=96))).convert("RGB")
             picture.thumbnail((1600, 1600))
-            return picture.quantize(128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+            return _with_palette(picture)
 
         first, *rest = map(image, self._frames())
         durations = [1800] * len(rest) + [5000]
@@ -81,6 +84,22 @@ class Picture:
 
     def __repr__(self) -> str:
         return f"Picture({len(self.scene.cards)} cards; see it with .save('picture.svg'))"
+
+
+def _with_palette(picture: Any) -> Any:
+    """The commonest colours are kept exactly, or a card's fill would flicker from frame to frame."""
+    from PIL import Image
+
+    rough = picture.quantize(112, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    palette, indices = rough.getpalette(), np.array(rough)
+    codes = np.asarray(picture) @ [1 << 16, 1 << 8, 1]
+    colours, counts = np.unique(codes, return_counts=True)
+    for colour in colours[np.argsort(-counts)[:16]].tolist():
+        indices[codes == colour] = len(palette) // 3
+        palette += colour.to_bytes(3)
+    exact = Image.fromarray(indices)
+    exact.putpalette(palette)
+    return exact
 
 
 def _suffix(path: Path, allowed: tuple[str, ...]) -> str:

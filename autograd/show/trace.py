@@ -123,7 +123,7 @@ def trace(
     `focus` keeps only the paths to one node. `names` gives names to nodes that have none.
 
     >>> from autograd import Value
-    >>> x = Value(3.0)
+    >>> x = Value(3.0, "x")
     >>> [(step.formula, step.passed, step.total) for step in trace(x * x).steps]
     [('x', 3.0, 3.0), ('x', 3.0, 6.0)]
     """

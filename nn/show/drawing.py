@@ -8,8 +8,10 @@ import autograd as ag
 from autograd.show import Pen, Picture
 from nn.data.samples import checked
 from nn.inspection import graph_of, inspect
+from nn.layers.dense import Linear
 from nn.module import Module
-from nn.running import LossFunction
+from nn.neurons import Neuron
+from nn.running import LossFunction, as_array
 from nn.show.dense_stack import dense_stack
 from nn.show.layer_view import LayerView
 from nn.show.neuron_view import NeuronView
@@ -29,14 +31,14 @@ def draw(
     blanks: bool = False,
     digits: int = 3,
 ) -> Picture:
-    """Draw the backward pass on a batch. Nothing in the model changes.
+    """Draw the backward pass on a batch, or on one sample. Nothing in the model changes.
 
     `view` is "ops", "neurons" or "layers". By default it is neurons while they are legible, and
     else layers. The neurons show `sample`, and the player ends with an update at the rate `lr`.
     """
     if view not in (None, "ops", "neurons", "layers"):
         raise ValueError(f"view is 'ops', 'neurons' or 'layers', not {view!r}.")
-    x, y = checked(x, y)
+    x, y = checked(*_as_batch(model, x, y))
     if sample not in range(-len(x), len(x)):
         raise ValueError(f"There is no sample {sample!r} in a batch of {len(x)}.")
     if view == "ops":
@@ -53,6 +55,17 @@ def draw(
     if layers and (view or legible):
         return Picture(NeuronView(run, layers, sample % len(x), pen, float(lr)).scene)
     return Picture(LayerView(run, pen, float(lr)).scene)
+
+
+def _as_batch(model: Module, x: Any, y: Any) -> tuple[Any, Any]:
+    """One sample, as in x[0] and y[0], becomes a batch of one."""
+    modules = model.modules() if isinstance(model, Module) else []
+    first = next((m for m in modules if not m.children() and m.parameters()), None)
+    if isinstance(first, Linear | Neuron):
+        width = first.weight.shape[1] if isinstance(first, Linear) else len(first.w)
+        if width > 1 and np.shape(x) == (width,):
+            return as_array(x)[None], as_array(y)[None]
+    return x, y
 
 
 def layer_deltas(model: Module, loss_fn: LossFunction, x: Any, y: Any) -> dict[str, float]:

@@ -18,8 +18,9 @@ def add_loss(picture: Scene, run: Pass, pen: Pen) -> Card:
 def add_update(picture: Scene, run: Pass, pen: Pen, lr: float, loss: Card) -> int:
     """The two frames after the still picture. Returns the first."""
     picture.still = len(picture.frames) - 1
-    before = pen.given(run.trace.value(run.loss)).text
-    after = pen.answer(run.loss_after_update(lr)).text
+    old, new = run.trace.value(run.loss), run.loss_after_update(lr)
+    pen = pen.telling_apart(old, new)
+    before, after = pen.given(old).text, pen.answer(new).text
     update = picture.add_frame(
         f"The update: each weight takes a step, w ← w − η·grad, with η = {lr:g}."
     )

@@ -11,7 +11,7 @@ from autograd.show.scene import FAINT, MIXED, Arrow, Card, Grid, Line, Scene, Sp
 from nn.inspection import Pass
 from nn.show.ending import add_loss, add_update
 from nn.show.log_scale import LogScale
-from nn.show.units import Unit, Units
+from nn.show.units import Unit, Units, flat
 
 MOST_LAYERS = 40
 _FOLD, _PALE = "fold", "#9aa7bd"
@@ -93,7 +93,10 @@ class LayerView:
 
     def _rule(self, user: Unit, source: Unit) -> str:
         if user is self.units.loss:
-            return "∂L/∂ŷ"
+            # The ops after the last layers of Values have no card, and count as part of the loss.
+            outputs = set(map(id, flat(self.run.output)))
+            direct = all(id(step.input) in outputs for step in self.units.steps[user, source])
+            return "∂L/∂ŷ" if direct else "∂L/∂a"
         if known := getattr(user.module, "backward_rule", None):
             return str(known)
         step, *more = self.units.steps[user, source]

@@ -4,6 +4,7 @@ Column 0 is the input, column k holds the neurons of layer k, and the loss is al
 """
 
 import itertools
+import math
 
 MOST_LABELS = 10
 """Between two columns. With more edges than this, they keep their colour and width alone."""
@@ -13,8 +14,10 @@ Point = tuple[float, float]
 
 
 class Layout:
-    def __init__(self, shown: list[list[int]], digits: int) -> None:
-        self.shown, self.digits, self.diameter = [*shown, [0]], digits, 66 + 8 * digits
+    def __init__(self, shown: list[list[int]], digits: int, longest_delta: int) -> None:
+        self.shown, self.digits = [*shown, [0]], digits
+        # δ is a circle's lowest line, so its corners have to fit.
+        self.diameter = max(66 + 8 * digits, 2 * math.hypot(3.5 * (longest_delta + 2), 32))
         height = max(2.6 * self.diameter, (self.diameter + 46) * (max(map(len, shown[1:])) - 1))
         self.gaps = [
             max(min(height / max(len(column) - 1, 1), 280), 0.7 * self.diameter)
@@ -77,7 +80,7 @@ class Layout:
             return max(3 * self.diameter, 0.4 * self._rise(k)) if self.boxes else 5 * self.diameter
         near, _, share = self._label_line(k)
         label = 24 + 5 * self.digits if k == 1 else 40 + 13 * self.digits + 40 * (share == 0.5)
-        clear = 30 if near in self.boxes else max(self._half_note(near), self.diameter / 2 + 22)
+        clear = 50 if near in self.boxes else max(self._half_note(near), self.diameter / 2 + 22)
         width = (clear + label) / share
         # A steep edge would pass behind the label of its neighbour.
         return max(width, 1.1 * self._rise(k)) if share == 0.5 else width

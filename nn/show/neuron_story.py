@@ -31,7 +31,9 @@ class NeuronStory:
         ranks = (
             np.argsort(-np.abs(x), kind="stable") for x in (self.values[0], *self.deltas.values())
         )
-        self.layout = Layout([sorted(rank[:MOST_NEURONS].tolist()) for rank in ranks], pen.digits)
+        shown = [sorted(rank[:MOST_NEURONS].tolist()) for rank in ranks]
+        longest = max(len(pen.given(x).text) for k in self.layers for x in self.deltas[k][shown[k]])
+        self.layout = Layout(shown, pen.digits, longest)
         sizes = notation.shortened("-".join(str(len(x)) for x in self.values))
         kinds = "/".join(dict.fromkeys(layer.activation for layer in layers if layer.activation))
         self.scene = Scene(

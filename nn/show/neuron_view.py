@@ -95,7 +95,8 @@ class NeuronView(NeuronStory):
         return bias
 
     def _update(self, old: Any, grad: Any) -> Span:
-        return Span(f"→ {self.pen.answer(old - self.lr * grad).text}", INK, True)
+        new = old - self.lr * grad
+        return Span(f"→ {self.pen.telling_apart(old, new).answer(new).text}", INK, True)
 
     def _edges(self, k: int) -> None:
         for j, i in self.layout.pairs(k):

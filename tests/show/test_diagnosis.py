@@ -1,5 +1,7 @@
 """Each kind of finding, on networks of Tensors and of Values."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -58,6 +60,15 @@ def test_dead_relus(network, samples):
     assert found(model, x=X[:samples], y=Y[:samples]) == ["dead-relu"]
 
 
+def test_the_place_names_the_sick_layer(network):
+    model = network([8, 8], "relu")
+    second = (name for name, _ in model.named_parameters() if name.startswith(("2.", "layers.1.")))
+    for name in second:
+        dict(model.named_parameters())[name].data -= 50
+    (finding,) = nn.diagnose(model, nn.MSELoss(), X, Y)
+    assert re.fullmatch(r"v\d+ = relu\(v\d+\), after (2\.weight|layers\.1\..*)", finding.place)
+
+
 def test_a_lone_relu_is_dead_only_if_it_stops_everything():
     w = ag.Value(-2.0)
     assert kinds(ag.diagnose((w * 1.5).relu())) == ["dead-relu"]
@@ -93,6 +104,11 @@ def test_a_parameter_that_is_not_used(network):
     assert (finding.kind, finding.place[:6]) == ("no-gradient", "spare.")
     model.spare.freeze()
     assert found(model) == []
+
+
+def test_a_model_that_is_all_frozen(network):
+    (finding,) = nn.diagnose(network([4], "tanh").freeze(), nn.MSELoss(), X, Y)
+    assert (finding.kind, "frozen" in finding.cause) == ("no-gradient", True)
 
 
 def test_a_step_function_lets_no_gradient_through():

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageColor, ImageSequence
 
 import autograd as ag
 from autograd.show import render, scene
@@ -138,6 +138,8 @@ def test_no_graph_is_too_large(build, size, grad):
     picture = ag.draw(loss)
     assert "x" in cards(picture)
     assert len(cards(picture)) <= 14
+    width, height = map(float, ElementTree.fromstring(picture.svg()).get("viewBox").split()[2:])
+    assert width < 4 * height
     assert f"of {count:,} nodes are folded" in " ".join(texts(picture))
     assert "focus=" in " ".join(texts(picture))
 
@@ -196,6 +198,9 @@ def test_the_gif_has_every_frame(tmp_path):
     picture = ag.draw(olah()[0])
     with Image.open(picture.save(tmp_path / "a.gif")) as gif:
         assert gif.n_frames == len(captions(picture))
+        for frame in ImageSequence.Iterator(gif):
+            colours = {colour for _, colour in frame.convert("RGB").getcolors(1000)}
+            assert {ImageColor.getrgb(fill) for fill in (scene.WHITE, scene.LEAF)} < colours
     sizes = set()
     for path in picture.save_frames(tmp_path / "a.png"):
         with Image.open(path) as image:

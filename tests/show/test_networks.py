@@ -81,6 +81,14 @@ def test_a_chosen_sample(sample):
     assert numbers(" ".join(shown["h₂"]))[:3] == pytest.approx(expected, rel=1e-9)
 
 
+@pytest.mark.parametrize("scalar", [False, True])
+def test_one_sample_needs_no_batch_around_it(scalar):
+    (x,), (y,) = MAZUR_DATA
+    model, loss_fn = mazur(scalar), nn.QuadraticLoss()
+    assert nn.draw(model, loss_fn, x, y).source == nn.draw(model, loss_fn, [x], [y]).source
+    assert "label 1" in texts(nn.draw(model, nn.CrossEntropyLoss(), x, 1))
+
+
 def test_the_view_is_chosen_by_size():
     wide, loss_fn, data = (
         stack([784, 30, 10], nn.Sigmoid),
@@ -95,6 +103,8 @@ def test_the_view_is_chosen_by_size():
 
 
 def test_bad_requests():
+    with pytest.raises(ValueError, match="has no parameters"):
+        nn.draw(nn.Tanh(), nn.MSELoss(), X, X)
     with pytest.raises(ValueError, match='Use view="layers"'):
         nn.draw(Residual(), nn.MSELoss(), X, Y, "neurons")
     with pytest.raises(ValueError, match="view is 'ops'"):

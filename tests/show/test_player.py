@@ -45,7 +45,7 @@ OVERLAPS = """() => {
     for (const text of texts) {
         const outline = text.closest(".node")?.querySelector(":scope > path, :scope > ellipse");
         const { x, y, width, height } = box(text);
-        const inside = (x) => outline.isPointInFill(new DOMPoint(x, y + height / 2));
+        const inside = (x) => outline.isPointInFill(new DOMPoint(x, y + 0.75 * height));
         const crosses = (p) => p.x > x && p.x < x + width && p.y > y + 2 && p.y < y + height - 2;
         if (outline ? !inside(x) || !inside(x + width) : points.some(crosses)) found.push(text.textContent);
     }
@@ -137,6 +137,7 @@ def test_a_network_ends_with_its_update(tmp_path):
         assert lines(page, "h₁")[-1] == "Σ 0.0554"
         page.keyboard.press("End")
         assert lines(page, "w 0.4") == ["w 0.4", "→ 0.359"]
+        assert lines(page, "w 0.15") == ["w 0.15", "→ 0.1498"]  # three digits would show no change
         assert lines(page, "L = ½‖ŷ − y‖²")[-1] == "0.298 → 0.28"
 
 
@@ -154,6 +155,9 @@ def gallery():
     yield from map(ag.draw, [neuron()[0], x * x, (noise(8, 3) @ w + w[0]).tanh().mean()])
     yield nn.draw(mazur(), nn.QuadraticLoss(), *MAZUR_DATA)
     yield nn.draw(Residual(), nn.MSELoss(), noise(4, 4), noise(4, 2))
+    xor, data = stack([2, 4, 1], nn.Tanh, nn.Sigmoid()), nn.data.xor()
+    nn.fit(xor, nn.BCELoss(), nn.optim.SGD(xor.parameters(), 1.0), *data, 300, progress=False)
+    yield nn.draw(xor, nn.BCELoss(), *data, sample=1)  # its small deltas are long to write
     for sizes, view in [
         ([2, 4, 1], None),
         ([2, 6, 1], None),

@@ -25,9 +25,8 @@ def diagnose(
     `parameters` are named leaves that a gradient ought to reach. No `.grad` changes.
     """
     expected = {node: name for name, node in parameters}
-    cut_off = isinstance(loss, Node) and not loss.requires_grad
-    if cut_off and any(node.requires_grad for node in expected):
-        return Findings(mistakes.unused(expected, used=()))
+    if expected and isinstance(loss, Node) and not loss.requires_grad:
+        return Findings([*mistakes.unused(expected, used=())] or [mistakes.all_frozen(expected)])
     record = trace(loss, seed, names={**expected, **(names or {})})
     with np.errstate(all="ignore"):
         broken = list(mistakes.non_finite(record))

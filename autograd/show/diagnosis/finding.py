@@ -1,9 +1,11 @@
 """A finding, and the wording that findings share."""
 
+import itertools
 import textwrap
 from dataclasses import dataclass
 from typing import Any
 
+from autograd.graph import is_tracked
 from autograd.show import notation
 from autograd.show.chalk import Chalk, Pen
 from autograd.show.trace import Trace
@@ -32,7 +34,14 @@ class Findings(list[Finding]):
 
 
 def place(trace: Trace, node: Any) -> str:
-    return Chalk(trace, Pen()).definition(node).text
+    """The node's definition. A name like v7 says little, so the nearest named leaf goes with it."""
+    definition, nearest = Chalk(trace, Pen()).definition(node).text, [node]
+    for each in itertools.islice(nearest, 200):  # the list grows as we walk it
+        if each.op is None and (name := trace.names.chosen(each)):
+            told = any(each is x for x in (node, *node.inputs))
+            return definition + f", after {notation.shortened(name)}" * (not told)
+        nearest += filter(is_tracked, each.inputs)
+    return definition
 
 
 def listed(names: list[str], most: int = 4) -> str:

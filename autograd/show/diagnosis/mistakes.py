@@ -183,6 +183,15 @@ def unused(expected: Mapping[Node, str], used: Container[Node]) -> Iterator[Find
         )
 
 
+def all_frozen(expected: Mapping[Node, str]) -> Finding:
+    return Finding(
+        "no-gradient",
+        listed([*expected.values()]),
+        "Every parameter is frozen, so nothing can learn.",
+        "Call .unfreeze() on the layers that should.",
+    )
+
+
 def behind_a_flat_op(trace: Trace) -> Iterator[Finding]:
     reached, blocker = {trace.root}, None
     for step in trace.steps:
