@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import nn
-from tests.networks.conftest import classifier, same
+from tests.networks.conftest import classifier, downloaded, same
 
 
 def train(model, data, epochs, lr=0.5, loss_fn=None, **options):
@@ -147,3 +147,20 @@ def test_an_optimizer_made_before_a_layer_was_replaced_is_refused():
     with pytest.raises(ValueError, match="after replacing"):
         nn.fit(model, nn.MSELoss(), optimizer, *data)
     assert nn.fit(model, nn.MSELoss(), nn.optim.SGD(model[-1].parameters()), *data, 1).epochs == 1
+
+
+@pytest.mark.slow
+def test_a_small_convolutional_network_reaches_98_5_percent_in_three_epochs():
+    train, test = ((x.reshape(-1, 1, 28, 28), y) for x, y in downloaded("mnist"))
+    scores = []
+    for seed in range(3):  # single runs end between 98.4% and 98.9%
+        nn.seed(seed)
+        model = nn.Sequential(
+            *(nn.Conv2d(1, 8, 5), nn.ReLU(), nn.MaxPool2d(2)),
+            *(nn.Conv2d(8, 16, 5), nn.ReLU(), nn.MaxPool2d(2)),
+            *(nn.Flatten(), nn.Linear(256, 10)),
+        )
+        optimizer = nn.optim.Adam(model.parameters(), lr=0.003)
+        history = nn.fit(model, nn.CrossEntropyLoss(), optimizer, *train, 3, 64, validation=test)
+        scores.append(history.val_accuracy[-1])
+    assert np.median(scores) >= 0.985

@@ -145,8 +145,12 @@ function drawNetwork(layers) {
   const x = scale(0, layers.length, 24, width - side - 16);
   const y = (k, j) => height / 2 + (j - (counts[k] - 1) / 2) * pitch;
   // No δ is passed back to the inputs, or to frozen layers above them.
-  const amounts = layers.map((layer, k) =>
-    layer.weights.map((row, j) => row.map((w) => (backward ? (layers[k - 1]?.reached ? w * layer.sizes[j] : 0) : w))));
+  // Its sign is the one for the ringed point, so that a line has the colour that it has in the picture below.
+  const amounts = layers.map((layer, k) => layer.weights.map((row, j) => {
+    const sign = bytes(layer.deltas[j])[frame.sample] > 127 ? 1 : -1;
+    const delta = layers[k - 1]?.reached ? sign * layer.sizes[j] : 0;
+    return row.map((w) => (backward ? w * delta : w));
+  }));
   const widest = peak(amounts.flat(2));
   svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
   ["x₁", "x₂"].forEach((name, j) => add(svg, "text", { x: 4, y: y(0, j) + 4, style: "font-size:14px" }, name));
@@ -161,7 +165,7 @@ function drawNetwork(layers) {
     if (layer.more) add(svg, "text", { ...centred, y: height - 4 }, `and ${layer.more} more`);
   });
   return `Each tile is one neuron's output across the plane, and its bar is the size of its δ. A line is as wide as
-    ${backward ? "the weight × δ that it passes back" : "its weight"}, and blue where the weight is positive.`;
+    ${backward ? "the weight × δ that it passes back" : "its weight"}, and blue if that is positive${backward ? " for the ringed point" : ""}.`;
 }
 
 function drawPatterns(layer) {
