@@ -1,9 +1,10 @@
 """chalkgrad's engine: write ordinary Python, and see the chain rule at work on it."""
 
-from autograd import hooks, ops
+from autograd import dataflow, hooks, ops
 from autograd.checking import gradcheck
+from autograd.compiler import jit
 from autograd.custom import elementwise, primitive
-from autograd.errors import LeftGraphError, MixedNodesError
+from autograd.errors import JitError, LeftGraphError, MixedNodesError
 from autograd.functional import grad, hessian, jacobian, value_and_grad
 from autograd.graph import Node, enable_grad, no_grad
 from autograd.numpy_api.reductions import log_softmax, logsumexp, softmax
@@ -20,6 +21,7 @@ __all__ = [
     "Node",
     "Tensor",
     "Value",
+    "dataflow",
     "diagnose",
     "draw",
     "elementwise",
@@ -30,6 +32,8 @@ __all__ = [
     "hessian",
     "hooks",
     "jacobian",
+    "jit",
+    "JitError",
     "log_softmax",
     "logsumexp",
     "no_grad",

@@ -8,7 +8,7 @@ import numpy as np
 
 from autograd import habits, numpy_api, ops
 from autograd.operators import Arithmetic, without_gradient
-from autograd.ops import Rule, Shape
+from autograd.ops import Rule, Shape, recorder
 
 
 def _method(function: Rule) -> Rule:
@@ -47,6 +47,8 @@ class ArrayMethods(Arithmetic):
 
     def _key_part(self, part: Any) -> Any:
         """One part of an index, in a form that the caller can no longer change."""
+        if recorder.get() and isinstance(part, Arithmetic | np.ndarray):
+            return part
         if isinstance(part, list | tuple) and not part:
             return np.zeros(0, int)
         if isinstance(part, list | tuple) or hasattr(part, "__array__"):

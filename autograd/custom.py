@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd.ops import Op, Operand, Rule, pointwise, structural
+from autograd.graph import Node
+from autograd.ops import Op, Operand, Rule, pointwise, recorder, structural
 
 
 def elementwise(name: str, forward: Rule, *derivatives: Rule) -> Op:
@@ -89,6 +90,8 @@ def _arity_checked(name: str, xs: Sequence[Any], rules: Sequence[Rule]) -> Seque
 
 def _run(name: str, rule: Rule, args: Sequence[Any], on_numbers: Rule) -> Any:
     """Run a learner's rule on numbers, or on whatever stands in for them."""
+    if (tape := recorder.get()) and not any(isinstance(arg, Node) for arg in args):
+        return tape.call(_run_on, (name, rule, on_numbers, *args))
     if not any(isinstance(arg, Operand) for arg in args):
         result = _numbers(f"A rule of {name}", on_numbers(rule, args))
         return (
@@ -102,6 +105,11 @@ def _run(name: str, rule: Rule, args: Sequence[Any], on_numbers: Rule) -> Any:
             "but here the rule itself has to be followed. Write it with numpy's functions: "
             "np.where in the place of `if`, and np.cos in the place of math.cos."
         ) from error
+
+
+def _run_on(name: str, rule: Rule, on_numbers: Rule, *args: Any) -> Any:
+    with np.errstate(all="ignore"):
+        return _run(name, rule, args, on_numbers)
 
 
 def _on_copies(function: Rule, args: Sequence[Any]) -> Any:

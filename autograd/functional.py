@@ -24,7 +24,7 @@ from autograd.graph import (
     tracking,
 )
 from autograd.numpy_api.arguments import as_operand
-from autograd.ops import Rule
+from autograd.ops import Operand, Rule, recorder
 from autograd.tensor import Tensor
 from autograd.value import Value
 
@@ -55,7 +55,10 @@ def value_and_grad(f: Rule, argnums: Argnums = 0) -> Rule:
                 f"{call.output.shape}. Sum the result, or use ag.jacobian."
             )
         value = call.element((0,) * call.output.ndim)
-        plain = value.item() if hasattr(value, "item") else value
+        if recorder.get():
+            plain = value._kept() if isinstance(value, Node) else value
+        else:
+            plain = value.item() if hasattr(value, "item") else value
         return value if call.symbolic else plain, call.returned(call.gradients(value))
 
     return both
@@ -156,7 +159,7 @@ class _Call:
 
     def returned(self, results: Sequence[Any]) -> Any:
         plain = [
-            r if isinstance(r, Tensor) else np.array(r) if r.ndim else r.item() for r in results
+            r if isinstance(r, Operand) else np.array(r) if r.ndim else r.item() for r in results
         ]
         return tuple(plain) if self.several else plain[0]
 

@@ -15,9 +15,9 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from autograd import ops
-from autograd.errors import LeftGraphError
+from autograd.errors import JitError, LeftGraphError
 from autograd.operators import Arithmetic
-from autograd.ops import Op, Params
+from autograd.ops import Op, Operand, Params, recorder
 
 tracking = ContextVar("tracking", default=True)
 births = itertools.count(1)
@@ -76,6 +76,8 @@ class Node(Arithmetic):
     def requires_grad(self, wanted: bool) -> None:
         if self.op is not None and not wanted:
             raise ValueError("Only a leaf can stop requiring a gradient. Use .detach() instead.")
+        if tape := recorder.get():
+            tape.adopt(self)
         self._tracked = bool(wanted)
         if wanted and not isinstance(self._data, float) and self._data.dtype.kind != "f":
             self._data = self._data.astype(float)
@@ -94,24 +96,39 @@ class Node(Arithmetic):
         raise NotImplementedError
 
     def _set_data(self, data: Any) -> None:
+        if tape := recorder.get():
+            tape.adopt(self)
         self._data = data
 
     def _kept(self) -> Any:
         """The numbers as they are now, safe from later changes."""
+        if tape := recorder.get():
+            tape.adopt(self)
         return self._data
 
     def _kept_grad(self) -> Any:
+        if tape := recorder.get():
+            tape.adopt_grad(self)
         return self._grad
 
+    def _clear_grad(self, zero: Any) -> None:
+        if tape := recorder.get():
+            tape.overwrite_grad(self, zeroing=True)
+        self._grad, self._spent = zero, None
+
     def _set_grad(self, grad: Any) -> None:
+        if tape := recorder.get():
+            tape.overwrite_grad(self, zeroing=False)
         # Scaling a gradient, as clipping does, leaves the old deltas in it. Zeroing does not.
-        if self._spent is not MIXED or not np.any(grad):
+        if self._spent is not MIXED or not np.any(peek(grad)):
             self._spent = None
         self._grad = grad
 
     def _before_deltas(self) -> None:
-        """Called on a leaf that an optimizer has stepped, when new deltas are about to arrive."""
-        self._spent = MIXED if np.any(self._grad) else None
+        """Called on a leaf when new deltas are about to arrive."""
+        grad = self._kept_grad()
+        if self._spent is not None:
+            self._spent = MIXED if np.any(peek(grad)) else None
 
     def _require_graph(self) -> None:
         if not self._tracked:
@@ -125,28 +142,13 @@ class Node(Arithmetic):
         return f"the {kind} {str(self.name)[:40]!r}" if self.name else f"this {kind}"
 
     def _refuse_to_leave(self, to: str) -> None:
+        refuse_under_jit(to)
         if self._tracked and tracking.get():
             raise LeftGraphError(
                 f"{to} would take {self._called()} out of the graph, and its gradient would be "
                 "lost. To stay in the graph use numpy's supported functions (np.exp, np.stack, ...)."
                 " To leave on purpose, use .item() or .numpy()."
             )
-
-    def _update(self, op: Op, other: Any) -> Self:
-        """What `+=` and its kin do."""
-        return self._binary(op, self, other)
-
-    def __iadd__(self, other: Any) -> Self:
-        return self._update(ops.add, other)
-
-    def __isub__(self, other: Any) -> Self:
-        return self._update(ops.subtract, other)
-
-    def __imul__(self, other: Any) -> Self:
-        return self._update(ops.multiply, other)
-
-    def __itruediv__(self, other: Any) -> Self:
-        return self._update(ops.divide, other)
 
     def __copy__(self) -> Self:
         return copy.deepcopy(self)
@@ -158,6 +160,16 @@ class Node(Arithmetic):
                 "the whole graph behind it. Keep .detach() of it instead."
             )
         return object.__getstate__(self)
+
+
+def peek(x: Any) -> Any:
+    """The numbers, even of a stand-in that `jit` is recording."""
+    return x.peek() if isinstance(x, Operand) else x  # type: ignore[attr-defined]
+
+
+def refuse_under_jit(what: str) -> None:
+    if recorder.get():
+        raise JitError.reading(what)
 
 
 def is_tracked(x: object) -> bool:

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from autograd.graph import MIXED, Node
-from autograd.numpy_api.arguments import as_operand as as_operand
-from autograd.ops import Rule
+from autograd.graph import MIXED, Node, peek, setting
+from autograd.numpy_api import arguments
+from autograd.ops import Rule, recorder
+from autograd.tensor import Tensor
 
 
 def read(node: Node) -> Any:
@@ -34,9 +35,11 @@ def rebind_grad(node: Node, grad: Any) -> None:
 
 def grad_is_stale(node: Node) -> bool:
     """Whether the gradient still holds one that was handed to `spend_grad`."""
-    if node._spent is None or not np.any(node._grad):
+    if tape := recorder.get():
+        tape.adopt_grad(node)
+    if node._spent is None or not np.any(grad := peek(node._grad)):
         return False
-    return node._spent is MIXED or np.array_equal(node._grad, node._spent, equal_nan=True)
+    return node._spent is MIXED or np.array_equal(grad, peek(node._spent), equal_nan=True)
 
 
 def spend_grad(node: Node) -> Any:
@@ -45,6 +48,37 @@ def spend_grad(node: Node) -> Any:
     return node._spent
 
 
+# The rest matters only under `jit`, which replays ops, and no other Python.
+
+
+def as_operand(x: Any) -> Any:
+    """A Tensor as it is, and anything else as an array. Under `jit`, that array stays live."""
+    if isinstance(x, Tensor):
+        return x
+    x = arguments.as_operand(x)
+    return tape.array(x) if (tape := recorder.get()) and x.dtype.kind in "fiub" and not isinstance(x, Tensor) else x
+
+
 def afresh(function: Rule, *args: Any) -> Any:
-    """`function(*args)`, with numbers in the place of nodes."""
-    return function(*[read(arg) if isinstance(arg, Node) else arg for arg in args])
+    """`function(*args)`, at every replay too. It returns a number, an array of one shape, or None."""
+    return tape.call(function, args) if (tape := recorder.get()) else function(*args)
+
+
+def check(function: Rule, *args: Any) -> None:
+    """The same for a function that only raises. It is given numbers in the place of nodes."""
+    numbers = [arg._kept() if isinstance(arg, Node) else arg for arg in args]
+    if tape := recorder.get():
+        tape.call(function, numbers, only_checks=True)
+    else:
+        function(*numbers)
+
+
+def watch(settings: dict[str, Any] | list[Any], but: tuple[str, ...] = ()) -> None:
+    """Have `jit` record again when anything in `settings` has changed."""
+    if tape := recorder.get():
+        tape.watch(settings, but)
+
+
+def lasting() -> Any:
+    """A context in which to make nodes that outlive the call, such as an optimizer's memory."""
+    return setting(recorder, None)

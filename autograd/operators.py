@@ -75,6 +75,22 @@ class Arithmetic(Operand):
     def __rpow__(self, other: Any) -> Self:
         return self._binary(ops.power, other, self)
 
+    def _update(self, op: Op, other: Any) -> Self:
+        """What `+=` and its kin do."""
+        return self._binary(op, self, other)
+
+    def __iadd__(self, other: Any) -> Self:
+        return self._update(ops.add, other)
+
+    def __isub__(self, other: Any) -> Self:
+        return self._update(ops.subtract, other)
+
+    def __imul__(self, other: Any) -> Self:
+        return self._update(ops.multiply, other)
+
+    def __itruediv__(self, other: Any) -> Self:
+        return self._update(ops.divide, other)
+
     def __lt__(self, other: Any) -> Any:
         return ops.less(self, other)
 

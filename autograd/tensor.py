@@ -20,9 +20,9 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from autograd.array_methods import ArrayMethods
 from autograd.backward import backpropagate
 from autograd.errors import MixedNodesError
-from autograd.graph import Node, births, topological_order, tracking
+from autograd.graph import Node, births, refuse_under_jit, topological_order, tracking
 from autograd.habits import PyTorchHabits
-from autograd.ops import PYTHON_NUMBERS, Op, Params, Shape
+from autograd.ops import PYTHON_NUMBERS, Op, Params, Shape, recorder
 
 # glibc hands large freed arrays back to the system, and every training step then pays thousands of
 # page faults to get them again. Having once seen a block this large freed, it keeps them.
@@ -43,11 +43,17 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
         *,
         label: str | None = None,
     ) -> None:
-        array = real_array(real_array(data).astype(dtype) if dtype else np.array(real_array(data)))
-        self._start(array)
+        array = self._taken_in(data)
+        self._start(self._taken_in(array.astype(dtype)) if dtype else array)
+        if tape := recorder.get():
+            tape.made(self)
         self.name = label if name is None else name
         if requires_grad:
             self.requires_grad = True
+
+    def _taken_in(self, numbers: Any) -> Any:
+        """A copy, so that the caller cannot change it behind the graph's back."""
+        return tape.array(numbers) if (tape := recorder.get()) else np.array(real_array(numbers))
 
     def _start(self, array: NDArray[Any]) -> None:
         self._data, self.inputs, self._birth = array, (), 0
@@ -55,6 +61,9 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
         self._tracked = self._data_lent = self._grad_lent = False
 
     def _apply(self, op: Op, args: Sequence[Any], params: Params) -> "Tensor":
+        if tape := recorder.get():
+            recorded: Tensor = tape.tensor_op(op, args, params)
+            return recorded
         seen: list[Any] = []
         borrowed: list[int] = []  # arrays that someone else can still write into
         tracked = False
@@ -82,9 +91,12 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
             result = result.copy("K")
         node = wrap(result)
         if tracked and result.dtype.kind == "f":
-            node.op, node.inputs, node._seen, node._params = op, tuple(args), seen, params
-            node._result, node._tracked, node._birth = result, True, next(births)
+            node._link(op, args, seen, params)
         return node
+
+    def _link(self, op: Op, inputs: Sequence[Any], seen: Sequence[Any], params: Params) -> None:
+        self.op, self.inputs, self._seen, self._params = op, tuple(inputs), seen, params
+        self._result, self._tracked, self._birth = self._data, True, next(births)
 
     def backward(self, seed: "ArrayLike | Tensor | None" = None) -> None:
         """Give every Tensor behind this one its `.grad`. Leaves add it to what they have.
@@ -92,13 +104,14 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
         `seed` is the delta to start from. A single number, such as a loss, needs none.
         """
         self._require_graph()
-        for node, grad in backpropagate(topological_order(self), self._seed(seed)).items():
+        tape = recorder.get()
+        seed = self._seed(seed)
+        for node, grad in backpropagate(topological_order(self), seed).items():
             assert isinstance(node, Tensor)
-            if node.op is None and node._grad is not None:
-                if node._spent is not None:
-                    node._before_deltas()
-                grad = node._grad + grad
-            node._grad, node._grad_lent = grad, False
+            if node.op is None and (tape or node._grad is not None):
+                node._before_deltas()
+                grad = grad if node._grad is None else node._grad + grad
+            node._grad, node._grad_lent = tape.traced(grad) if tape else grad, False
 
     def _seed(self, seed: Any) -> NDArray[Any]:
         shape, dtype = self._data.shape, self._data.dtype
@@ -109,10 +122,12 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
                 f"A backward pass starts from one number, and {self._called()} has shape {shape}. "
                 f"Reduce it first, with .sum() or .mean(), or give a seed of shape {shape}."
             )
-        return real_array(seed).astype(dtype)
+        start: NDArray[Any] = self._taken_in(seed).astype(dtype)
+        return start
 
     @property
     def data(self) -> NDArray[Any]:
+        refuse_under_jit(".data")
         if not self._data_lent:
             self._data, self._data_lent = self._data.copy("K"), True
         array: NDArray[Any] = self._data
@@ -124,11 +139,14 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
             self._set_data(self._like_data(numbers, "data"))
 
     def _set_data(self, data: Any) -> None:
-        self._data, self._data_lent = np.asarray(data), False
+        if tape := recorder.get():
+            tape.adopt(self)
+        self._data, self._data_lent = tape.array(data) if tape else np.asarray(data), False
 
     @property
     def grad(self) -> Any:
         """An array with this tensor's shape and dtype, or None before any backward pass."""
+        refuse_under_jit(".grad")
         if self._grad is not None and not self._grad_lent:
             self._grad, self._grad_lent = np.array(self._grad), True  # nodes may share one delta
         return self._grad
@@ -136,7 +154,8 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
     @grad.setter
     def grad(self, numbers: ArrayLike | None) -> None:
         if numbers is None or (type(numbers) in PYTHON_NUMBERS and numbers == 0):
-            self._grad, self._spent, self._grad_lent = None, None, False
+            self._clear_grad(None)
+            self._grad_lent = False
         elif numbers is not self._grad:
             self._set_grad(self._like_data(numbers, "grad"))
 
@@ -145,13 +164,15 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
         self._grad_lent = False
 
     def _like_data(self, numbers: Any, attribute: str) -> NDArray[Any]:
-        array = real_array(numbers)
+        array = self._taken_in(numbers)
         if array.shape not in ((), self.shape):
             raise ValueError(
                 f"Cannot set .{attribute} of {self._called()}, of shape {self.shape}, to an array "
                 f"of shape {array.shape}. Reshape the array, or make a new Tensor."
             )
-        dtype = self.dtype if self.dtype.kind == "f" else np.result_type(self.dtype, array)
+        dtype = self.dtype if self.dtype.kind == "f" else np.result_type(self.dtype, array.dtype)
+        if recorder.get():
+            return np.broadcast_to(array, self.shape).astype(dtype)
         return np.full_like(self._data, array, dtype)
 
     @property
@@ -166,12 +187,14 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
 
     def item(self) -> Any:
         """The only element, as a Python number with no link to the graph."""
+        refuse_under_jit(".item()")
         if self._data.size != 1:
             raise ValueError(f".item() needs one element, not shape {self.shape}. Use .numpy().")
         return self._data.item()
 
     def numpy(self) -> NDArray[Any]:
         """A copy of the numbers, with no link to the graph."""
+        refuse_under_jit(".numpy()")
         return np.array(self._data)
 
     def tolist(self) -> Any:
@@ -179,12 +202,16 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
 
     def detach(self) -> "Tensor":
         """A Tensor with the same numbers, through which no gradient flows."""
-        return wrap(self._kept())
+        return Tensor(self._kept()) if recorder.get() else wrap(self._kept())
 
     def _kept(self) -> Any:
+        if tape := recorder.get():
+            tape.adopt(self)
         return self._data.copy("K") if self._data_lent else self._data
 
     def _kept_grad(self) -> Any:
+        if tape := recorder.get():
+            tape.adopt_grad(self)
         return self._grad.copy("K") if self._grad_lent else self._grad
 
     def _key_part(self, part: Any) -> Any:
@@ -215,7 +242,7 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
         return float(self.item())
 
     def __index__(self) -> int:
-        return operator.index(self._data)
+        return operator.index(self._kept())
 
     def __bool__(self) -> bool:
         if self._data.size != 1:
@@ -223,7 +250,7 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
                 f"A Tensor of shape {self.shape} is neither true nor false. Use .any() or .all(), "
                 "or np.where to choose element by element."
             )
-        return bool(self._data)
+        return bool(self._kept())
 
     def __contains__(self, number: Any) -> bool:
         return bool((self == number).any())

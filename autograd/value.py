@@ -13,14 +13,14 @@ are in `ops/`, one line each.
 
 import numbers
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
 from autograd import numpy_api, ops
 from autograd.errors import MixedNodesError
-from autograd.graph import Node, births, is_tracked, topological_order, tracking
-from autograd.ops import Op, Params, Rule, on_floats
+from autograd.graph import Node, births, is_tracked, refuse_under_jit, topological_order, tracking
+from autograd.ops import Op, Operand, Params, Rule, recorder
 
 _NOTHING_MORE: tuple[tuple[Any, ...], tuple[float, ...], Params] = ((), (), {})
 
@@ -51,14 +51,18 @@ class Value(Node):
         self.op = self._spent = None
         self._tracked = bool(requires_grad)
         self._birth = 0
+        if tape := recorder.get():
+            tape.made(self)
 
     # Forward: compute the number, and remember where it came from.
 
     def _apply(self, op: Op, args: Sequence[Any], params: Params) -> Any:
+        if tape := recorder.get():
+            args = tape.beside_values(args)
         if op.elementwise and any(isinstance(arg, np.ndarray | list | tuple) for arg in args):
             return op.map(args, params)  # beside an array, we get an array of Values
-        seen = [arg._data if isinstance(arg, Value) else _as_float(arg) for arg in args]
-        y = on_floats(op.scalar, op.kernel, seen, params)
+        seen = [arg._kept() if isinstance(arg, Value) else _as_float(arg) for arg in args]
+        y = op(*seen, **params)
         if not op.rules:
             return y  # a comparison
         node = Value(y, None, tracking.get() and any(map(is_tracked, args)))
@@ -74,7 +78,7 @@ class Value(Node):
         """`_apply` again, unrolled for the case that fills most graphs: a + b, a * b and so on."""
         x = a._data if type(a) is Value else float(a) if type(a) is int else a
         y = b._data if type(b) is Value else float(b) if type(b) is int else b
-        if type(x) is not float or type(y) is not float:
+        if type(x) is not float or type(y) is not float or recorder.get():
             return self._apply(op, (a, b), {})
         try:
             result = op.scalar(x, y)
@@ -102,7 +106,7 @@ class Value(Node):
         for node in order:
             if node.op is not None:
                 node._grad = 0.0
-            elif node._spent is not None:
+            else:
                 node._before_deltas()
         self._grad += seed
         for node in reversed(order):  # by its turn, all of a node's deltas have arrived
@@ -139,21 +143,26 @@ class Value(Node):
 
     @property
     def grad(self) -> float:
+        refuse_under_jit(".grad")
         grad: float = self._grad
         return grad
 
     @grad.setter
     def grad(self, number: float | None) -> None:
-        self._set_grad(0.0 if number is None else _as_float(number))
+        if number is None or (type(number) in (int, float) and number == 0):
+            self._clear_grad(0.0)
+        else:
+            self._set_grad(_as_float(number))
 
     def item(self) -> float:
         """The number, with no link to the graph."""
+        refuse_under_jit(".data or .item()")
         number: float = self._data
         return number
 
     def detach(self) -> "Value":
         """A Value with the same number, through which no gradient flows."""
-        return Value(self._data, requires_grad=False)
+        return Value(self._kept(), requires_grad=False)
 
     def _seed(self, seed: Any) -> float:
         return 1.0 if seed is None else _as_float(seed)
@@ -167,7 +176,7 @@ class Value(Node):
         # change the bias there. What tells them apart is the plain number on the right.
         if not tracking.get() and self._tracked and self.op is None:
             if not isinstance(other, Node):
-                self.data = op(self._data, _as_float(other))
+                self.data = op(self._kept(), _as_float(other))
                 return self
             if op is ops.subtract:
                 raise TypeError(
@@ -213,6 +222,8 @@ def _as_float(number: Any) -> float:
         return number._release("Using it as the data of another Value")
     if isinstance(number, Node):
         raise MixedNodesError
+    if (tape := recorder.get()) and isinstance(number, Operand):
+        return cast(float, tape.number(number))
     raise TypeError(
         f"A Value holds one real number, and this is a {type(number).__name__}. "
         "For several numbers, use a Tensor or a list of Values."

@@ -44,7 +44,7 @@ def extremes(array: Any) -> tuple[Any, Any]:
 def as_indices(indices: Any, count: int, what: str) -> Any:
     """Whole numbers from 0 to count − 1. numpy would take −1 for the last, without a word."""
     indices = hooks.as_operand(indices)
-    hooks.afresh(_check_indices, indices, count, what)
+    hooks.check(_check_indices, indices, count, what)
     return indices if indices.dtype.kind in "iu" else indices.astype(int)
 
 

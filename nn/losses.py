@@ -53,7 +53,7 @@ def binary_cross_entropy_with_logits(input: Any, target: Any, reduction: str = "
 def hinge_loss(input: Any, target: Any, reduction: str = "mean") -> Any:
     """max(0, 1 − y·score), for targets of −1 and 1."""
     scores, target = _alike(input, target)
-    hooks.afresh(_check_signs, target)
+    hooks.check(_check_signs, target)
     return _reduced(ops.relu(1 - scores * target), reduction)
 
 
@@ -112,14 +112,13 @@ def _rows_and_labels(scores: Any, labels: Any) -> tuple[Any, Any, tuple[int, ...
 
 
 def _check_probabilities(x: Any, what: str, advice: str = "") -> None:
-    def check(*parts: Any) -> None:
-        low, high = extremes(parts[0] if len(parts) == 1 else np.array(parts))
-        if low < 0 or high > 1:
-            raise ValueError(
-                f"The {what} {low if low < 0 else high:g} is not between 0 and 1.{advice}"
-            )
+    hooks.check(_check_range, what, advice, *(x.flat if x.dtype.hasobject else [x]))
 
-    hooks.afresh(check, *(x.flat if x.dtype.hasobject else [x]))
+
+def _check_range(what: str, advice: str, *parts: Any) -> None:
+    low, high = extremes(parts[0] if len(parts) == 1 else np.array(parts))
+    if low < 0 or high > 1:
+        raise ValueError(f"The {what} {low if low < 0 else high:g} is not between 0 and 1.{advice}")
 
 
 def _check_signs(target: Any) -> None:

@@ -66,6 +66,7 @@ class Module:
         raise NotImplementedError(f"{type(self).__name__} needs a forward() method.")
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        hooks.watch(self.__dict__)
         output = self.forward(*args, **kwargs)
         if (log := calls.get()) is not None:
             log.append(Call(self, (*args, *kwargs.values()), output))
@@ -75,6 +76,7 @@ class Module:
 
     def _members(self) -> Iterator[tuple[str, Any]]:
         """The modules and leaves in this module's attributes, and in their lists and dicts."""
+        hooks.watch(self.__dict__)
         for name, value in vars(self).items():
             yield from _unpacked(name, value)
 

@@ -10,6 +10,7 @@ import numpy as np
 from autograd import enable_grad
 from autograd.show import Findings
 from nn import state
+from nn.acceleration import Step, accelerated
 from nn.arguments import counts
 from nn.data.samples import Samples, batch_rows, checked
 from nn.inspection import diagnose
@@ -75,11 +76,15 @@ def fit(
     patience: int | None = None,
     callbacks: Iterable[Callback] = (),
     progress: bool = True,
+    jit: bool | str | None = None,
 ) -> History:
     """Train `model`, and return the History. `batch_size=None` takes all the samples at once.
 
     With `patience`, training stops after that many epochs without a lower validation loss, and the
     model goes back to its best epoch. Ctrl-C stops it too, and still returns the History.
+
+    A long run of built-in layers goes through `ag.jit`. `jit` overrules that: False, True, or the
+    name of a back end.
     """
     counts(0, epochs=epochs)
     counts(patience=1 if patience is None else patience)
@@ -89,6 +94,8 @@ def fit(
         raise ValueError("patience watches the validation loss. Give validation=(x, y) too.")
     held_out = validation and checked(*validation)
     trainer = _Trainer(model, loss_fn, optimizer, checked(x, y))
+    steps = epochs * math.ceil(len(trainer.data[0]) / max(batch_size or math.inf, 1) or 1)
+    trainer.step = accelerated(trainer.step, (model, loss_fn, optimizer), steps, jit)
     history, best, callbacks = trainer.history, trainer.safe, list(callbacks)
     bar = _bar(epochs, progress)
     try:
@@ -127,7 +134,7 @@ class _Trainer:
     def __init__(
         self, model: Module, loss_fn: LossFunction, optimizer: Optimizer, data: Samples
     ) -> None:
-        self.run = on_batches(model, data[1].shape[1:])
+        run = on_batches(model, data[1].shape[1:])
         if not isinstance(optimizer, Optimizer) or isinstance(loss_fn, type):
             raise TypeError(
                 "Call fit(model, loss_fn, optimizer, x, y), with a loss such as nn.MSELoss()."
@@ -145,13 +152,15 @@ class _Trainer:
         self.markers: list[Marker | None] = []
         self.history = History()
 
-    def step(self, x: Any, y: Any) -> tuple[Any, Any]:
-        self.optimizer.zero_grad()
-        output = self.run(x)
-        loss = self.loss_fn(output, y)
-        loss.backward()
-        self.optimizer.step()
-        return loss, output
+        def step(x: Any, y: Any) -> tuple[Any, Any]:
+            optimizer.zero_grad()
+            output = run(x)
+            loss = loss_fn(output, y)
+            loss.backward()
+            optimizer.step()
+            return loss, output
+
+        self.step: Step = step
 
     def epoch(self, batch_size: int | None, shuffle: bool) -> tuple[float, float | None]:
         x, y = self.data

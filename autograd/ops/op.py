@@ -6,6 +6,7 @@ nodes for nodes (a higher derivative), and symbols for symbols (the formula on a
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,9 @@ Params = Mapping[str, Any]
 """An op's settings that are not differentiated, such as `axis`."""
 
 PYTHON_NUMBERS = (float, int, bool)
+
+recorder: ContextVar[Any] = ContextVar("recorder", default=None)
+"""The tape, while `jit` records a function. On a first reading, skip the lines that mention it."""
 
 
 class Operand:

@@ -53,18 +53,22 @@ class Optimizer:
             group["lr"] = _setting("lr", rate)
 
     def zero_grad(self, set_to_none: bool = True) -> None:
-        for group in self.param_groups:
+        for group in self._watched_groups():
             for parameter in group["params"]:
                 parameter.grad = None if set_to_none else np.zeros(np.shape(hooks.read(parameter)))
 
     def step(self) -> None:
         """Update every parameter that is not frozen and has a gradient."""
-        for group in self.param_groups:
+        for group in self._watched_groups():
             if any(map(hooks.grad_is_stale, group["params"])):
                 raise RuntimeError(
                     "These gradients still hold ones that an earlier step() used, because "
                     "backward() adds to .grad. Call optimizer.zero_grad() before each backward()."
                 )
+        self._update_all()
+        hooks.watch(self.state)
+
+    def _update_all(self) -> None:
         for group in self.param_groups:
             settings = {**group, "lr": hooks.afresh(_rate, group)}
             names = self.remembers(group)
@@ -79,11 +83,19 @@ class Optimizer:
                     for name, node in nodes.items():
                         hooks.rebind(node, memory[name])
 
+    def _watched_groups(self) -> list[Group]:
+        for group in self.param_groups:
+            hooks.watch(group, but=("lr",))
+        hooks.watch(self.param_groups)
+        return self.param_groups
+
     def _memory(self, parameter: Any, names: tuple[str, ...]) -> dict[str, Node]:
         nodes = self.state.setdefault(parameter, {})
         for name in names:
             if name not in nodes:
-                nodes[name] = _zero(parameter, name)
+                with hooks.lasting():
+                    nodes[name] = _zero(parameter, name)
+        hooks.watch(nodes)
         return nodes
 
     def memory_nodes(self, groups: list[Group] | None = None) -> dict[str, Node]:

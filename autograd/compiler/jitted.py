@@ -1,0 +1,115 @@
+"""The function that `jit` returns: it records, compares, and from the third call on replays."""
+
+import functools
+import importlib
+from collections.abc import Callable
+from types import MethodType
+from typing import Any, overload
+
+from autograd.compiler import numpy_backend
+from autograd.compiler.arguments import signature, stand_in
+from autograd.compiler.nodes import NodeTape
+from autograd.compiler.recording import Backend, Recording
+from autograd.compiler.scope import captured
+from autograd.errors import JitError
+from autograd.functional import differentiating
+from autograd.graph import setting, tracking
+from autograd.ops import Rule, recorder
+
+MOST_SIGNATURES, MOST_VARIANTS = 64, 8
+"""How many programs are kept: one for each shape of arguments, and each state of the model."""
+_MISSED = object()
+
+
+@overload
+def jit(function: Rule, *, backend: str = "numpy") -> "Jitted": ...
+@overload
+def jit(*, backend: str = "numpy") -> Callable[[Rule], "Jitted"]: ...
+def jit(function: Rule | None = None, *, backend: str = "numpy") -> Any:
+    """Speed a whole step up: forward, backward and update. It gives the eager result, or an error.
+
+    `backend` is "numpy", or "numba" for native loops. `.source` is the generated code.
+
+    >>> double = jit(lambda x: x + x)
+    >>> [double(x) for x in (1.0, 2.0, 3.0)]
+    [2.0, 4.0, 6.0]
+    """
+    chosen = _backend(backend)
+    return (lambda function: Jitted(function, chosen)) if function is None else Jitted(function, chosen)
+
+
+def _backend(name: str) -> Backend:
+    if name not in ("numpy", "numba"):
+        raise ValueError(f"backend is 'numpy' or 'numba', not {name!r}.")
+    if name == "numpy":
+        return numpy_backend.compiled
+    try:
+        native: Backend = importlib.import_module("autograd.compiler.native").compiled
+    except ImportError as error:
+        raise ImportError(
+            'backend="numba" needs the extra `fast`. In the clone, run: pip install ".[fast]"'
+        ) from error
+    return native
+
+
+class Jitted:
+    def __init__(self, function: Rule, backend: Backend) -> None:
+        if not callable(function):
+            raise TypeError(f'jit takes a function, not {function!r}. For a back end, write backend="numba".')
+        functools.update_wrapper(self, function, updated=())
+        self._function, self._backend = function, backend
+        self._variants: dict[Any, list[Recording]] = {}
+        self._latest: Recording | None = None
+        self.recordings = 0
+        """How often the function itself has run. If this keeps growing, nothing is being gained."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if recorder.get() or differentiating.get():  # the caller needs to see every op
+            return self._function(*args, **kwargs)
+        leaves: list[Any] = []
+        key = (tracking.get(), kwargs and signature(kwargs, leaves) or None, *[signature(x, leaves) for x in args])
+        unconfirmed = None
+        for recording in self._variants.get(key, ()):
+            if recording.replay is None:
+                unconfirmed = recording if recording.holds() else unconfirmed
+            elif (result := recording.replay(leaves)) is not _MISSED:
+                self._latest = recording
+                return result
+        return self._record(key, leaves, unconfirmed)
+
+    def _record(self, key: Any, leaves: list[Any], earlier: Recording | None) -> Any:
+        tape, numbered, code = NodeTape(), enumerate(leaves), getattr(self._function, "__code__", None)
+        _, named, *positional = key
+        hints = code.co_varnames[isinstance(self._function, MethodType) : code.co_argcount] if code else ()
+        kwargs = stand_in(named, numbered, tape, "") if named else {}
+        args = [stand_in(each, numbered, tape, (*hints[i:], "x")[0]) for i, each in enumerate(positional)]
+        self.recordings += 1
+        try:
+            with captured(self._function, tape), setting(recorder, tape):
+                recording = Recording(tape, self._function(*args, **kwargs))
+            tape.check_watched()
+            if earlier and tape.replayable:
+                recording.confirm(earlier)
+        except BaseException:
+            tape.finish(keep=False)
+            raise
+        tape.finish(keep=True)
+        result, self._latest = recording.first_result(), recording
+        if tape.replayable:
+            if earlier:
+                recording.compile(self._backend, _MISSED)
+            others = [each for each in self._variants.pop(key, ()) if each is not earlier]
+            self._variants[key] = [recording, *others][:MOST_VARIANTS]
+            if len(self._variants) > MOST_SIGNATURES:
+                del self._variants[next(iter(self._variants))]
+        return result
+
+    @property
+    def source(self) -> str:
+        """The code that was generated for the latest call."""
+        if self._latest is None:
+            raise JitError("There is no source yet. Call the function once first.")
+        return self._latest.text()
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)

@@ -1,0 +1,65 @@
+"""Compile generated loops, and keep the machine code in the user's cache, keyed by their source."""
+
+import contextlib
+import hashlib
+import shutil
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numba
+import platformdirs
+
+Signatures = Mapping[str, Sequence[tuple[str, int | None, bool]]]
+
+_compiled: dict[str, dict[str, Any]] = {}
+
+
+def compiled(source: str, signatures: Signatures) -> dict[str, Any]:
+    """Each function of the source, as native code. A damaged or read-only cache costs only time."""
+    primitives = Path(__file__).with_name("primitives.py").read_text("utf-8")
+    identity = f"{source}{signatures}{primitives}{numba.__version__}{sys.version}"
+    key = f"loops_{hashlib.sha256(identity.encode()).hexdigest()[:32]}"
+    if key not in _compiled:
+        folder = Path(platformdirs.user_cache_dir("chalkgrad"), "native", key)
+        try:
+            _compiled[key] = _by_way_of(folder, source, signatures)
+        except Exception:  # a fault of the loops themselves is raised again below
+            _compiled[key] = _build(key, source, signatures, None)
+    return _compiled[key]
+
+
+def _by_way_of(folder: Path, source: str, signatures: Signatures) -> dict[str, Any]:
+    # numba would run damaged machine code as it is, so the folder carries a checksum.
+    seal, file = folder / "checksum", folder / "loops.py"
+    if not (seal.is_file() and seal.read_bytes() == _checksum(folder)):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True, mode=0o700)
+        file.write_text(source, "utf-8")
+    functions = _build(folder.name, source, signatures, file)
+    with contextlib.suppress(OSError):
+        if not seal.is_file() or seal.read_bytes() != _checksum(folder):
+            seal.write_bytes(_checksum(folder))
+    return functions
+
+
+def _checksum(folder: Path) -> bytes:
+    files = sorted(path for path in folder.rglob("*.*") if path.is_file())
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest().encode()
+
+
+def _build(name: str, source: str, signatures: Signatures, file: Path | None) -> dict[str, Any]:
+    module = sys.modules[name] = ModuleType(name)  # numba looks it up when it loads from the cache
+    exec(compile(source, str(file or name), "exec"), vars(module))
+    options = {"cache": file is not None, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return {
+        function: numba.njit(tuple(_type(*argument) for argument in arguments), **options)(getattr(module, function))
+        for function, arguments in signatures.items()
+    }
+
+
+def _type(dtype: str, ndim: int | None, only_read: bool) -> Any:
+    element = getattr(numba.types, dtype.replace("bool", "boolean"))
+    return element if ndim is None else numba.types.Array(element, ndim, "C", readonly=only_read)

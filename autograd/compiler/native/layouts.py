@@ -1,0 +1,113 @@
+"""Where each array's numbers lie in memory, and which instructions a native loop can compute."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograd import ops
+from autograd.compiler.program import TAKE, VIEWS, Instruction, Program
+from autograd.ops import Shape
+
+REDUCTIONS = {ops.reduce_sum: ops.add, ops.overlap_add: ops.add, ops.matmul: ops.add}
+REDUCTIONS |= {ops.reduce_max: ops.maximum, ops.first_max: ops.maximum, ops.reduce_min: ops.minimum}
+"""Each with the op that combines its terms."""
+
+COMPARISONS = (ops.less, ops.less_equal, ops.greater, ops.greater_equal, ops.equal, ops.not_equal)
+_CHEAP = {ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative, ops.identity, ops.square}
+_CHEAP |= {ops.sqrt, ops.absolute, ops.maximum, ops.minimum, ops.where, ops.astype, *COMPARISONS}
+_CHEAP |= {ops.logical_and, ops.logical_or, ops.logical_not}
+# numpy computes these many at a time, and numba one by one. It pays only on small arrays.
+_COSTLY = {ops.exp, ops.expm1, ops.log, ops.log1p, ops.tanh, ops.sin, ops.cos, ops.power, ops.sign}
+_MOST_COSTLY, _MOST_PRODUCTS = 512, 6000
+
+
+class View(NamedTuple):
+    """Element (i, j, ...) is at offset + i·strides[0] + j·strides[1] + ... in the root's memory."""
+
+    root: Any
+    offset: int
+    strides: Shape
+
+
+class Layouts:
+    def __init__(self, program: Program) -> None:
+        self.views: dict[Instruction, View] = {}
+        """The instructions that only look at another's memory."""
+        self._dummies: dict[Instruction, Any] = {}
+        for x in program:
+            if x.op in VIEWS and not x.is_number and x.value.size and _is_supported(x.args[0]):
+                self._look(x)
+
+    def order(self, x: Instruction) -> Shape:
+        """Its axes from the slowest in memory to the fastest, as numpy had them when recording."""
+        if x.op is ops.reshape or x.value.flags.c_contiguous:
+            return tuple(range(len(x.shape)))
+        return slowest_first(x.value.strides)
+
+    def is_plain(self, x: Instruction) -> bool:
+        return self.order(x) == tuple(range(len(x.shape)))
+
+    def view(self, x: Instruction) -> View:
+        return self.views.get(x) or View(x, 0, dense_strides(x.shape, self.order(x)))
+
+    def _dummy(self, x: Instruction) -> Any:
+        if x not in self._dummies:
+            memory = np.empty(x.value.size, np.uint8)
+            self._dummies[x] = np.ndarray(x.shape, np.uint8, memory, strides=self.view(x).strides)
+        return self._dummies[x]
+
+    def _look(self, x: Instruction) -> None:
+        """Let numpy work the strides out, on an array of single bytes that lies as the input does."""
+        if len(x.sources()) > 1 or any(isinstance(part, np.ndarray) for part in x.params.get("key", ())):
+            return
+        source, params = self._dummy(x.args[0]), dict(x.params)
+        if x.op is ops.index and ... not in params["key"]:
+            params["key"] += (...,)  # a view, even of a single element
+        assert x.op is not None
+        seen = (np.broadcast_to if x.op is ops.broadcast_to else x.op.kernel)(source, **params)
+        if np.may_share_memory(seen, source):
+            root, offset, _ = self.view(x.args[0])
+            self._dummies[x] = seen
+            self.views[x] = View(root, offset + seen.ctypes.data - source.ctypes.data, seen.strides)
+
+    def is_native(self, x: Instruction) -> bool:
+        op = x.op
+        if op is None or x in self.views or not _is_supported(x):
+            return False
+        if not all(source.is_number or _is_supported(source) for source in x.sources()):
+            return False
+        floats = x.value.dtype.kind == "f"
+        if op in _CHEAP:
+            return floats or (x.value.dtype == bool and op not in (ops.absolute, ops.square))
+        if op in _COSTLY:
+            return bool(floats and x.value.size <= _MOST_COSTLY)
+        if any(type(arg) is not Instruction or arg.is_number for arg in x.args):
+            return False
+        first = x.args[0]
+        if op is ops.matmul:
+            flat = len(first.shape) == len(x.args[1].shape) == 2
+            return bool(floats and flat and x.value.size * first.shape[1] <= _MOST_PRODUCTS)
+        if op in (ops.windows, ops.overlap_add):
+            batch_last = op is ops.overlap_add or self.view(first).strides[0] == 1
+            return floats and batch_last and not any(x.params["padding"])
+        if op is ops.index:  # one array of positions for each axis
+            key = x.params["key"]
+            return len(key) == len(first.shape) == len(x.sources()) - 1
+        if op is TAKE:
+            return first not in self.views and self.is_plain(first)
+        return op in (ops.reshape, ops.first_true) or (op in REDUCTIONS and floats)
+
+
+def _is_supported(x: Any) -> bool:
+    array = x.value if type(x) is Instruction else None
+    return isinstance(array, np.ndarray | np.generic) and array.size > 0 and array.dtype in (np.float32, float, bool, np.int64)
+
+
+def slowest_first(strides: Shape) -> Shape:
+    return tuple(sorted(range(len(strides)), key=lambda axis: -abs(strides[axis]) or -math.inf))
+
+
+def dense_strides(shape: Shape, order: Shape) -> Shape:
+    faster = {axis: order[i + 1 :] for i, axis in enumerate(order)}
+    return tuple(math.prod(shape[each] for each in faster[axis]) for axis in range(len(shape)))

@@ -1,0 +1,125 @@
+"""What a graph starts from, and what changes it: constants, placeholders, variables, gradients."""
+
+import operator
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from autograd import functional
+from autograd.dataflow.symbols import Symbol, dummy, get_default_graph
+from autograd.tensor import Tensor
+
+
+def constant(value: Any, dtype: DTypeLike | None = None, name: str | None = None) -> Symbol:
+    tensor = Tensor(value, dtype=dtype)
+    return Symbol("constant", name, (), tensor.detach, [dummy(tensor)] * 2)
+
+
+class Placeholder(Symbol):
+    def __init__(self, dtype: DTypeLike, shape: Sequence[int | None] | None, name: str | None) -> None:
+        self.dtype = np.dtype(dtype)
+        shapes = [] if shape is None else [[batch if n is None else n for n in shape] for batch in (2, 3)]
+        super().__init__("placeholder", name, samples=[dummy(np.broadcast_to(self.dtype.type(0), s)) for s in shapes])
+
+
+def placeholder(dtype: Any = float, shape: Sequence[int | None] | None = None, name: str | None = None) -> Symbol:
+    """A slot that is fed at each run. None in `shape` leaves that size open."""
+    if isinstance(dtype, list | tuple) and shape is None:
+        dtype, shape = float, dtype
+    return Placeholder(dtype, shape, name)
+
+
+class Variable(Symbol):
+    """Numbers that last from run to run. Each Session holds its own, once `initializer` has run."""
+
+    def __init__(self, initial_value: Any, name: str | None = None, dtype: DTypeLike | None = None) -> None:
+        start = initial_value if isinstance(initial_value, Symbol) else Tensor(initial_value, dtype=dtype)
+        like = start.samples[0] if isinstance(start, Symbol) and start.samples else start
+        if isinstance(start, Symbol) and (start.shape is None or None in start.shape):
+            raise ValueError(f"A variable needs a fixed shape, and {start.name!r} has {start.shape}.")
+        self.dtype = np.dtype(dtype or like.dtype)
+        super().__init__("variable", name, samples=[dummy(like.astype(self.dtype))] * 2)
+        self.initializer = Assignment(self, start, "initializer")
+
+    def assign(self, value: Any) -> Symbol:
+        """Running this stores `value`. All else in the same run still sees the old numbers."""
+        return Assignment(self, value, "assign")
+
+    def assign_add(self, amount: Any) -> Symbol:
+        return self.assign(self + amount)
+
+    def assign_sub(self, amount: Any) -> Symbol:
+        return self.assign(self - amount)
+
+
+class Assignment(Symbol):
+    def __init__(self, variable: Variable, value: Any, kind: str) -> None:
+        self.variable = variable
+        given = [value] if isinstance(value, Symbol) else []
+        if given and value.graph is not variable.graph:
+            raise ValueError(f"{value.name!r} and {variable.name!r} belong to different graphs.")
+        fixed = None if given else self._checked(Tensor(value))
+        with variable.graph.as_default():
+            super().__init__(kind, f"{kind} {variable.name}", given, lambda new=fixed: self._checked(new), variable.samples)
+
+    def _checked(self, new: Tensor) -> Tensor:
+        variable = self.variable
+        if new.shape != variable.shape:
+            raise ValueError(f"Cannot assign shape {new.shape} to {variable.name!r}, of shape {variable.shape}.")
+        if new.dtype.kind == "f" and variable.dtype.kind != "f":
+            raise ValueError(f"{variable.name!r} holds whole numbers. For floats, start it from 0.0, not 0.")
+        return Tensor(new.detach(), dtype=variable.dtype)
+
+
+def assign(variable: Variable, value: Any) -> Symbol:
+    if not isinstance(variable, Variable):
+        raise TypeError(f"Only a Variable can be assigned to, not {variable!r}.")
+    return variable.assign(value)
+
+
+def group(*symbols: Symbol, name: str | None = None) -> Symbol:
+    """One symbol that runs all of these, and gives None."""
+    return Symbol("group", name, symbols, lambda *values: None)
+
+
+def global_variables_initializer() -> Symbol:
+    """Running it gives every variable that the default graph has so far its first value."""
+    starts = [node.initializer for node in get_default_graph().nodes if isinstance(node, Variable)]
+    return Symbol("initializer", "initialize", starts, lambda *values: None)
+
+
+class Gradients(Symbol):
+    """One backward pass from the first input. It gives the gradient of each of the others."""
+
+    def __init__(self, y: Symbol, xs: Sequence[Symbol]) -> None:
+        super().__init__("backward", None, [y, *xs], self._backward)
+
+    def _backward(self, y: Tensor, *xs: Tensor, again: bool = False) -> list[Tensor]:
+        grads = functional.gradients(y, xs, symbolic=again)
+        return [grad if isinstance(grad, Tensor) else Tensor(grad) for grad in grads]
+
+
+def gradients(y: Symbol, xs: Symbol | Iterable[Symbol]) -> list[Any]:
+    """A symbol for each ∂y/∂x, or None where y does not depend on x. An array y is summed."""
+    xs = [xs] if isinstance(xs, Symbol) else list(xs)
+    if not all(isinstance(x, Symbol) for x in (y, *xs)):
+        raise TypeError("gradients takes a symbol, and a list of symbols.")
+    behind = set(needed([y], ()))
+    used = [x for x in xs if x in behind or x.graph is not y.graph]
+    backward = Gradients(y, used)
+    parts = {x: Symbol("gradient", f"∂{y.name}/∂{x.name}", [backward], operator.itemgetter(i), x.samples) for i, x in enumerate(used)}
+    return [parts.get(x) for x in xs]
+
+
+def needed(fetches: Iterable[Symbol], fed: Iterable[Symbol]) -> list[Symbol]:
+    """All that has to be computed for the fetches, each after its inputs."""
+    order, fed = list(dict.fromkeys(fetches)), set(fed)
+    found = set(order)
+    for node in order:
+        for source in () if node in fed else node.inputs:
+            if source not in found:
+                found.add(source)
+                order.append(source)
+    return sorted(order, key=operator.attrgetter("position"))

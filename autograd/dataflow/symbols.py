@@ -1,0 +1,207 @@
+"""A graph of symbols. Each stands for a number to come, and knows the function that will give it."""
+
+import functools
+import operator
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from collections.abc import Iterator
+from typing import Any, NoReturn, Self
+
+import numpy as np
+
+from autograd import ops
+from autograd.array_methods import ArrayMethods
+from autograd.graph import Node, setting
+from autograd.operators import Arithmetic
+from autograd.ops import Op, Params, Rule
+from autograd.show import Picture, notation, scene
+from autograd.show.scene import FAINT, Arrow, Card, Scene, Span, line
+from autograd.tensor import Tensor, wrap
+
+MOST_CARDS = 60
+OpenShape = tuple[int | None, ...]
+
+default_session: ContextVar[Any] = ContextVar("default_session", default=None)
+
+
+class Graph:
+    def __init__(self) -> None:
+        self.nodes: list[Symbol] = []
+        self._names: Counter[str] = Counter()
+
+    @contextmanager
+    def as_default(self) -> Iterator[Self]:
+        """Inside `with graph.as_default():`, new symbols go into this graph."""
+        with setting(_chosen, self):
+            yield self
+
+    def unique(self, name: str) -> str:
+        unique = name
+        while self._names[unique]:
+            unique = f"{name}_{self._names[name]}"
+            self._names[name] += 1
+        self._names[unique] += 1
+        return unique
+
+    def draw(self) -> Picture:
+        """The graph itself, which has no numbers yet. `Session.draw` shows a backward pass."""
+        nodes = [node for node in self.nodes if node.kind != "initializer"]
+        if not nodes:
+            raise ValueError("This graph is empty. Was it the default graph when you built yours?")
+        legend = ["data flows upward · yellow is fed, blue is a variable, grey is constant · ? is an open size"]
+        legend += [f"Only the first {MOST_CARDS} of {len(nodes):,} nodes are shown."] * (len(nodes) > MOST_CARDS)
+        picture, keys = Scene("A dataflow graph", legend, downward=True), dict[Symbol, str]()
+        picture.add_frame("Nothing is computed until a Session runs it.")
+        fills = {"placeholder": scene.LOSS, "variable": scene.LEAF, "constant": scene.CONSTANT}
+        for node in nodes[:MOST_CARDS]:
+            key = keys[node] = f"n{len(keys)}"
+            shape = "×".join("?" if n is None else str(n) for n in node.shape or ())
+            about = ", ".join(filter(None, [node.kind * (not node.name.startswith(node.kind)), shape]))
+            rows: list[Any] = [line(Span(notation.shortened(node.name), bold=True))]
+            rows += [line(Span(notation.shortened(about, 40), FAINT), size=10)] * bool(about)
+            picture.cards.append(Card(key, rows, fills.get(node.kind, scene.WHITE)))
+            sources = (keys[x] for x in node.inputs if x in keys)
+            picture.arrows += [Arrow(f"{key}i{i}", x, key, [], FAINT, since=0) for i, x in enumerate(sources)]
+        return Picture(picture)
+
+
+_chosen: ContextVar[Graph | None] = ContextVar("default_graph", default=None)
+_global = [Graph()]
+
+
+def get_default_graph() -> Graph:
+    return _chosen.get() or _global[0]
+
+
+def reset_default_graph() -> None:
+    _global[0] = Graph()
+
+
+class Symbol(Arithmetic):
+    """It has a Tensor's operators, methods and numpy functions, but each only adds to the graph."""
+
+    op = None
+
+    def __init__(self, kind: str, name: str | None, inputs: Sequence["Symbol"] = (), compute: Rule | None = None, samples: Sequence[Any] = ()) -> None:
+        self.graph = inputs[0].graph if inputs else get_default_graph()
+        for stranger in (x for x in inputs if x.graph is not self.graph):
+            raise ValueError(f"{inputs[0].name!r} and {stranger.name!r} belong to different graphs, and cannot be combined.")
+        self.kind, self.inputs, self.compute = kind, tuple(inputs), compute
+        self.samples = samples
+        """Dummies for two sizes of batch, which tell its shape. There are none if that is unknown."""
+        self.name, self.position = self.graph.unique(str(name or kind)), len(self.graph.nodes)
+        self.graph.nodes.append(self)
+
+    @property
+    def shape(self) -> OpenShape | None:
+        """None in the place of an open size, and None altogether if even the axes are unknown."""
+        shapes = [sample.shape for sample in self.samples]
+        return tuple(a if a == b else None for a, b in zip(*shapes, strict=True)) if shapes else None
+
+    @property
+    def ndim(self) -> int:
+        if self.shape is None:
+            raise ValueError(f"The axes of {self.name!r} are unknown. Give its placeholders a shape.")
+        return len(self.shape)
+
+    def eval(self, feeds: Mapping["Symbol", Any] | None = None, session: Any = None, **more: Any) -> Any:
+        """Run it in `session`, or in that of the enclosing `with Session():`."""
+        session = session or default_session.get()
+        if session is None:
+            raise RuntimeError(f"{self.name!r} needs a session. Use `with Session():`, or give session=.")
+        return session.run(self, feeds, **more)
+
+    run = eval
+
+    def _apply(self, op: Op, args: Sequence[Any], params: Params) -> Any:
+        return apply(op, *args, **params)
+
+    def __array_function__(self, function: Rule, types: object, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        return apply(function, *args, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("T", "mT"):
+            return apply(np.transpose if name == "T" else np.matrix_transpose, self)
+        if name.startswith("_") or not callable(method := getattr(ArrayMethods, name, None)):
+            raise AttributeError(f"A symbol has no .{name}. For its numbers, run it in a Session.")
+        return functools.partial(apply, method, self, name=name)
+
+    def __getitem__(self, key: Any) -> Any:
+        return apply(operator.getitem, self, key, name="index")
+
+    def __matmul__(self, other: Any) -> Self:
+        return self._binary(ops.matmul, self, other)
+
+    def __rmatmul__(self, other: Any) -> Self:
+        return self._binary(ops.matmul, other, self)
+
+    def __eq__(self, other: object) -> Any:
+        return self is other if isinstance(other, Symbol) else super().__eq__(other)
+
+    __hash__ = object.__hash__
+
+    def _release(self, to: str) -> NoReturn:
+        raise TypeError(f"{to} needs numbers, and {self.name!r} has none yet. Run it in a Session.")
+
+    def __bool__(self) -> NoReturn:
+        self._release("A branch")
+
+    def __iter__(self) -> NoReturn:
+        self._release("A loop")
+
+    def __repr__(self) -> str:
+        return f"Symbol({self.name!r}, {self.kind}, shape={self.shape})"
+
+
+def apply(function: Rule, *args: Any, name: str | None = None, **kwargs: Any) -> Any:
+    """The symbol for `function(*args, **kwargs)`, where the function is any that takes Tensors."""
+    inputs: list[Symbol] = []
+
+    def held(x: Any) -> Any:
+        if isinstance(x, Node):
+            raise TypeError("A Value or a Tensor cannot join a dataflow graph. Use a Variable or an array.")
+        if isinstance(x, Symbol):
+            inputs.append(x)
+        return x.copy() if isinstance(x, np.ndarray) else x
+
+    args, kwargs = nested(held, (args, kwargs))
+
+    def compute(*values: Any) -> Any:
+        given = iter(values)
+        positional, named = nested(lambda x: next(given) if isinstance(x, Symbol) else x, (args, kwargs))
+        return function(*positional, **named)
+
+    kind = getattr(function, "__name__", None) or (function.name if isinstance(function, Op) else type(function).__name__)
+    if not (inputs and all(x.samples for x in inputs)):
+        return Symbol(kind, name, inputs, compute)
+    try:
+        with np.errstate(all="ignore"):
+            results = [compute(*(x.samples[i] for x in inputs)) for i in range(2)]
+    except (ValueError, IndexError) as error:
+        # With an open size, or on other numbers than the dummies, it may yet work.
+        if isinstance(error, np.linalg.LinAlgError) or any(None in (x.shape or ()) for x in inputs):
+            return Symbol(kind, name, inputs, compute)
+        error.add_note(f"in {kind} of " + " and ".join(f"{x.name!r}" for x in inputs[:4]))
+        raise
+    if isinstance(results[0], list | tuple):  # np.split, say
+        whole = Symbol(kind, name, inputs, compute)
+        return [Symbol("part", None, [whole], operator.itemgetter(i), [*map(dummy, pair)]) for i, pair in enumerate(zip(*results, strict=True))]
+    picks = function is operator.getitem and any(x.samples[0].dtype == bool for x in inputs[1:])
+    return Symbol(kind, name, inputs, compute, [] if picks else [*map(dummy, results)])
+
+
+def dummy(like: Any) -> Tensor:
+    """Zeros of the same shape and dtype, in no memory."""
+    like = like if hasattr(like, "dtype") else np.asarray(like)
+    return wrap(np.broadcast_to(np.zeros((), like.dtype), like.shape))
+
+
+def nested(function: Callable[[Any], Any], x: Any) -> Any:
+    """`function` of everything inside some lists, tuples and dicts, in the same arrangement."""
+    if isinstance(x, dict):
+        return {key: nested(function, part) for key, part in x.items()}
+    if isinstance(x, list | tuple):
+        return (list if isinstance(x, list) else tuple)(nested(function, part) for part in x)
+    return function(x)
