@@ -16,6 +16,7 @@ from autograd.value import Value
 __version__ = "0.1.0"
 
 __all__ = [
+    "JitError",
     "LeftGraphError",
     "MixedNodesError",
     "Node",
@@ -33,7 +34,6 @@ __all__ = [
     "hooks",
     "jacobian",
     "jit",
-    "JitError",
     "log_softmax",
     "logsumexp",
     "no_grad",

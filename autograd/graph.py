@@ -14,7 +14,6 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from autograd import ops
 from autograd.errors import JitError, LeftGraphError
 from autograd.operators import Arithmetic
 from autograd.ops import Op, Operand, Params, recorder

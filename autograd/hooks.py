@@ -56,7 +56,11 @@ def as_operand(x: Any) -> Any:
     if isinstance(x, Tensor):
         return x
     x = arguments.as_operand(x)
-    return tape.array(x) if (tape := recorder.get()) and x.dtype.kind in "fiub" and not isinstance(x, Tensor) else x
+    return (
+        tape.array(x)
+        if (tape := recorder.get()) and x.dtype.kind in "fiub" and not isinstance(x, Tensor)
+        else x
+    )
 
 
 def afresh(function: Rule, *args: Any) -> Any:
@@ -73,7 +77,7 @@ def check(function: Rule, *args: Any) -> None:
         function(*numbers)
 
 
-def watch(settings: dict[str, Any] | list[Any], but: tuple[str, ...] = ()) -> None:
+def watch(settings: dict[Any, Any] | list[Any], but: tuple[str, ...] = ()) -> None:
     """Have `jit` record again when anything in `settings` has changed."""
     if tape := recorder.get():
         tape.watch(settings, but)

@@ -17,7 +17,9 @@ _FEWEST_STEPS = 100
 _SECONDS_TO_COMPILE = 1.5
 
 
-def accelerated(step: Step, parts: tuple[Module, Any, Optimizer], steps: int, jit: bool | str | None) -> Step:
+def accelerated(
+    step: Step, parts: tuple[Module, Any, Optimizer], steps: int, jit: bool | str | None
+) -> Step:
     if jit is not None:
         return ag.jit(step, backend="numpy" if jit is True else jit) if jit else step
     model, loss_fn, optimizer = parts

@@ -130,7 +130,7 @@ def _check_signs(target: Any) -> None:
 
 
 def _known(reduction: str) -> str:
-    if reduction not in ("mean", "sum", "none"):
+    if not isinstance(reduction, str) or reduction not in ("mean", "sum", "none"):
         raise ValueError(f"reduction is 'mean', 'sum' or 'none', not {reduction!r}.")
     return reduction
 

@@ -58,6 +58,12 @@ class Nodes(list[Any]):
     def __contains__(self, node: object) -> bool:
         return any(node is each for each in self)
 
+    def __next__(self) -> Any:
+        """PyTorch gives an iterator, and `next(model.parameters())` is a common idiom."""
+        if not self:
+            raise StopIteration
+        return self.pop(0)
+
 
 class Module:
     training = True

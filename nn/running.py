@@ -47,6 +47,9 @@ def mode(model: Module, training: bool) -> Iterator[None]:
     """train() or eval() for a while. Afterwards each layer is as it was."""
     before = [(module, module.training) for module in model.modules()]
     model.train(training)
+    for module, was in before:  # a frozen layer that was put in eval() keeps its statistics
+        if not was and (own := module.parameters()) and not any(p.requires_grad for p in own):
+            module.eval()
     try:
         yield
     finally:
@@ -74,7 +77,7 @@ def evaluate(model: Module, loss_fn: LossFunction, x: Any, y: Any) -> Score:
     x, y = checked(x, y)
     outputs = _outputs(model, x, y.shape[1:])
     with no_grad():
-        loss = float(np.mean(as_array(loss_fn(outputs, y))))
+        loss = float(np.mean(as_array(loss_fn(outputs, y)))) / (len(x) if is_summed(loss_fn) else 1)
     mark = marker(loss_fn, outputs.shape, y)
     return Score(loss, float(np.mean(mark(as_array(outputs), y))) if mark else None)
 
@@ -97,6 +100,11 @@ def marker(loss_fn: LossFunction, output_shape: tuple[int, ...], y: Any) -> Mark
             return lambda outputs, y: outputs.argmax(1) == y.argmax(1)
         return lambda outputs, y: (outputs > threshold(loss_fn)) == (y == 1)
     return (lambda outputs, y: (outputs > 0) == (y == 1)) if np.all(np.abs(y) == 1) else None
+
+
+def is_summed(loss_fn: LossFunction) -> bool:
+    """Such a loss is reported for each sample, or it would depend on how many there are."""
+    return getattr(loss_fn, "reduction", None) == "sum"
 
 
 def threshold(loss_fn: LossFunction) -> float:

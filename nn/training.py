@@ -18,7 +18,7 @@ from nn.layers.regularisers import BatchNorm
 from nn.module import Module
 from nn.optim import Optimizer
 from nn.optim.lr_scheduler import LRScheduler
-from nn.running import LossFunction, Marker, as_array, evaluate, marker, mode, on_batches
+from nn.running import LossFunction, Marker, as_array, evaluate, is_summed, marker, mode, on_batches
 
 
 @dataclass(repr=False)
@@ -139,9 +139,13 @@ class _Trainer:
             raise TypeError(
                 "Call fit(model, loss_fn, optimizer, x, y), with a loss such as nn.MSELoss()."
             )
-        if not any(p.requires_grad for p in set(optimizer.parameters()) & set(model.parameters())):
+        held, own = set(optimizer.parameters()), set(model.parameters())
+        strays = held - own - set(loss_fn.parameters() if isinstance(loss_fn, Module) else ())
+        replaced = strays and any(parameter.requires_grad for parameter in own - held)
+        if replaced or not any(parameter.requires_grad for parameter in held & own):
             raise ValueError(
-                "The optimizer holds no parameter of this model that can learn. Make it from "
+                "The optimizer holds no parameter of this model that can learn, or lacks a "
+                "new layer's. Make it from "
                 "model.parameters(), after replacing any layers, and leave some of them unfrozen."
             )
         self.model, self.loss_fn, self.optimizer, self.data = model, loss_fn, optimizer, data
@@ -168,14 +172,14 @@ class _Trainer:
         batches = batch_rows(len(x), size, shuffle and size != len(x))
         if self.needs_pairs and len(batches[-1]) == 1:  # one sample has no variance
             batches[-2:] = [np.concatenate(batches[-2:])]
-        total = right = 0.0
+        total, right, summed = 0.0, 0.0, is_summed(self.loss_fn)
         for rows in batches:
             targets = y.take(rows, 0)
             node, output = self.step(x.take(rows, 0), targets)
             if not math.isfinite(loss := node.item()):
                 raise self.diverged(rows)
             self.last_good, self.safe = (self.safe, rows), state.snapshot(self.nodes)
-            total += loss * len(rows)
+            total += loss * (1 if summed else len(rows))
             self.markers = self.markers or [marker(self.loss_fn, np.shape(output), y)]
             if mark := self.markers[0]:
                 marks = mark(as_array(output), targets)

@@ -52,7 +52,11 @@ def signature(x: Any, leaves: list[Any]) -> Any:
         return x._make, signature(tuple(x), leaves)[1]
     if hasattr(x, "__array__") and not isinstance(x, Tensor | np.ndarray):  # pandas, say
         return signature(np.asarray(x), leaves)
-    return (Identity, Identity(x)) if not isinstance(x, np.ndarray) or x.dtype.hasobject else signature(np.array(x), leaves)
+    return (
+        (Identity, Identity(x))
+        if not isinstance(x, np.ndarray) or x.dtype.hasobject
+        else signature(np.array(x), leaves)
+    )
 
 
 def _as_array(x: list[Any]) -> Any:
@@ -81,7 +85,9 @@ def stand_in(described: Any, leaves: Iterator[tuple[int, Any]], tape: NodeTape, 
     if kind is dict:
         return {key: stand_in(part, leaves, tape, str(key)) for key, part in parts}
     if kind is Identity:
-        if isinstance(parts.thing, np.ndarray) or (isinstance(parts.thing, Tensor | Value) and parts.thing.op):
+        if isinstance(parts.thing, np.ndarray) or (
+            isinstance(parts.thing, Tensor | Value) and parts.thing.op
+        ):
             tape.replayable = False
         return parts.thing
     return parts if kind is None else kind([stand_in(part, leaves, tape, hint) for part in parts])

@@ -38,7 +38,10 @@ class Guards:
 
     def like(self, place: str, array: Any) -> list[str]:
         """That `place` holds an array of this shape and dtype."""
-        return [f"{place}.shape == {array.shape}", f"{place}.dtype == {self.names.name(array.dtype)}"]
+        return [
+            f"{place}.shape == {array.shape}",
+            f"{place}.dtype == {self.names.name(array.dtype)}",
+        ]
 
     def unchanged(self, place: str, thing: Any) -> list[str]:
         """That `place` still holds `thing` and, if that is a list or a dict, the same contents."""
@@ -67,7 +70,10 @@ class Guards:
 
     def source(self, conditions: Collection[str]) -> str:
         test = "\n            and ".join(conditions) or "True"
-        return f"def holds():\n    try:\n        return ({test})\n    except Exception:\n        return False\n"
+        return (
+            f"def holds():\n    try:\n        return ({test})\n"
+            "    except Exception:\n        return False\n"
+        )
 
 
 def _compares_safely(x: Any) -> bool:
@@ -78,4 +84,10 @@ def _compares_safely(x: Any) -> bool:
 
 
 def _copied(x: Any) -> Any:
-    return [*map(_copied, x)] if isinstance(x, list) else tuple(map(_copied, x)) if isinstance(x, tuple) else x
+    return (
+        [*map(_copied, x)]
+        if isinstance(x, list)
+        else tuple(map(_copied, x))
+        if isinstance(x, tuple)
+        else x
+    )

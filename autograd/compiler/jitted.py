@@ -1,8 +1,10 @@
 """The function that `jit` returns: it records, compares, and from the third call on replays."""
 
 import functools
+import gc
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import MethodType
 from typing import Any, overload
 
@@ -35,7 +37,11 @@ def jit(function: Rule | None = None, *, backend: str = "numpy") -> Any:
     [2.0, 4.0, 6.0]
     """
     chosen = _backend(backend)
-    return (lambda function: Jitted(function, chosen)) if function is None else Jitted(function, chosen)
+    return (
+        (lambda function: Jitted(function, chosen))
+        if function is None
+        else Jitted(function, chosen)
+    )
 
 
 def _backend(name: str) -> Backend:
@@ -52,10 +58,24 @@ def _backend(name: str) -> Backend:
     return native
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Recording Values makes a million objects. Looking for cycles among them would double its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 class Jitted:
     def __init__(self, function: Rule, backend: Backend) -> None:
         if not callable(function):
-            raise TypeError(f'jit takes a function, not {function!r}. For a back end, write backend="numba".')
+            raise TypeError(
+                f'jit takes a function, not {function!r}. For a back end, write backend="numba".'
+            )
         functools.update_wrapper(self, function, updated=())
         self._function, self._backend = function, backend
         self._variants: dict[Any, list[Recording]] = {}
@@ -67,7 +87,11 @@ class Jitted:
         if recorder.get() or differentiating.get():  # the caller needs to see every op
             return self._function(*args, **kwargs)
         leaves: list[Any] = []
-        key = (tracking.get(), kwargs and signature(kwargs, leaves) or None, *[signature(x, leaves) for x in args])
+        key = (
+            tracking.get(),
+            (kwargs and signature(kwargs, leaves)) or None,
+            *[signature(x, leaves) for x in args],
+        )
         unconfirmed = None
         for recording in self._variants.get(key, ()):
             if recording.replay is None:
@@ -77,12 +101,24 @@ class Jitted:
                 return result
         return self._record(key, leaves, unconfirmed)
 
+    @_without_garbage_collection()
     def _record(self, key: Any, leaves: list[Any], earlier: Recording | None) -> Any:
-        tape, numbered, code = NodeTape(), enumerate(leaves), getattr(self._function, "__code__", None)
+        tape, numbered, code = (
+            NodeTape(),
+            enumerate(leaves),
+            getattr(self._function, "__code__", None),
+        )
         _, named, *positional = key
-        hints = code.co_varnames[isinstance(self._function, MethodType) : code.co_argcount] if code else ()
+        hints = (
+            code.co_varnames[isinstance(self._function, MethodType) : code.co_argcount]
+            if code
+            else ()
+        )
         kwargs = stand_in(named, numbered, tape, "") if named else {}
-        args = [stand_in(each, numbered, tape, (*hints[i:], "x")[0]) for i, each in enumerate(positional)]
+        args = [
+            stand_in(each, numbered, tape, (*hints[i:], "x")[0])
+            for i, each in enumerate(positional)
+        ]
         self.recordings += 1
         try:
             with captured(self._function, tape), setting(recorder, tape):

@@ -42,7 +42,9 @@ class NodeTape(Tape):
                 "behind it. Compute it inside, or use .detach() of it."
             )
         lending = ("_data_lent", "_grad_lent") if isinstance(node, Tensor) else ()
-        self.outside[node] = {a: getattr(node, a) for a in ("_data", "_grad", "_spent", "_tracked", *lending)}
+        self.outside[node] = {
+            a: getattr(node, a) for a in ("_data", "_grad", "_spent", "_tracked", *lending)
+        }
         self.guards.add(f"{self.guards.names.name(node)}._tracked is {node._tracked}")
         self._lend(node, "_data")
 
@@ -84,7 +86,11 @@ class NodeTape(Tape):
     def array(self, x: Any) -> Any:
         """What a Tensor holds: never a Python number, whose dtype would give way to others."""
         x = self.traced(as_operand(x))
-        return self.emit(AS_ARRAY, (x,), {}) if x.instruction.is_number else Traced(self, x.instruction)
+        return (
+            self.emit(AS_ARRAY, (x,), {})
+            if x.instruction.is_number
+            else Traced(self, x.instruction)
+        )
 
     def number(self, x: Any) -> Any:
         """What a Value holds."""
@@ -114,7 +120,9 @@ class NodeTape(Tape):
     def changes(self) -> Iterator[tuple[Node, str, Any]]:
         """Each attribute of an outside node that a replay has to set."""
         for (node, attribute), given in self._given.items():
-            if getattr(node, attribute) is not given or (attribute == "_grad" and node._spent is not None):
+            if getattr(node, attribute) is not given or (
+                attribute == "_grad" and node._spent is not None
+            ):
                 yield node, attribute, getattr(node, attribute)
                 if attribute == "_grad":
                     yield node, "_spent", node._spent
@@ -134,7 +142,11 @@ class NodeTape(Tape):
             if isinstance(node, Tensor) and attribute != "_spent":
                 setattr(node, f"{attribute}_lent", False)
         for node in self.inside:
-            node._data, node._grad, node._spent = _own(node, node._data), _own(node, node._grad), None
+            node._data, node._grad, node._spent = (
+                _own(node, node._data),
+                _own(node, node._grad),
+                None,
+            )
             if node.op is not None:
                 cut_off(node)
         self.inside, self.outside, self._given = {}, {}, {}
@@ -147,7 +159,10 @@ def _own(node: Node, x: Any) -> Any:
     made: Instruction = x.instruction
     if isinstance(node, Value):
         return float(made.value)
-    return np.array(made.value, copy=True if made.op is None or not np.asarray(made.value).flags.owndata else None)
+    return np.array(
+        made.value,
+        copy=True if made.op is None or not np.asarray(made.value).flags.owndata else None,
+    )
 
 
 def _is_unspent(node: Node) -> bool:

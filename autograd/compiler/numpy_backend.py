@@ -7,7 +7,16 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.program import CALL, CHECK, ITEM, TAKE, VIEWS, Instruction, Namespace, Program
+from autograd.compiler.program import (
+    CALL,
+    CHECK,
+    ITEM,
+    TAKE,
+    VIEWS,
+    Instruction,
+    Namespace,
+    Program,
+)
 from autograd.errors import JitError
 
 INFIX = {ops.add: "+", ops.subtract: "-", ops.multiply: "*", ops.divide: "/"}
@@ -22,8 +31,14 @@ def compiled(program: Program) -> tuple[Callable[..., Any], str]:
 
 
 class Writer:
-    def __init__(self, program: Program, order: Iterable[Instruction], copies: Collection[Instruction] = ()) -> None:
-        self.program, self.names, self.lines = program, Namespace(np=np, ops=ops, step=None), list[str]()
+    def __init__(
+        self, program: Program, order: Iterable[Instruction], copies: Collection[Instruction] = ()
+    ) -> None:
+        self.program, self.names, self.lines = (
+            program,
+            Namespace(np=np, ops=ops, step=None),
+            list[str](),
+        )
         self.called = {x: self.names.fresh(x.hint) for x in program.inputs}
         self._constants: dict[str, Any] = {}
         self.owner: dict[Instruction, Instruction] = {}  # whose memory each one lies in
@@ -42,7 +57,14 @@ class Writer:
         if x.op is None:
             return
         dying = self.dying(x)
-        spare = [o for o in dying if o.shape and o.shape == x.shape and (o.value.dtype, o.value.strides) == (x.value.dtype, x.value.strides) and o in x.args]
+        spare = [
+            o
+            for o in dying
+            if o.shape
+            and o.shape == x.shape
+            and (o.value.dtype, o.value.strides) == (x.value.dtype, x.value.strides)
+            and o in x.args
+        ]
         if x.value is None:
             self.lines.append(self._expression(x, None))
         elif spare and isinstance(x.op.kernel, np.ufunc) and x.op.elementwise:
@@ -72,11 +94,23 @@ class Writer:
 
     def finish(self) -> tuple[Callable[..., Any], str]:
         # An output that lies in an input or a constant would let the caller write into that.
-        borrowed = {x for x in self.program.outputs if isinstance(x.value, np.ndarray) and not _is_ours(self.owner[x])}
-        outputs = [f"np.array({self.text(x)})" if x in borrowed else self.text(x) for x in self.program.outputs]
+        borrowed = {
+            x
+            for x in self.program.outputs
+            if isinstance(x.value, np.ndarray) and not _is_ours(self.owner[x])
+        }
+        outputs = [
+            f"np.array({self.text(x)})" if x in borrowed else self.text(x)
+            for x in self.program.outputs
+        ]
         head = f"def step({', '.join(self.called[x] for x in self.program.inputs)}):"
         notes = [f"# {name} is {about}" for name, about in self._constants.items()]
-        source = "\n".join([*notes, "\n    ".join([head, *self.lines, f"return [{', '.join(outputs)}]"])]) + "\n"
+        source = (
+            "\n".join(
+                [*notes, "\n    ".join([head, *self.lines, f"return [{', '.join(outputs)}]"])]
+            )
+            + "\n"
+        )
         return np.errstate(all="ignore")(self.names.define(source, "step")), source
 
     def text(self, x: Any, dtype: Any = None) -> str:
@@ -92,17 +126,27 @@ class Writer:
             return f"({', '.join(map(self.text, value))}{',' * (len(value) == 1)})"
         if type(value) is str or value is ...:
             return "..." if value is ... else repr(value)
-        if type(value) in (bool, int, type(None)) or (type(value) is float and math.isfinite(value)):
+        if type(value) in (bool, int, type(None)) or (
+            type(value) is float and math.isfinite(value)
+        ):
             return f"({value})" if str(value).startswith("-") else str(value)
-        return self.names.name(value, str(getattr(value, "__name__", getattr(value, "name", "setting"))).strip("_<>"))
+        return self.names.name(
+            value, str(getattr(value, "__name__", getattr(value, "name", "setting"))).strip("_<>")
+        )
 
     def _constant(self, array: Any) -> str:
         about = f"{array.item():.9g}" if array.size == 1 else f"a constant of shape {array.shape}"
         about += f", as {array.dtype}"
         for name, known in self._constants.items() if not array.ndim else ():
-            if known == about and self.names[name].shape == () and self.names[name].tobytes() == array.tobytes():
+            if (
+                known == about
+                and self.names[name].shape == ()
+                and self.names[name].tobytes() == array.tobytes()
+            ):
                 return name
-        name = self.names.name(array, "c" if array.ndim else f"_{array.item():.3g}".replace("-", "minus_"))
+        name = self.names.name(
+            array, "c" if array.ndim else f"_{array.item():.3g}".replace("-", "minus_")
+        )
         self._constants[name] = about
         return name
 
@@ -113,7 +157,11 @@ class Writer:
         first, *rest = args = [self.text(arg, floats or None) for arg in x.args]
         settings = [f"{name}={self.text(value)}" for name, value in params.items()]
         if op in (CALL, CHECK) or not op.builtin:
-            call = f"{first}({', '.join(rest)})" if op.builtin else f"{self.text(op)}({', '.join(args)})"
+            call = (
+                f"{first}({', '.join(rest)})"
+                if op.builtin
+                else f"{self.text(op)}({', '.join(args)})"
+            )
             return f"{self.text(_same_shape)}({call}, {x.shape})" if x.shape else call
         if op in INFIX and not (x.is_number and op is ops.divide):  # Python's 1 / 0 would raise
             if out is None or out == first:
@@ -126,7 +174,10 @@ class Writer:
             return f"{self.text(op)}({', '.join(args + settings)})"
         if op is ops.matmul:
             # On small matrices, dot has half the overhead of @, and gives the same bits.
-            small = all(len(arg.shape) == 2 and arg.value.size < 4096 and arg.value.flags.forc for arg in x.args)
+            small = all(
+                len(arg.shape) == 2 and arg.value.size < 4096 and arg.value.flags.forc
+                for arg in x.args
+            )
             return f"{first}.dot({rest[0]})" if small else f"{first} @ {rest[0]}"
         if isinstance(op.kernel, np.ufunc):
             return f"{self.text(op.kernel)}({', '.join(args + [f'out={out}'] * bool(out))})"
@@ -144,15 +195,28 @@ class Writer:
 def _float_dtype(x: Instruction) -> Any:
     """The one float dtype of its array arguments, which Python numbers beside them would take."""
     dtypes = {a.value.dtype for a in x.sources() if not a.is_number}
-    return dtypes.pop() if len(dtypes) == 1 and next(iter(dtypes)).kind == "f" and isinstance(getattr(x.op, "kernel", None), np.ufunc) else None
+    return (
+        dtypes.pop()
+        if len(dtypes) == 1
+        and next(iter(dtypes)).kind == "f"
+        and isinstance(getattr(x.op, "kernel", None), np.ufunc)
+        else None
+    )
 
 
 def _is_ours(x: Instruction) -> bool:
     """Whether it is a new array at every replay, which nothing outside holds."""
-    return x.op is not None and x.op.builtin and x.op not in (CALL, ops.einsum) and isinstance(x.value, np.ndarray | np.generic)
+    return (
+        x.op is not None
+        and x.op.builtin
+        and x.op not in (CALL, ops.einsum)
+        and isinstance(x.value, np.ndarray | np.generic)
+    )
 
 
 def _same_shape(array: Any, shape: ops.Shape) -> Any:
     if array.shape != shape:
-        raise JitError(f"Inside jit every result keeps its shape, and one went from {shape} to {array.shape}.")
+        raise JitError(
+            f"Inside jit every result keeps its shape, and one went from {shape} to {array.shape}."
+        )
     return array

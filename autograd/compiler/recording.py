@@ -52,14 +52,20 @@ class Recording:
             numbers = self._numbers(x, x._data)
             node = f"wrap({numbers})" if isinstance(x, Tensor) else f"Value({numbers}, None, False)"
             if x._tracked and x.op is None:
-                raise JitError("A jitted function cannot return a leaf that it made. Make the leaf outside.")
+                raise JitError(
+                    "A jitted function cannot return a leaf that it made. Make the leaf outside."
+                )
             return f"cut_off({node})" if x._tracked else node
         if isinstance(x, np.ndarray) and x.dtype.hasobject:
             return f"np.array({self._rebuilt(x.ravel().tolist())}, object).reshape({x.shape})"
         if isinstance(x, Traced | np.ndarray):
             return self._output(x) + ".tolist()" * isinstance(x, TracedList)
         if type(x) is dict:
-            return "{" + "".join(f"{name(key)}: {self._rebuilt(part)}, " for key, part in x.items()) + "}"
+            return (
+                "{"
+                + "".join(f"{name(key)}: {self._rebuilt(part)}, " for key, part in x.items())
+                + "}"
+            )
         if isinstance(x, list | tuple):
             parts = "".join(f"{self._rebuilt(part)}, " for part in x)
             if hasattr(x, "_make"):
@@ -69,7 +75,9 @@ class Recording:
 
     def first_result(self) -> Any:
         """What the recorded call itself returns: just what a replay would."""
-        copies = [x.value.copy("K") if isinstance(x.value, np.ndarray) else x.value for x in self.outputs]
+        copies = [
+            x.value.copy("K") if isinstance(x.value, np.ndarray) else x.value for x in self.outputs
+        ]
         source = f"def result({', '.join(self.outputs.values())}):\n    return {self.returned}"
         return self.guards.names.define(source, "result")(*copies)
 
@@ -85,14 +93,22 @@ class Recording:
         alike = alike and same(dict(self.guards.names), dict(earlier.guards.names))
         alike = alike and [*map(twins.get, self.outputs)] == [*earlier.outputs]
         for new, old in twins.items():
-            moved = new.rewire(twins.get)
             alike = alike and new.op is old.op and new.place == old.place
-            alike = alike and same([*moved.args, moved.params], [*old.args, old.params])
+            args = [twins.get(x) if type(x) is Instruction else x for x in new.args]
+            alike = alike and same(args, list(old.args))
+            alike = alike and (not new.params or same(new.rewire(twins.get).params, old.params))
             if alike and new in ours.found:
                 array = ours.found[new]
                 # The very same memory both times is a captured array, and not a temporary one.
-                if old in theirs.found and array.__array_interface__ == theirs.found[old].__array_interface__ and same(array, new.value):
-                    new.place, new.hint = self.guards.names.name(array), self.guards.hints.get(id(array), "captured")
+                if (
+                    old in theirs.found
+                    and array.__array_interface__ == theirs.found[old].__array_interface__
+                    and same(array, new.value)
+                ):
+                    new.place, new.hint = (
+                        self.guards.names.name(array),
+                        self.guards.hints.get(id(array), "captured"),
+                    )
                     self.guards.add(*self.guards.like(new.place, array))
                 alike = bool(new.place) or same(new.value, old.value)
         if not alike:
@@ -104,7 +120,7 @@ class Recording:
 
     def program(self) -> Program:
         with np.errstate(all="ignore"):
-            return simplified(vectorised(simplified(Program(self.tape.instructions, [*self.outputs]))))
+            return simplified(vectorised(Program(self.tape.instructions, [*self.outputs])))
 
     def compile(self, backend: Backend, missed: object) -> None:
         program = self.program()
@@ -118,7 +134,11 @@ class Recording:
             *self.stores,
             f"return {self.returned}",
         ]
-        source = self.guards.source(self.guards.conditions) + "def replay(leaves):\n    " + "\n    ".join(lines)
+        source = (
+            self.guards.source(self.guards.conditions)
+            + "def replay(leaves):\n    "
+            + "\n    ".join(lines)
+        )
         self.replay = names.define(source, "replay")
         del self.tape, self.outputs  # and with them, the arrays of the recorded call
 

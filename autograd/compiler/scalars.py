@@ -10,7 +10,18 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.program import CALL, CHECK, ITEM, PACK, TAKE, Instruction, Program, computed, constant, value_of
+from autograd.compiler.program import (
+    CALL,
+    CHECK,
+    ITEM,
+    PACK,
+    TAKE,
+    Instruction,
+    Program,
+    computed,
+    constant,
+    value_of,
+)
 
 _DOT = ops.structural("dot", np.vecdot)  # here its arguments are a₁, b₁, a₂, b₂, ...
 _ON_INTEGERS = (ops.bitwise_and, ops.bitwise_or, ops.invert)
@@ -30,7 +41,9 @@ def vectorised(program: Program) -> Program:
             last_call = level = levels[x] = max(level, last_call + 1)
         kind = (step.op, len(step.args), *step.params.items()) if _is_scalar(x) else x
         groups[level, kind].append(x)
-    if sum(_is_scalar(members[0]) for members in groups.values()) * _SMALLEST_MEAN_GROUP > sum(map(_is_scalar, program)):
+    if sum(_is_scalar(members[0]) for members in groups.values()) * _SMALLEST_MEAN_GROUP > sum(
+        map(_is_scalar, program)
+    ):
         return program
     arrays = _Arrays()
     for _, members in sorted(groups.items(), key=lambda group: group[0][0]):
@@ -44,7 +57,13 @@ def vectorised(program: Program) -> Program:
 
 def _is_scalar(x: Instruction) -> bool:
     op = x.op
-    return op is not None and type(x.value) in (float, bool) and op.elementwise and op.builtin and op not in _ON_INTEGERS
+    return (
+        op is not None
+        and type(x.value) in (float, bool)
+        and op.elementwise
+        and op.builtin
+        and op not in _ON_INTEGERS
+    )
 
 
 def _with_sums(program: Program) -> dict[Instruction, Instruction]:
@@ -58,9 +77,16 @@ def _with_sums(program: Program) -> dict[Instruction, Instruction]:
             factors, pending = list[Any](), list(reversed(x.args))
             while pending:
                 term = pending.pop()
-                if type(term) is Instruction and term.op in (ops.add, ops.multiply) and uses[term] == 1 and _is_scalar(term):
+                if (
+                    type(term) is Instruction
+                    and term.op in (ops.add, ops.multiply)
+                    and uses[term] == 1
+                    and _is_scalar(term)
+                ):
                     absorbed.add(term)
-                    (pending if term.op is ops.add else factors).extend(term.args[:: -1 if term.op is ops.add else 1])
+                    (pending if term.op is ops.add else factors).extend(
+                        term.args[:: -1 if term.op is ops.add else 1]
+                    )
                 else:
                     factors += [term, 1.0]
             steps[x] = Instruction(_DOT, factors, {}, x.value)
@@ -99,19 +125,40 @@ class _Arrays:
         else:
             columns = [list(column) for column in zip(*(step.args for step in steps), strict=True)]
             fixed = [type(c[0]) is not Instruction and c.count(c[0]) == len(c) for c in columns]
-            array = self.add(op, *(float(c[0]) if same else self._gathered(c) for c, same in zip(columns, fixed, strict=True)), **steps[0].params)
-        self.within |= {x: (array, position) for x, position in zip(members, positions, strict=True)}
+            array = self.add(
+                op,
+                *(
+                    float(c[0]) if same else self._gathered(c)
+                    for c, same in zip(columns, fixed, strict=True)
+                ),
+                **steps[0].params,
+            )
+        self.within |= {
+            x: (array, position) for x, position in zip(members, positions, strict=True)
+        }
 
     def _dots(self, factors: list[Any]) -> tuple[Instruction, list[int]]:
         lefts, rights = [tuple(f[::2]) for f in factors], [tuple(f[1::2]) for f in factors]
-        rows, columns = ({row: i for i, row in enumerate(dict.fromkeys(side))} for side in (lefts, rights))
+        rows, columns = (
+            {row: i for i, row in enumerate(dict.fromkeys(side))} for side in (lefts, rights)
+        )
         if len(rows) * len(columns) > 2 * len(factors):
-            return self.add(_DOT, self._table(lefts), self._table(rights)), list(range(len(factors)))
-        product = self.add(ops.matmul, self._table([*rows]), self.add(ops.transpose, self._table([*columns]), axes=(1, 0)))
-        return product, [rows[a] * len(columns) + columns[b] for a, b in zip(lefts, rights, strict=True)]
+            return self.add(_DOT, self._table(lefts), self._table(rights)), list(
+                range(len(factors))
+            )
+        product = self.add(
+            ops.matmul,
+            self._table([*rows]),
+            self.add(ops.transpose, self._table([*columns]), axes=(1, 0)),
+        )
+        return product, [
+            rows[a] * len(columns) + columns[b] for a, b in zip(lefts, rights, strict=True)
+        ]
 
     def _table(self, rows: list[Any]) -> Instruction:
-        return self.add(ops.reshape, self._gathered([x for row in rows for x in row]), shape=(len(rows), -1))
+        return self.add(
+            ops.reshape, self._gathered([x for row in rows for x in row]), shape=(len(rows), -1)
+        )
 
     def _gathered(self, numbers: list[Any]) -> Instruction:
         """A float64 array of these numbers, from wherever they are."""
@@ -130,8 +177,12 @@ class _Arrays:
         parts, moved = [], dict[tuple[Instruction, int], int]()
         for array, positions in wanted.items():
             moved |= {(array, position): len(moved) + i for i, position in enumerate(positions)}
-            parts.append(self.add(ops.astype, self._picked(array, [*positions]), dtype=np.dtype(float)))
-        whole = parts[0] if len(parts) == 1 else self.add(ops.concatenate, *parts, axis=0, starts=())
+            parts.append(
+                self.add(ops.astype, self._picked(array, [*positions]), dtype=np.dtype(float))
+            )
+        whole = (
+            parts[0] if len(parts) == 1 else self.add(ops.concatenate, *parts, axis=0, starts=())
+        )
         return self._picked(whole, [moved[place] for place in places])
 
     def _picked(self, array: Instruction, positions: list[int]) -> Instruction:

@@ -23,7 +23,9 @@ class _Variable:
         self.name, self.holder = name, holder  # a dict of globals, or a closure's cell
 
     def get(self) -> Any:
-        return self.holder[self.name] if isinstance(self.holder, dict) else self.holder.cell_contents
+        return (
+            self.holder[self.name] if isinstance(self.holder, dict) else self.holder.cell_contents
+        )
 
     def set(self, value: Any) -> None:
         if isinstance(self.holder, dict):
@@ -45,7 +47,9 @@ def captured(function: Any, tape: Tape) -> Iterator[None]:
         guards.hints.setdefault(id(value), variable.name)
         if type(value) is np.ndarray and value.dtype.kind in "fiub":
             guards.add(f"type({place}) is np.ndarray", *guards.like(place, value))
-            swapped.append((variable, value, tape.input(value, place, variable.name)))
+            traced = tape.input(value, place, variable.name)
+            tape.captured.add(traced.instruction)
+            swapped.append((variable, value, traced))
         else:
             watched.append((variable, value, guards.unchanged(place, value)))
     try:
@@ -57,11 +61,15 @@ def captured(function: Any, tape: Tape) -> Iterator[None]:
         for variable, array, _ in swapped:
             variable.set(array)
     for variable, value, conditions in watched:
-        if variable.get() is not value and not (isinstance(value, PLAIN) and same(variable.get(), value)):
+        if variable.get() is not value and not (
+            isinstance(value, PLAIN) and same(variable.get(), value)
+        ):
             changed.append(variable)
             variable.set(value)
         # A list that the function itself appends to is a side effect, and no reason to record again.
-        guards.add(*conditions if len(conditions) == 1 or guards.hold(conditions) else conditions[:1])
+        guards.add(
+            *conditions if len(conditions) == 1 or guards.hold(conditions) else conditions[:1]
+        )
     if changed:
         raise JitError(
             f"The function assigns to {changed[0].name}, as a counter does, and a replay would not "
@@ -80,7 +88,11 @@ def _variables(function: Any) -> Iterator[tuple[_Variable, Any]]:
             continue
         seen.add(each)
         variables = list(map(_Variable, each.__code__.co_freevars, each.__closure__ or ()))
-        if each.__globals__.get("__name__", "").partition(".")[0] not in ("autograd", "nn", "numpy"):
+        if each.__globals__.get("__name__", "").partition(".")[0] not in (
+            "autograd",
+            "nn",
+            "numpy",
+        ):
             variables += [_Variable(name, each.__globals__) for name in _globals(each.__code__)]
         for variable in variables:
             key = id(variable.holder), variable.name
@@ -92,7 +104,9 @@ def _variables(function: Any) -> Iterator[tuple[_Variable, Any]]:
 
 
 def _globals(code: CodeType) -> Iterator[str]:
-    yield from (step.argval for step in dis.get_instructions(code) if step.opname.endswith("_GLOBAL"))
+    yield from (
+        step.argval for step in dis.get_instructions(code) if step.opname.endswith("_GLOBAL")
+    )
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
             yield from _globals(inner)

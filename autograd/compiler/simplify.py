@@ -5,7 +5,15 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.program import CALL, CHECK, Instruction, Program, computed, constant, value_of
+from autograd.compiler.program import (
+    CALL,
+    CHECK,
+    Instruction,
+    Program,
+    computed,
+    constant,
+    value_of,
+)
 
 
 def simplified(program: Program) -> Program:
@@ -25,7 +33,11 @@ def simplified(program: Program) -> Program:
             continue
         instruction = old.rewire(lambda x: _literal(new[x]))
         pure = old.op.builtin and old.op not in (CALL, CHECK)
-        if pure and old.op is not ops.broadcast_to and all(x.is_constant for x in instruction.sources()):
+        if (
+            pure
+            and old.op is not ops.broadcast_to
+            and all(x.is_constant for x in instruction.sources())
+        ):
             instruction = constant(old.value)
         elif pure:
             instruction = _shortened(instruction)

@@ -30,6 +30,8 @@ class Tape:
         self.guards = Guards()
         self.found: dict[Instruction, Any] = {}
         """The plain arrays that ops were given. They are constants, or live: see `Recording`."""
+        self.captured: set[Instruction] = set()
+        """The arrays among the function's globals and closure."""
         self._latest: dict[int, Instruction] = {}
         self.replayable, self.finished = True, False
 
@@ -42,7 +44,14 @@ class Tape:
 
     def emit(self, op: Op, args: Sequence[Any], params: Params) -> Any:
         operands = [self.operand(arg) for arg in args]
-        if op in _TAKEN_APART and all(np.result_type(value_of(x)).char in "fdl" for x in operands[:1]):
+        if (
+            op is ops.add
+            and type(operands[0]) is float
+            and not operands[0]
+            and type(value_of(operands[1])) is float
+        ):
+            return args[1]  # every Value's gradient starts as 0 + its first delta
+        if op in _TAKEN_APART and np.result_type(value_of(operands[0])).char in "fdl":
             arrays = [x for x in operands if type(x) is Instruction and not x.is_number]
             if len(arrays) == len(operands):
                 return op.kernel(*(Traced(self, x) for x in operands), **params)
@@ -55,7 +64,9 @@ class Tape:
         args = [self.operand(x) if isinstance(x, Traced | np.ndarray) else x for x in args]
         with setting(recorder, None):
             result = function(*map(value_of, args))
-        traced = self.add(Instruction(CHECK if only_checks else CALL, (function, *args), {}, result))
+        traced = self.add(
+            Instruction(CHECK if only_checks else CALL, (function, *args), {}, result)
+        )
         return None if result is None else traced
 
     def operand(self, x: Any) -> Any:
@@ -83,13 +94,14 @@ class Tape:
         instruction = self.operand(part)
         if np.result_type(instruction.value) != np.bool_:
             return instruction
-        # A mask decides the shape of all that follows.
-        names, mask = self.guards.names, np.array(instruction.value)
-        if instruction.op is not None or instruction.place.startswith("leaves"):
-            raise JitError(
-                "Inside jit a mask that changes cannot be an index, since the shape of the result "
-                "would change with it. Use np.where(mask, x, 0)."
-            )
-        place = instruction.place or names.name(self.found[instruction])
-        self.guards.add(f"same({place}, {names.name(mask)})")
-        return mask
+        return self.fixed(instruction, "A mask as an index, which decides a shape (use np.where),")
+
+    def fixed(self, x: Instruction, use: str) -> Any:
+        """The plain numbers of a captured array. If they change, the function is recorded again."""
+        if x not in self.found and x not in self.captured:
+            raise JitError.reading(use)
+        names, numbers = self.guards.names, np.array(x.value)
+        numbers.flags.writeable = False
+        # A temporary array cannot change. Whether it is one shows in the second recording.
+        self.guards.add(f"same({x.place or names.name(self.found[x])}, {names.name(numbers)})")
+        return numbers

@@ -7,7 +7,6 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
-from autograd import ops
 from autograd.array_methods import ArrayMethods
 from autograd.compiler.program import ITEM, Instruction
 from autograd.errors import JitError
@@ -49,9 +48,14 @@ class Traced(ArrayMethods):
         return self.tape.emit(op, args, params)
 
     def _release(self, to: str) -> Any:
-        if not self.tape.finished:
-            raise JitError.reading(to)
-        return self.instruction.value
+        return (
+            self.instruction.value if self.tape.finished else self.tape.fixed(self.instruction, to)
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(np.ndarray, name):
+            raise AttributeError(f"A traced array has no .{name}.")
+        return getattr(self._release(f".{name}"), name)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return np.array(self._release("Turning it into a numpy array"), dtype)
@@ -114,7 +118,9 @@ class TracedList(Traced):
 
     def _binary(self, op: Op, a: Any, b: Any) -> Any:
         if all(isinstance(x, TracedList | list | tuple | int) for x in (a, b)):
-            raise JitError("Inside jit a list of numbers cannot be joined or repeated. Pass arrays.")
+            raise JitError(
+                "Inside jit a list of numbers cannot be joined or repeated. Pass arrays."
+            )
         return super()._binary(op, a, b)
 
 

@@ -9,8 +9,30 @@
 5.0
 """
 
-from autograd.dataflow.building import Variable, assign, constant, global_variables_initializer, gradients, group, placeholder
+from autograd.dataflow.building import (
+    Variable,
+    assign,
+    constant,
+    global_variables_initializer,
+    gradients,
+    group,
+    placeholder,
+)
 from autograd.dataflow.session import Session
 from autograd.dataflow.symbols import Graph, Symbol, apply, get_default_graph, reset_default_graph
 
-__all__ = ["Graph", "Session", "Symbol", "Variable", "apply", "assign", "constant", "get_default_graph", "global_variables_initializer", "gradients", "group", "placeholder", "reset_default_graph"]
+__all__ = [
+    "Graph",
+    "Session",
+    "Symbol",
+    "Variable",
+    "apply",
+    "assign",
+    "constant",
+    "get_default_graph",
+    "global_variables_initializer",
+    "gradients",
+    "group",
+    "placeholder",
+    "reset_default_graph",
+]

@@ -18,13 +18,25 @@ def constant(value: Any, dtype: DTypeLike | None = None, name: str | None = None
 
 
 class Placeholder(Symbol):
-    def __init__(self, dtype: DTypeLike, shape: Sequence[int | None] | None, name: str | None) -> None:
+    def __init__(
+        self, dtype: DTypeLike, shape: Sequence[int | None] | None, name: str | None
+    ) -> None:
         self.dtype = np.dtype(dtype)
-        shapes = [] if shape is None else [[batch if n is None else n for n in shape] for batch in (2, 3)]
-        super().__init__("placeholder", name, samples=[dummy(np.broadcast_to(self.dtype.type(0), s)) for s in shapes])
+        shapes = (
+            []
+            if shape is None
+            else [[batch if n is None else n for n in shape] for batch in (2, 3)]
+        )
+        super().__init__(
+            "placeholder",
+            name,
+            samples=[dummy(np.broadcast_to(self.dtype.type(0), s)) for s in shapes],
+        )
 
 
-def placeholder(dtype: Any = float, shape: Sequence[int | None] | None = None, name: str | None = None) -> Symbol:
+def placeholder(
+    dtype: Any = float, shape: Sequence[int | None] | None = None, name: str | None = None
+) -> Symbol:
     """A slot that is fed at each run. None in `shape` leaves that size open."""
     if isinstance(dtype, list | tuple) and shape is None:
         dtype, shape = float, dtype
@@ -34,11 +46,19 @@ def placeholder(dtype: Any = float, shape: Sequence[int | None] | None = None, n
 class Variable(Symbol):
     """Numbers that last from run to run. Each Session holds its own, once `initializer` has run."""
 
-    def __init__(self, initial_value: Any, name: str | None = None, dtype: DTypeLike | None = None) -> None:
-        start = initial_value if isinstance(initial_value, Symbol) else Tensor(initial_value, dtype=dtype)
+    def __init__(
+        self, initial_value: Any, name: str | None = None, dtype: DTypeLike | None = None
+    ) -> None:
+        start = (
+            initial_value
+            if isinstance(initial_value, Symbol)
+            else Tensor(initial_value, dtype=dtype)
+        )
         like = start.samples[0] if isinstance(start, Symbol) and start.samples else start
         if isinstance(start, Symbol) and (start.shape is None or None in start.shape):
-            raise ValueError(f"A variable needs a fixed shape, and {start.name!r} has {start.shape}.")
+            raise ValueError(
+                f"A variable needs a fixed shape, and {start.name!r} has {start.shape}."
+            )
         self.dtype = np.dtype(dtype or like.dtype)
         super().__init__("variable", name, samples=[dummy(like.astype(self.dtype))] * 2)
         self.initializer = Assignment(self, start, "initializer")
@@ -62,14 +82,24 @@ class Assignment(Symbol):
             raise ValueError(f"{value.name!r} and {variable.name!r} belong to different graphs.")
         fixed = None if given else self._checked(Tensor(value))
         with variable.graph.as_default():
-            super().__init__(kind, f"{kind} {variable.name}", given, lambda new=fixed: self._checked(new), variable.samples)
+            super().__init__(
+                kind,
+                f"{kind} {variable.name}",
+                given,
+                lambda new=fixed: self._checked(new),
+                variable.samples,
+            )
 
     def _checked(self, new: Tensor) -> Tensor:
         variable = self.variable
         if new.shape != variable.shape:
-            raise ValueError(f"Cannot assign shape {new.shape} to {variable.name!r}, of shape {variable.shape}.")
+            raise ValueError(
+                f"Cannot assign shape {new.shape} to {variable.name!r}, of shape {variable.shape}."
+            )
         if new.dtype.kind == "f" and variable.dtype.kind != "f":
-            raise ValueError(f"{variable.name!r} holds whole numbers. For floats, start it from 0.0, not 0.")
+            raise ValueError(
+                f"{variable.name!r} holds whole numbers. For floats, start it from 0.0, not 0."
+            )
         return Tensor(new.detach(), dtype=variable.dtype)
 
 
@@ -109,7 +139,10 @@ def gradients(y: Symbol, xs: Symbol | Iterable[Symbol]) -> list[Any]:
     behind = set(needed([y], ()))
     used = [x for x in xs if x in behind or x.graph is not y.graph]
     backward = Gradients(y, used)
-    parts = {x: Symbol("gradient", f"∂{y.name}/∂{x.name}", [backward], operator.itemgetter(i), x.samples) for i, x in enumerate(used)}
+    parts = {
+        x: Symbol("gradient", f"∂{y.name}/∂{x.name}", [backward], operator.itemgetter(i), x.samples)
+        for i, x in enumerate(used)
+    }
     return [parts.get(x) for x in xs]
 
 

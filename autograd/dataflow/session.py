@@ -20,7 +20,9 @@ class Session:
         self._variables: dict[Symbol, Tensor] = {}
         self._defaults = ExitStack()
 
-    def run(self, fetches: Any, feeds: Feeds | None = None, *, feed_dict: Feeds | None = None) -> Any:
+    def run(
+        self, fetches: Any, feeds: Feeds | None = None, *, feed_dict: Feeds | None = None
+    ) -> Any:
         """The numbers of a symbol, or of all those in some lists and dicts.
 
         Assignments take effect together at the end, and not at all if the run fails.
@@ -31,10 +33,14 @@ class Session:
         changes: dict[Symbol, Tensor] = {}
         for node in (node for node in values if isinstance(node, Assignment)):
             if node.variable in changes:
-                raise ValueError(f"This run assigns to {node.variable.name!r} twice. Run them one after the other.")
+                raise ValueError(
+                    f"This run assigns to {node.variable.name!r} twice. Run them one after the other."
+                )
             changes[node.variable] = values[node]
         self._variables |= changes
-        return nested(lambda x: values[x].numpy()[()] if isinstance(values[x], Tensor) else values[x], fetches)
+        return nested(
+            lambda x: values[x].numpy()[()] if isinstance(values[x], Tensor) else values[x], fetches
+        )
 
     def draw(self, loss: Symbol, feeds: Feeds | None = None, **options: Any) -> Picture:
         """The backward pass from `loss` to the variables. It takes the options of `ag.draw`."""
@@ -49,16 +55,24 @@ class Session:
             if not isinstance(node, Symbol):
                 raise TypeError(f"Only symbols can be fetched or fed, not {repr(node)[:60]}.")
             if node.graph is not self.graph:
-                raise ValueError(f"{node.name!r} belongs to another graph than this session's. Use Session(that_graph).")
+                raise ValueError(
+                    f"{node.name!r} belongs to another graph than this session's. Use Session(that_graph)."
+                )
         order = needed(fetches, feeds)
         passes = [node for node in order if isinstance(node, Gradients)]
         followed = {x for backward in passes for x in backward.inputs[1:]}
         values: dict[Symbol, Any] = {}
         with enable_grad():
             for node in order:
-                value = _fed(node, feeds[node]) if node in feeds else self._value(node, values, passes)
+                value = (
+                    _fed(node, feeds[node]) if node in feeds else self._value(node, values, passes)
+                )
                 if node in followed or (learning and isinstance(node, Variable)):
-                    value = ops.identity(value) if value.requires_grad else Tensor(value, requires_grad=True)
+                    value = (
+                        ops.identity(value)
+                        if value.requires_grad
+                        else Tensor(value, requires_grad=True)
+                    )
                 values[node] = value
         return values
 
@@ -71,7 +85,9 @@ class Session:
                 )
             return self._variables[node].detach()
         if node.compute is None:
-            raise ValueError(f"The placeholder {node.name!r} was not fed. Give run() {{that placeholder: numbers}}.")
+            raise ValueError(
+                f"The placeholder {node.name!r} was not fed. Give run() {{that placeholder: numbers}}."
+            )
         # A backward pass builds a graph of its own only if a later one may go through it.
         again = {"again": node is not passes[-1]} if isinstance(node, Gradients) else {}
         try:
@@ -92,7 +108,9 @@ class Session:
 def _fed(node: Symbol, numbers: Any) -> Tensor:
     value = Tensor(numbers)
     shape = value.shape if node.shape is None else node.shape
-    if len(shape) != value.ndim or any(n not in (None, m) for n, m in zip(shape, value.shape, strict=True)):
+    if len(shape) != value.ndim or any(
+        n not in (None, m) for n, m in zip(shape, value.shape, strict=True)
+    ):
         raise ValueError(f"{node.name!r} takes shape {shape}, and was fed shape {value.shape}.")
     if not isinstance(node, Placeholder):
         return value

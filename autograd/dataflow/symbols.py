@@ -3,10 +3,9 @@
 import functools
 import operator
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from collections.abc import Iterator
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -50,20 +49,28 @@ class Graph:
         nodes = [node for node in self.nodes if node.kind != "initializer"]
         if not nodes:
             raise ValueError("This graph is empty. Was it the default graph when you built yours?")
-        legend = ["data flows upward · yellow is fed, blue is a variable, grey is constant · ? is an open size"]
-        legend += [f"Only the first {MOST_CARDS} of {len(nodes):,} nodes are shown."] * (len(nodes) > MOST_CARDS)
+        legend = [
+            "data flows upward · yellow is fed, blue is a variable, grey is constant · ? is an open size"
+        ]
+        legend += [f"Only the first {MOST_CARDS} of {len(nodes):,} nodes are shown."] * (
+            len(nodes) > MOST_CARDS
+        )
         picture, keys = Scene("A dataflow graph", legend, downward=True), dict[Symbol, str]()
         picture.add_frame("Nothing is computed until a Session runs it.")
         fills = {"placeholder": scene.LOSS, "variable": scene.LEAF, "constant": scene.CONSTANT}
         for node in nodes[:MOST_CARDS]:
             key = keys[node] = f"n{len(keys)}"
             shape = "×".join("?" if n is None else str(n) for n in node.shape or ())
-            about = ", ".join(filter(None, [node.kind * (not node.name.startswith(node.kind)), shape]))
+            about = ", ".join(
+                filter(None, [node.kind * (not node.name.startswith(node.kind)), shape])
+            )
             rows: list[Any] = [line(Span(notation.shortened(node.name), bold=True))]
             rows += [line(Span(notation.shortened(about, 40), FAINT), size=10)] * bool(about)
             picture.cards.append(Card(key, rows, fills.get(node.kind, scene.WHITE)))
             sources = (keys[x] for x in node.inputs if x in keys)
-            picture.arrows += [Arrow(f"{key}i{i}", x, key, [], FAINT, since=0) for i, x in enumerate(sources)]
+            picture.arrows += [
+                Arrow(f"{key}i{i}", x, key, [], FAINT, since=0) for i, x in enumerate(sources)
+            ]
         return Picture(picture)
 
 
@@ -83,11 +90,23 @@ class Symbol(Arithmetic):
     """It has a Tensor's operators, methods and numpy functions, but each only adds to the graph."""
 
     op = None
+    graph: Graph
+    name: str
 
-    def __init__(self, kind: str, name: str | None, inputs: Sequence["Symbol"] = (), compute: Rule | None = None, samples: Sequence[Any] = ()) -> None:
+    def __init__(
+        self,
+        kind: str,
+        name: str | None,
+        inputs: Sequence["Symbol"] = (),
+        compute: Rule | None = None,
+        samples: Sequence[Any] = (),
+    ) -> None:
         self.graph = inputs[0].graph if inputs else get_default_graph()
         for stranger in (x for x in inputs if x.graph is not self.graph):
-            raise ValueError(f"{inputs[0].name!r} and {stranger.name!r} belong to different graphs, and cannot be combined.")
+            raise ValueError(
+                f"{inputs[0].name!r} and {stranger.name!r} belong to different graphs, "
+                "and cannot be combined."
+            )
         self.kind, self.inputs, self.compute = kind, tuple(inputs), compute
         self.samples = samples
         """Dummies for two sizes of batch, which tell its shape. There are none if that is unknown."""
@@ -98,19 +117,27 @@ class Symbol(Arithmetic):
     def shape(self) -> OpenShape | None:
         """None in the place of an open size, and None altogether if even the axes are unknown."""
         shapes = [sample.shape for sample in self.samples]
-        return tuple(a if a == b else None for a, b in zip(*shapes, strict=True)) if shapes else None
+        return (
+            tuple(a if a == b else None for a, b in zip(*shapes, strict=True)) if shapes else None
+        )
 
     @property
     def ndim(self) -> int:
         if self.shape is None:
-            raise ValueError(f"The axes of {self.name!r} are unknown. Give its placeholders a shape.")
+            raise ValueError(
+                f"The axes of {self.name!r} are unknown. Give its placeholders a shape."
+            )
         return len(self.shape)
 
-    def eval(self, feeds: Mapping["Symbol", Any] | None = None, session: Any = None, **more: Any) -> Any:
+    def eval(
+        self, feeds: Mapping["Symbol", Any] | None = None, session: Any = None, **more: Any
+    ) -> Any:
         """Run it in `session`, or in that of the enclosing `with Session():`."""
         session = session or default_session.get()
         if session is None:
-            raise RuntimeError(f"{self.name!r} needs a session. Use `with Session():`, or give session=.")
+            raise RuntimeError(
+                f"{self.name!r} needs a session. Use `with Session():`, or give session=."
+            )
         return session.run(self, feeds, **more)
 
     run = eval
@@ -118,7 +145,9 @@ class Symbol(Arithmetic):
     def _apply(self, op: Op, args: Sequence[Any], params: Params) -> Any:
         return apply(op, *args, **params)
 
-    def __array_function__(self, function: Rule, types: object, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    def __array_function__(
+        self, function: Rule, types: object, args: Sequence[Any], kwargs: Mapping[str, Any]
+    ) -> Any:
         return apply(function, *args, **kwargs)
 
     def __getattr__(self, name: str) -> Any:
@@ -161,7 +190,9 @@ def apply(function: Rule, *args: Any, name: str | None = None, **kwargs: Any) ->
 
     def held(x: Any) -> Any:
         if isinstance(x, Node):
-            raise TypeError("A Value or a Tensor cannot join a dataflow graph. Use a Variable or an array.")
+            raise TypeError(
+                "A Value or a Tensor cannot join a dataflow graph. Use a Variable or an array."
+            )
         if isinstance(x, Symbol):
             inputs.append(x)
         return x.copy() if isinstance(x, np.ndarray) else x
@@ -170,10 +201,14 @@ def apply(function: Rule, *args: Any, name: str | None = None, **kwargs: Any) ->
 
     def compute(*values: Any) -> Any:
         given = iter(values)
-        positional, named = nested(lambda x: next(given) if isinstance(x, Symbol) else x, (args, kwargs))
+        positional, named = nested(
+            lambda x: next(given) if isinstance(x, Symbol) else x, (args, kwargs)
+        )
         return function(*positional, **named)
 
-    kind = getattr(function, "__name__", None) or (function.name if isinstance(function, Op) else type(function).__name__)
+    kind = getattr(function, "__name__", None) or (
+        function.name if isinstance(function, Op) else type(function).__name__
+    )
     if not (inputs and all(x.samples for x in inputs)):
         return Symbol(kind, name, inputs, compute)
     try:
@@ -187,7 +222,10 @@ def apply(function: Rule, *args: Any, name: str | None = None, **kwargs: Any) ->
         raise
     if isinstance(results[0], list | tuple):  # np.split, say
         whole = Symbol(kind, name, inputs, compute)
-        return [Symbol("part", None, [whole], operator.itemgetter(i), [*map(dummy, pair)]) for i, pair in enumerate(zip(*results, strict=True))]
+        return [
+            Symbol("part", None, [whole], operator.itemgetter(i), [*map(dummy, pair)])
+            for i, pair in enumerate(zip(*results, strict=True))
+        ]
     picks = function is operator.getitem and any(x.samples[0].dtype == bool for x in inputs[1:])
     return Symbol(kind, name, inputs, compute, [] if picks else [*map(dummy, results)])
 

@@ -81,7 +81,7 @@ class Softplus(Activation):
 class LeakyReLU(Activation):
     """x where x > 0, and else negative_slope·x."""
 
-    def __init__(self, negative_slope: float = 0.01) -> None:
+    def __init__(self, negative_slope: float = 0.01, inplace: bool = False) -> None:
         self.negative_slope = negative_slope
 
     def forward(self, x: Any) -> Any:
@@ -91,7 +91,7 @@ class LeakyReLU(Activation):
 class ELU(Activation):
     """x where x > 0, and else alpha·(eˣ − 1)."""
 
-    def __init__(self, alpha: float = 1.0) -> None:
+    def __init__(self, alpha: float = 1.0, inplace: bool = False) -> None:
         self.alpha = alpha
 
     def forward(self, x: Any) -> Any:

@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 from autograd import hooks, ops
 from nn import init
 from nn.arguments import as_dtype, as_indices, counts
+from nn.data.samples import checked
 from nn.module import Module, Parameter
 
 
@@ -79,7 +80,13 @@ class Perceptron(Module):
         self.weight, self.bias = Parameter(np.zeros(in_features)), Parameter(0.0)
 
     def forward(self, x: Any) -> Any:
-        return ops.step(self.bias + as_dtype(x, self.weight.dtype) @ self.weight)
+        x = as_dtype(x, self.weight.dtype)
+        if x.shape[-1:] != self.weight.shape:
+            raise ValueError(
+                f"This Perceptron takes {len(self.weight)} numbers a sample, "
+                f"and its input has shape {x.shape}."
+            )
+        return ops.step(self.bias + x @ self.weight)
 
     def update(self, x: Any, target: Any, lr: float = 0.1) -> int:
         """Learn from one sample: each weight gains lr × error × its input. Returns the error."""
@@ -92,7 +99,7 @@ class Perceptron(Module):
 
     def learn(self, x: Any, y: Any, lr: float = 0.1, epochs: int = 100) -> list[int]:
         """Go through the samples in turn until none is wrong. Returns each epoch's error count."""
-        samples, errors = list(zip(np.asarray(x), np.asarray(y), strict=True)), list[int]()
+        samples, errors = list(zip(*checked(x, y), strict=True)), list[int]()
         while len(errors) < epochs and errors[-1:] != [0]:
             errors.append(sum(abs(self.update(row, target, lr)) for row, target in samples))
         return errors

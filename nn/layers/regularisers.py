@@ -31,7 +31,7 @@ class Dropout(Module):
 
     backward_rule = "δ ⊙ the same mask"
 
-    def __init__(self, p: float = 0.5) -> None:
+    def __init__(self, p: float = 0.5, inplace: bool = False) -> None:
         dropout(None, p, training=False)  # refuses a bad p now
         self.p = p
 
@@ -106,6 +106,10 @@ class BatchNorm(Module):
         dtype: DTypeLike = np.float32,
     ) -> None:
         counts(num_features=num_features)
+        if momentum is None:
+            raise ValueError(
+                "momentum=None, a plain average, is not supported. Give a number such as 0.1."
+            )
         self.num_features, self.eps, self.momentum = num_features, float(eps), float(momentum)
         self.weight = Parameter(np.ones(num_features, dtype)) if affine else None
         self.bias = Parameter(np.zeros(num_features, dtype)) if affine else None

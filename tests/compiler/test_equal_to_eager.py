@@ -20,7 +20,9 @@ def close(a, b, tolerance=1e-10):
 
 @every_case
 def test_every_op_forward_and_backward(jit, case):
-    f, leaves = bound(case.f, max(examples(case, 6), key=lambda xs: np.size(getattr(xs[0], "data", 0))))
+    f, leaves = bound(
+        case.f, max(examples(case, 6), key=lambda xs: np.size(getattr(xs[0], "data", 0)))
+    )
 
     def step():
         results = parts(f(*leaves))
@@ -37,7 +39,10 @@ def test_every_op_forward_and_backward(jit, case):
                 leaf.grad = None
             try:
                 with np.errstate(all="ignore"):
-                    outcomes.append([x.numpy() for x in function()] + [x.grad for x in leaves if x.grad is not None])
+                    outcomes.append(
+                        [x.numpy() for x in function()]
+                        + [x.grad for x in leaves if x.grad is not None]
+                    )
             except ag.JitError as error:
                 assert "mask" in str(error)
                 return
@@ -93,8 +98,16 @@ class Attention(nn.Module):
 
 def convolutional(padding):
     return nn.Sequential(
-        nn.Conv2d(1, 3, 3, padding=padding), nn.BatchNorm2d(3), nn.ReLU(), nn.MaxPool2d(2),
-        nn.Conv2d(3, 4, 2, stride=2), nn.ELU(), nn.AvgPool2d(2), nn.Flatten(), nn.Dropout(0.2), nn.Linear(4, 3),
+        nn.Conv2d(1, 3, 3, padding=padding),
+        nn.BatchNorm2d(3),
+        nn.ReLU(),
+        nn.MaxPool2d(2),
+        nn.Conv2d(3, 4, 2, stride=2),
+        nn.ELU(),
+        nn.AvgPool2d(2),
+        nn.Flatten(),
+        nn.Dropout(0.2),
+        nn.Linear(4, 3),
     )
 
 
@@ -102,7 +115,10 @@ MODELS = {
     "convolution": (lambda: convolutional(0), lambda rng: rng.normal(size=(6, 1, 10, 10))),
     "padded": (lambda: convolutional(1), lambda rng: rng.normal(size=(6, 1, 10, 10))),
     "attention": (Attention, lambda rng: rng.integers(0, 5, (6, 4))),
-    "wide": (lambda: nn.Sequential(nn.Linear(90, 120), nn.Tanh(), nn.Linear(120, 3)), lambda rng: rng.normal(size=(90, 6)).T),
+    "wide": (
+        lambda: nn.Sequential(nn.Linear(90, 120), nn.Tanh(), nn.Linear(120, 3)),
+        lambda rng: rng.normal(size=(90, 6)).T,
+    ),
 }
 
 
@@ -124,7 +140,13 @@ def test_networks(jit, make, inputs):
     for wrap in (lambda f: f, jit):
         nn.seed(0)
         model, rng = make().double(), np.random.default_rng(0)
-        step = wrap(step_of(model, nn.CrossEntropyLoss(), nn.optim.RMSprop(model.parameters(), 1e-3, eps=1e-3, momentum=0.5)))
+        step = wrap(
+            step_of(
+                model,
+                nn.CrossEntropyLoss(),
+                nn.optim.RMSprop(model.parameters(), 1e-3, eps=1e-3, momentum=0.5),
+            )
+        )
         losses = [step(inputs(rng), rng.integers(0, 3, 6)).item() for _ in range(6)]
         outcomes.append([losses, *model.state_dict().values()])
     for eager, replayed in zip(*outcomes, strict=True):
@@ -149,7 +171,9 @@ CHANGES = {
     "freeze": lambda model, optimizer: model[0].freeze(),
     "unfreeze": lambda model, optimizer: model.unfreeze(),
     "dropout": lambda model, optimizer: setattr(model[3], "p", 0.1),
-    "load": lambda model, optimizer: model[4].load_state_dict({"weight": np.eye(3, 4), "bias": np.ones(3)}),
+    "load": lambda model, optimizer: model[4].load_state_dict(
+        {"weight": np.eye(3, 4), "bias": np.ones(3)}
+    ),
     "memory": lambda model, optimizer: optimizer.state.clear(),
     "replace": replace_a_layer,
     "edit": edit_weights,
@@ -157,18 +181,35 @@ CHANGES = {
 
 
 @settings(max_examples=8)
-@given(st.lists(st.tuples(st.sampled_from(sorted(CHANGES)), st.sampled_from([4, 4, 4, 5])), min_size=3, max_size=6))
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(sorted(CHANGES)), st.sampled_from([4, 4, 4, 5])),
+        min_size=3,
+        max_size=6,
+    )
+)
 def test_random_sequences_of_changes(jit, changes):
     outcomes = []
     for wrap in (lambda f: f, jit):
         nn.seed(0)
-        model = nn.Sequential(nn.Linear(2, 4), nn.BatchNorm1d(4), nn.ReLU(), nn.Dropout(0.3), nn.Linear(4, 3)).double()
-        optimizer, rng, losses = nn.optim.AdamW(model.parameters(), 0.01, eps=1e-3), np.random.default_rng(0), []
+        model = nn.Sequential(
+            nn.Linear(2, 4), nn.BatchNorm1d(4), nn.ReLU(), nn.Dropout(0.3), nn.Linear(4, 3)
+        ).double()
+        optimizer, rng, losses = (
+            nn.optim.AdamW(model.parameters(), 0.01, eps=1e-3),
+            np.random.default_rng(0),
+            [],
+        )
         step = wrap(step_of(model, nn.CrossEntropyLoss(), optimizer))
         for change, batch in [("nothing", 4), *changes]:
             CHANGES[change](model, optimizer)
-            losses += [step(rng.normal(size=(batch, 2)), rng.integers(0, 3, batch)).item() for _ in range(3)]
-        outcomes.append([losses, *model.state_dict().values(), *optimizer.state_dict()["memory"].values()])
+            losses += [
+                step(rng.normal(size=(batch, 2)), rng.integers(0, 3, batch)).item()
+                for _ in range(3)
+            ]
+        outcomes.append(
+            [losses, *model.state_dict().values(), *optimizer.state_dict()["memory"].values()]
+        )
     for eager, replayed in zip(*outcomes, strict=True):
         close(replayed, eager)
 
@@ -181,7 +222,19 @@ def test_fit_gives_the_same_for_values_with_and_without_jit(loss_fn):
     first, histories = nn.MLP(2, [4, 1 + classes], "tanh", "sigmoid"), []
     for model, jit in ((copy.deepcopy(first), False), (first, None)):
         optimizer = nn.optim.Adam(model.parameters(), 0.01)
-        histories.append(nn.fit(model, loss_fn, optimizer, x, y.ravel() if classes else y, 100, None, jit=jit, progress=False))
+        histories.append(
+            nn.fit(
+                model,
+                loss_fn,
+                optimizer,
+                x,
+                y.ravel() if classes else y,
+                100,
+                None,
+                jit=jit,
+                progress=False,
+            )
+        )
     close(histories[0].loss, histories[1].loss)
 
 
@@ -190,7 +243,15 @@ def test_the_numpy_back_end_gives_the_very_same_bits():
     for jit in (False, True):
         nn.seed(0)
         model = nn.Sequential(nn.Linear(64, 30), nn.Sigmoid(), nn.Dropout(0.1), nn.Linear(30, 10))
-        nn.fit(model, nn.CrossEntropyLoss(), nn.optim.Adam(model.parameters()), *nn.data.digits()[0], 1, jit=jit, progress=False)
+        nn.fit(
+            model,
+            nn.CrossEntropyLoss(),
+            nn.optim.Adam(model.parameters()),
+            *nn.data.digits()[0],
+            1,
+            jit=jit,
+            progress=False,
+        )
         weights.append(model.state_dict())
     np.testing.assert_equal(*weights)
 
@@ -204,5 +265,7 @@ def test_fit_leaves_a_users_own_module_eager():
             return super().forward(x)
 
     model = Counting(2, 1)
-    nn.fit(model, nn.MSELoss(), nn.optim.SGD(model.parameters()), *nn.data.xor(), 150, progress=False)
+    nn.fit(
+        model, nn.MSELoss(), nn.optim.SGD(model.parameters()), *nn.data.xor(), 150, progress=False
+    )
     assert Counting.seen == 150

@@ -40,7 +40,9 @@ def test_closures_lists_and_attributes(jit):
         array = np.ones(2)
 
     w, factor, rows, data = ag.Tensor([1.0, 1.0]), 1, [[1.0]], np.arange(6.0).reshape(3, 2)
-    f = warmed(jit(lambda i: (w * Holder.array * factor * rows[0][0] * data[i]).sum()), np.array([0]))
+    f = warmed(
+        jit(lambda i: (w * Holder.array * factor * rows[0][0] * data[i]).sum()), np.array([0])
+    )
     assert f(np.array([2])).item() == 9
     Holder.array[0] = 0
     assert f(np.array([2])).item() == 5
@@ -67,7 +69,10 @@ def test_arguments_of_every_kind(jit):
 
     jitted = jit(f)
     for k in range(4):
-        args, named = (np.full(2, k), ag.Tensor([k, 1.0]), k / 2, [[0, 1], [k, 3]]), {"flag": "a", "pair": (k, None)}
+        args, named = (
+            (np.full(2, k), ag.Tensor([k, 1.0]), k / 2, [[0, 1], [k, 3]]),
+            {"flag": "a", "pair": (k, None)},
+        )
         assert jitted(*args, **named) == f(*args, **named)
     assert jitted.recordings == 2
     assert jitted(*args, flag="b", pair=(1, None))["flag"] == "b"
@@ -120,14 +125,25 @@ def test_checks_and_schedules_stay_live(jit):
 
 
 def test_a_learners_own_op(jit):
-    bump = ag.elementwise("bump", lambda x: math.sin(x) if x > 0 else 0.0, lambda y, x: math.cos(x) if x > 0 else 0.0)
+    bump = ag.elementwise(
+        "bump", lambda x: math.sin(x) if x > 0 else 0.0, lambda y, x: math.cos(x) if x > 0 else 0.0
+    )
     f = warmed(jit(ag.grad(lambda x: (2 * bump(x + 1)).sum())), np.zeros(2))
     assert f(np.array([-3.0, 1.0])).tolist() == [0, 2 * math.cos(2)]
 
 
 def test_inf_and_nan(jit):
     def f(x):
-        return [1 / x, np.log(x), np.sqrt(x), ag.relu(x), ag.sigmoid(x), x.max(), np.minimum(x, 1), x.sum()]
+        return [
+            1 / x,
+            np.log(x),
+            np.sqrt(x),
+            ag.relu(x),
+            ag.sigmoid(x),
+            x.max(),
+            np.minimum(x, 1),
+            x.sum(),
+        ]
 
     x = np.array([0.0, -1.0, np.inf, np.nan, -1000.0])
     with np.errstate(all="ignore"):
@@ -161,7 +177,12 @@ def test_python_state_is_refused():
         nonlocal count
         count += 1
 
-    bodies = [counting, lambda: w * next(ticks), lambda: w + np.random.rand(2), lambda: ag.Value(np.random.rand()) * 2]
+    bodies = [
+        counting,
+        lambda: w * next(ticks),
+        lambda: w + np.random.rand(2),
+        lambda: ag.Value(np.random.rand()) * 2,
+    ]
     for body in bodies:
         with pytest.raises(ag.JitError, match="counter"):
             warmed(ag.jit(body))
@@ -200,7 +221,10 @@ def test_source_is_plain_numpy_whatever_the_names():
 
 def test_without_numba_the_message_says_what_to_install():
     code = "import sys; sys.modules['numba'] = None; import autograd; autograd.jit(backend='numba')"
-    assert ".[fast]" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+    assert (
+        ".[fast]"
+        in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+    )
 
 
 @pytest.mark.slow

@@ -55,7 +55,9 @@ def _build(name: str, source: str, signatures: Signatures, file: Path | None) ->
     exec(compile(source, str(file or name), "exec"), vars(module))
     options = {"cache": file is not None, "error_model": "numpy", "no_cfunc_wrapper": True}
     return {
-        function: numba.njit(tuple(_type(*argument) for argument in arguments), **options)(getattr(module, function))
+        function: numba.njit(tuple(_type(*argument) for argument in arguments), **options)(
+            getattr(module, function)
+        )
         for function, arguments in signatures.items()
     }
 

@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.native.layouts import COMPARISONS, REDUCTIONS, Layouts, View, dense_strides, slowest_first
+from autograd.compiler.native.layouts import (
+    COMPARISONS,
+    REDUCTIONS,
+    Layouts,
+    View,
+    dense_strides,
+    slowest_first,
+)
 from autograd.compiler.native.loops import Loop
 from autograd.compiler.numpy_backend import INFIX
 from autograd.compiler.program import TAKE, Instruction, value_of
@@ -16,7 +23,9 @@ from autograd.ops import Shape
 
 
 class Kernel:
-    def __init__(self, name: str, stage: list[Instruction], layouts: Layouts, wanted: Collection[Instruction]) -> None:
+    def __init__(
+        self, name: str, stage: list[Instruction], layouts: Layouts, wanted: Collection[Instruction]
+    ) -> None:
         self.name, self.layouts = name, layouts
         self.loops: list[Loop] = []
         self.place: dict[Instruction, int] = {}  # which loop computes it
@@ -38,7 +47,10 @@ class Kernel:
     def signature(self) -> list[tuple[str, int | None, bool]]:
         """For each argument: its dtype, its number of axes or None, and whether it is only read."""
         return [
-            *((np.result_type(x.value).name, None if x.is_number else len(x.shape) or 1, True) for x in self.inputs),
+            *(
+                (np.result_type(x.value).name, None if x.is_number else len(x.shape) or 1, True)
+                for x in self.inputs
+            ),
             *((x.value.dtype.name, len(x.shape), False) for x in self.outputs),
             *((dtype.name, 1, False) for dtype in self.scratch),
         ]
@@ -67,13 +79,19 @@ class Kernel:
         """The shape that its loop goes over, and in which order."""
         if x.op is ops.matmul:  # (row, column, term), with whichever lies together innermost
             b = self.layouts.view(x.args[1]).strides
-            return (*x.shape, x.args[0].shape[1]), (0, 2, 1) if b[1] == 1 and x.shape[1] >= 8 else (0, 1, 2)
+            return (*x.shape, x.args[0].shape[1]), (0, 2, 1) if b[1] == 1 and x.shape[1] >= 8 else (
+                0,
+                1,
+                2,
+            )
         if x.op in REDUCTIONS or x.op is ops.reshape:
             return x.args[0].shape, slowest_first(self.layouts.view(x.args[0]).strides)
         return x.shape, self.layouts.order(x)
 
     def _can_stay_in_register(self, source: Instruction, x: Instruction) -> bool:
-        picks = x.op in (ops.matmul, ops.windows) or (x.op in (ops.index, TAKE) and source is x.args[0])
+        picks = x.op in (ops.matmul, ops.windows) or (
+            x.op in (ops.index, TAKE) and source is x.args[0]
+        )
         return source in self.place and _is_elementwise(source) and not picks
 
     def _in_register(self, source: Instruction, x: Instruction) -> bool:
@@ -81,9 +99,16 @@ class Kernel:
 
     def _join_a_loop(self, x: Instruction) -> None:
         earlier = [s for s in x.sources() if self._root(s) in self.place]
-        first = max((self.place[self._root(s)] + (not self._can_stay_in_register(s, x)) for s in earlier), default=0)
+        first = max(
+            (self.place[self._root(s)] + (not self._can_stay_in_register(s, x)) for s in earlier),
+            default=0,
+        )
         shape, order = self._space(x)
-        fitting = (i for i in range(first, len(self.loops)) if (self.loops[i].shape, self.loops[i].order) == (shape, order))
+        fitting = (
+            i
+            for i in range(first, len(self.loops))
+            if (self.loops[i].shape, self.loops[i].order) == (shape, order)
+        )
         self.place[x] = max(fitting, default=len(self.loops))
         if self.place[x] == len(self.loops):
             self.loops.append(Loop(shape, order))
@@ -96,17 +121,26 @@ class Kernel:
 
     def _read(self, arg: Any, x: Instruction, loop: Loop, dtype: Any) -> str:
         if type(arg) is not Instruction:
-            text = repr(arg) if math.isfinite(arg) else str(arg).replace("inf", "np.inf").replace("nan", "np.nan")
+            text = (
+                repr(arg)
+                if math.isfinite(arg)
+                else str(arg).replace("inf", "np.inf").replace("nan", "np.nan")
+            )
         elif arg.is_number:
             text = self.memory[arg][0]
         elif self._in_register(arg, x):
             text = self.registers[arg]
         else:
             view = self.layouts.view(arg)
-            own = [stride * (length > 1) for stride, length in zip(view.strides, arg.shape, strict=True)]
+            own = [
+                stride * (length > 1)
+                for stride, length in zip(view.strides, arg.shape, strict=True)
+            ]
             text = self._element(loop, view, (*[0] * (len(loop.shape) - len(own)), *own))
             text = _cast(text, bool) if arg.value.dtype == bool else text  # in memory it is a byte
-        return text if getattr(value_of(arg), "dtype", None) is np.dtype(dtype) else _cast(text, dtype)
+        return (
+            text if getattr(value_of(arg), "dtype", None) is np.dtype(dtype) else _cast(text, dtype)
+        )
 
     def _write(self, x: Instruction, loop: Loop) -> None:
         view, dtype = self.layouts.view(x), x.value.dtype
@@ -116,7 +150,9 @@ class Kernel:
             loop.reduce(REDUCTIONS[x.op], term, memory, offset, strides, x.value.size)
         elif x.op is ops.reshape:  # one that has to copy
             strides = dense_strides(loop.shape, tuple(range(len(loop.shape))))
-            loop.body.append(f"{self._element(loop, view, strides)} = {self._read(x.args[0], x, loop, dtype)}")
+            loop.body.append(
+                f"{self._element(loop, view, strides)} = {self._read(x.args[0], x, loop, dtype)}"
+            )
         else:
             expression = self._expression(x, loop)
             loop.body.append(f"{self.registers[x]} = {expression}")
@@ -153,7 +189,10 @@ class Kernel:
             loop.body += [f"{before} = {taken} != 0", f"{taken} = {before} | {true}"]
             return f"{true} > {before}"
         common = np.result_type(*map(value_of, x.args)) if op in COMPARISONS else dtype
-        args = [self._read(arg, x, loop, bool if op is ops.where and not i else common) for i, arg in enumerate(x.args)]
+        args = [
+            self._read(arg, x, loop, bool if op is ops.where and not i else common)
+            for i, arg in enumerate(x.args)
+        ]
         if op is ops.where:
             return f"{args[1]} if {args[0]} else {args[2]}"
         if op in (ops.astype, ops.identity):
@@ -164,7 +203,11 @@ class Kernel:
 
     def _picked(self, x: Instruction, loop: Loop) -> str:
         source, view = x.args[0], self.layouts.view(x.args[0])
-        axes = [(x.args[1], source.value.size, 1)] if x.op is TAKE else list(zip(x.params["key"], source.shape, view.strides, strict=True))
+        axes = (
+            [(x.args[1], source.value.size, 1)]
+            if x.op is TAKE
+            else list(zip(x.params["key"], source.shape, view.strides, strict=True))
+        )
         (memory, start), terms = self.memory[view.root], []
         for axis, (positions, length, stride) in enumerate(axes):
             i = f"{self.registers[x]}_{axis}"

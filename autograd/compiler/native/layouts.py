@@ -59,7 +59,9 @@ class Layouts:
 
     def _look(self, x: Instruction) -> None:
         """Let numpy work the strides out, on an array of single bytes that lies as the input does."""
-        if len(x.sources()) > 1 or any(isinstance(part, np.ndarray) for part in x.params.get("key", ())):
+        if len(x.sources()) > 1 or any(
+            isinstance(part, np.ndarray) for part in x.params.get("key", ())
+        ):
             return
         source, params = self._dummy(x.args[0]), dict(x.params)
         if x.op is ops.index and ... not in params["key"]:
@@ -101,7 +103,11 @@ class Layouts:
 
 def _is_supported(x: Any) -> bool:
     array = x.value if type(x) is Instruction else None
-    return isinstance(array, np.ndarray | np.generic) and array.size > 0 and array.dtype in (np.float32, float, bool, np.int64)
+    return (
+        isinstance(array, np.ndarray | np.generic)
+        and array.size > 0
+        and array.dtype in (np.float32, float, bool, np.int64)
+    )
 
 
 def slowest_first(strides: Shape) -> Shape:

@@ -24,7 +24,9 @@ class Loop:
         self._accesses.append((memory, offset, strides))
         return f"{{{len(self._accesses) - 1}}}"
 
-    def reduce(self, combine: Op, term: str, memory: str, offset: int, strides: Shape, size: int) -> None:
+    def reduce(
+        self, combine: Op, term: str, memory: str, offset: int, strides: Shape, size: int
+    ) -> None:
         """Combine each term into the element of the result that the strides pick."""
         self.element(memory, offset, strides)
         self._reductions.append((combine, len(self._accesses) - 1, term, size))
@@ -46,11 +48,21 @@ class Loop:
         levels = self._levels()
         elements = []
         for memory, offset, strides in self._accesses:
-            terms = [f"i{k}" + f" * {strides[a]}" * (strides[a] != 1) for k, (_, a) in enumerate(levels) if strides[a]]
-            elements.append(f"{memory}[{' + '.join(terms + [str(offset)] * bool(offset or not terms))}]")
+            terms = [
+                f"i{k}" + f" * {strides[a]}" * (strides[a] != 1)
+                for k, (_, a) in enumerate(levels)
+                if strides[a]
+            ]
+            elements.append(
+                f"{memory}[{' + '.join(terms + [str(offset)] * bool(offset or not terms))}]"
+            )
         opening, body, closing = [], [line.format(*elements) for line in self.body], []
         for combine, access, term, size in self._reductions:
-            (memory, offset, strides), element, total = self._accesses[access], elements[access], f"total{access}"
+            (memory, offset, strides), element, total = (
+                self._accesses[access],
+                elements[access],
+                f"total{access}",
+            )
             term, in_register = term.format(*elements), levels and strides[levels[-1][1]] == 0
             function = "plus" if combine is ops.add else f"np.{combine.name}"
             if in_register:  # and in float64, since a long running sum loses digits
@@ -65,6 +77,11 @@ class Loop:
             merged = f"{element} + {new}" if combine is ops.add else f"{function}({element}, {new})"
             (closing if in_register else body).append(f"{element} = {merged}")
         for k, (length, _) in reversed(list(enumerate(levels))):
-            body = [*opening, f"for i{k} in range({length}):", *(f"    {line}" for line in body), *closing]
+            body = [
+                *opening,
+                f"for i{k} in range({length}):",
+                *(f"    {line}" for line in body),
+                *closing,
+            ]
             opening, closing = [], []
         return self.before + body
