@@ -16,16 +16,9 @@ from collections import defaultdict
 from pathlib import Path
 
 import autograd as ag
+import nn
 
 out = Path("runs/01_chain_rule")
-out.mkdir(parents=True, exist_ok=True)
-
-
-def show(picture, name):
-    """Save a drawing, and return it for a notebook to display."""
-    picture.save(out / f"{name}.png")
-    return picture
-
 
 # %% [markdown]
 # ## One neuron, forward
@@ -54,7 +47,7 @@ print(f"z = {z:.3f}, a = {a:.3f}, loss = {loss:.4f}")
 
 # %%
 loss.backward()
-show(ag.draw(loss), "main")
+nn.plot.save(ag.draw(loss), out / "main.png")
 
 # %% [markdown]
 # Here is the same pass as you would write it on paper.
@@ -103,7 +96,7 @@ f.backward()
 
 arrivals = [step.passed for step in ag.trace(f).steps if step.input is q]
 print(f"q receives {arrivals}, so its gradient is {q.grad}")
-show(ag.draw(f), "used_twice")
+nn.plot.save(ag.draw(f), out / "used_twice.png")
 
 # %% [markdown]
 # ## A node must wait for all of its deltas
@@ -147,7 +140,7 @@ for node in [c, b, a]:
 
 c.backward()
 print(f"waiting gives dc/da = {patient[a]:g}, and the engine gives {a.grad:g}")
-show(ag.draw(c), "waiting")
+nn.plot.save(ag.draw(c), out / "waiting.png")
 
 # %% [markdown]
 # ## Things to try

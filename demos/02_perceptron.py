@@ -17,15 +17,6 @@ import numpy as np
 import nn
 
 out = Path("runs/02_perceptron")
-out.mkdir(parents=True, exist_ok=True)
-
-
-def show(figure, name):
-    """Save a figure, and return it for a notebook to display once."""
-    figure.savefig(out / f"{name}.png", dpi=120)
-    plt.close(figure)
-    return figure
-
 
 # %% [markdown]
 # ## Learning OR, one update at a time
@@ -80,7 +71,7 @@ for ax, (epoch, sample, bias, weights) in zip(axes, updates, strict=True):
     ax.plot(*sample, "o", ms=20, mfc="none", mec="black", label="the sample that was wrong")
 figure.suptitle("Every update on the way to OR. In the blue region the output is 1")
 figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=3, markerscale=0.7)
-show(figure, "updates")
+nn.plot.save(figure, out / "updates.png")
 
 # %% [markdown]
 # ## OR, AND and XOR
@@ -102,7 +93,7 @@ for (top, bottom), (gate, model) in zip(axes.T, perceptrons.items(), strict=True
     bottom.set(xlabel="epoch", ylabel="errors", xlim=(0.5, 12.5), ylim=(-0.3, 4.3))
 figure.suptitle("One line is enough for OR and AND, but not for XOR")
 figure.legend(*top.get_legend_handles_labels(), loc="outside lower center", ncols=2)
-show(figure, "main")
+nn.plot.save(figure, out / "main.png")
 
 # %% [markdown]
 # ## Why XOR never settles

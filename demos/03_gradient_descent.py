@@ -20,15 +20,6 @@ import autograd as ag
 import nn
 
 out = Path("runs/03_gradient_descent")
-out.mkdir(parents=True, exist_ok=True)
-
-
-def show(figure, name):
-    """Save a figure, and return it for a notebook to display once."""
-    figure.savefig(out / f"{name}.png", dpi=120)
-    plt.close(figure)
-    return figure
-
 
 # %% [markdown]
 # ## The loss of one sample, and the cost of all
@@ -62,7 +53,7 @@ right.bar(range(len(y)), each.numpy(), color=np.where(y, "C0", "C1"))
 right.axhline(cost.item(), color="black", label=f"cost = {cost:.2f}")
 right.set(title="The cost is the mean of the losses", xlabel="sample", ylabel="loss")
 right.legend()
-show(figure, "loss_and_cost")
+nn.plot.save(figure, out / "loss_and_cost.png")
 
 # %% [markdown]
 # ## The gradient
@@ -131,7 +122,7 @@ for (top, bottom), (name, path) in zip(axes.T, paths.items(), strict=True):
     bottom.set(xlabel="step", ylabel="cost", ylim=(0, 1.6))
 figure.suptitle("Gradient descent over the contours of the cost")
 figure.legend(*top.get_legend_handles_labels(), loc="outside lower center", ncols=3)
-show(figure, "main")
+nn.plot.save(figure, out / "main.png")
 
 # %% [markdown]
 # A small rate creeps. A large one leaps across the valley, often to a higher cost than it left, and
@@ -191,7 +182,7 @@ right.plot(*x[support].T, "o", ms=11, mfc="none", mec="black", label="support ve
 right.set(title=f"A linear SVM, and its margin of {margin:.2f}", xlabel="x₁", ylabel="x₂")
 right.set_aspect("equal")
 right.legend(loc="lower right")
-show(figure, "svm")
+nn.plot.save(figure, out / "svm.png")
 
 # %% [markdown]
 # ## Things to try

@@ -23,18 +23,6 @@ import autograd as ag
 import nn
 
 out = Path("runs/04_xor")
-out.mkdir(parents=True, exist_ok=True)
-
-
-def show(picture, name):
-    """Save a plot or a drawing, and return it for a notebook to display once."""
-    if isinstance(picture, plt.Figure):
-        picture.savefig(out / f"{name}.png", dpi=120)
-        plt.close(picture)
-    else:
-        picture.save(out / f"{name}.png")
-    return picture
-
 
 # %% [markdown]
 # ## The network
@@ -56,7 +44,8 @@ def network(seed, hidden=2):
 
 
 untrained = network(seed=0)
-show(nn.draw(untrained, loss_fn, x[2:3], y[2:3], view="neurons", lr=0.5), "neurons")
+picture = nn.draw(untrained, loss_fn, x[2:3], y[2:3], view="neurons", lr=0.5)
+nn.plot.save(picture, out / "neurons.png")
 
 # %% [markdown]
 # ## Backpropagation by hand
@@ -119,7 +108,7 @@ for seeds, color, name in [(solved, "C0", "solved"), (stuck, "C3", "stuck")]:
         ax.plot(histories[seed].loss, color=color, label=label)
 ax.set(title="XOR from 20 starts", xlabel="epoch", ylabel="cost")
 ax.legend()
-show(figure, "costs")
+nn.plot.save(figure, out / "costs.png")
 
 # %% [markdown]
 # ## What the hidden layer does
@@ -150,7 +139,8 @@ def portrait(seed, title):
     return figure
 
 
-show(portrait(solved[0], "The hidden layer moves the points until a line separates them"), "main")
+figure = portrait(solved[0], "The hidden layer moves the points until a line separates them")
+nn.plot.save(figure, out / "main.png")
 
 # %% [markdown]
 # ## Getting stuck
@@ -160,7 +150,7 @@ show(portrait(solved[0], "The hidden layer moves the points until a line separat
 # says ½ for both, and the sigmoids are so flat there that hardly any delta comes back to part them.
 
 # %%
-show(portrait(stuck[0], "A start that gets stuck"), "stuck")
+nn.plot.save(portrait(stuck[0], "A start that gets stuck"), out / "stuck.png")
 
 # %% [markdown]
 # How often does it happen? `backpropagate` works unchanged on a stack of matrices, so it can train a

@@ -18,18 +18,6 @@ import autograd as ag
 import nn
 
 out = Path("runs/05_activations")
-out.mkdir(parents=True, exist_ok=True)
-
-
-def show(picture, name):
-    """Save a plot or a drawing, and return it for a notebook to display once."""
-    if isinstance(picture, plt.Figure):
-        picture.savefig(out / f"{name}.png", dpi=120)
-        plt.close(picture)
-    else:
-        picture.save(out / f"{name}.png")
-    return picture
-
 
 # %% [markdown]
 # ## Four functions and their slopes
@@ -54,7 +42,7 @@ for ax, (name, f) in zip(axes, activations.items(), strict=True):
 axes[0].set_ylabel("value")
 axes[0].legend(loc="lower right")
 figure.suptitle("Activations and their derivatives")
-show(figure, "main")
+nn.plot.save(figure, out / "main.png")
 
 # %% [markdown]
 # ## A step passes no gradient
@@ -71,7 +59,7 @@ stepped = nn.Sequential(nn.Linear(2, 3), nn.Step(), nn.Linear(3, 1))
 loss_fn(stepped(x), y).backward()
 print("gradient before the step:", stepped[0].weight.grad.ravel())
 print("gradient after the step: ", stepped[2].weight.grad.ravel())
-show(nn.draw(stepped, loss_fn, x[:1], y[:1], view="neurons"), "step")
+nn.plot.save(nn.draw(stepped, loss_fn, x[:1], y[:1], view="neurons"), out / "step.png")
 
 # %% [markdown]
 # ## Sigmoids make updates zigzag
@@ -112,7 +100,7 @@ for ax, (name, path) in zip(axes, paths.items(), strict=True):
     ax.set(title=f"Inputs from {name}", xlabel="w₁", ylabel="w₂", aspect="equal")
     ax.legend()
 figure.suptitle("With positive inputs, no update can head straight for the goal")
-show(figure, "zigzag")
+nn.plot.save(figure, out / "zigzag.png")
 
 # %% [markdown]
 # ## Deltas vanish through sigmoids
@@ -148,7 +136,7 @@ ax.set(title="What is left of the delta in each layer", ylabel="‖δ‖", xtick
 ax.set_xlabel("hidden layer (deltas travel from right to left)")
 ax.grid(alpha=0.3)
 ax.legend()
-show(figure, "vanishing")
+nn.plot.save(figure, out / "vanishing.png")
 
 # %% [markdown]
 # `nn.diagnose` looks for such troubles in any model.
@@ -205,7 +193,7 @@ image = ax.imshow(
 ax.set_xticks(range(16), [*range(1, 6), "large\nstep", *range(6, 16)])
 ax.set(title="Red neurons are dead: off for every sample", xlabel="epoch", ylabel="hidden neuron")
 figure.colorbar(image, label="share of the samples for which it is on")
-show(figure, "dead_relus")
+nn.plot.save(figure, out / "dead_relus.png")
 
 # %% [markdown]
 # The survivors take over and the accuracy recovers, which hides the damage. The dead stay dead.

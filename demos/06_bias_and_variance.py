@@ -20,15 +20,6 @@ import autograd as ag
 import nn
 
 out = Path("runs/06_bias_and_variance")
-out.mkdir(parents=True, exist_ok=True)
-
-
-def show(figure, name):
-    """Save a figure, and return it for a notebook to display once."""
-    figure.savefig(out / f"{name}.png", dpi=120)
-    plt.close(figure)
-    return figure
-
 
 # %% [markdown]
 # ## A hundred training sets
@@ -114,7 +105,8 @@ def nearest_neighbours(k):
 
 by_k = {k: measure(nearest_neighbours(k)) for k in [1, 2, 3, 4, 6, 9, 13, 18]}
 examples = {1: "overfits", 4: "about right", 18: "underfits"}
-show(report(by_k, "k", examples, "Nearest neighbours: a larger k trades variance for bias"), "main")
+figure = report(by_k, "k", examples, "Nearest neighbours: a larger k trades variance for bias")
+nn.plot.save(figure, out / "main.png")
 
 # %% [markdown]
 # ## Networks as they grow
@@ -151,10 +143,10 @@ def trained_networks(width, weight_decay=0, steps=2000):
 
 by_width = {width: trained_networks(width) for width in [1, 2, 3, 4, 8, 16, 32]}
 examples = {1: "underfits", 4: "about right", 32: "overfits"}
-show(
-    report(by_width, "width", examples, "Networks: too few neurons give bias, too many variance"),
-    "width",
+figure = report(
+    by_width, "width", examples, "Networks: too few neurons give bias, too many variance"
 )
+nn.plot.save(figure, out / "width.png")
 
 # %% [markdown]
 # Real networks are less tidy than the rule. The narrowest vary a good deal too, as each settles on
@@ -172,7 +164,8 @@ show(
 # %%
 by_decay = {0: by_width[32]} | {d: trained_networks(32, d) for d in [0.0001, 0.001, 0.01, 0.1]}
 examples = {0: "overfits", 0.001: "about right", 0.1: "underfits"}
-show(report(by_decay, "weight decay", examples, "Weight decay tames 32 neurons"), "weight_decay")
+figure = report(by_decay, "weight decay", examples, "Weight decay tames 32 neurons")
+nn.plot.save(figure, out / "weight_decay.png")
 
 # %% [markdown]
 # ## Things to try

@@ -20,15 +20,6 @@ import autograd as ag
 import nn
 
 out = Path("runs/07_hyperparameters")
-out.mkdir(parents=True, exist_ok=True)
-
-
-def show(figure, name):
-    """Save a figure, and return it for a notebook to display once."""
-    figure.savefig(out / f"{name}.png", dpi=120)
-    plt.close(figure)
-    return figure
-
 
 # %% [markdown]
 # ## Six choices, and a thousand parameters
@@ -107,7 +98,7 @@ for ax in axes[:, 0]:
     ax.set_ylabel("validation accuracy, %")
 figure.suptitle("One hyperparameter at a time. Guessing scores 50%")
 figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=3)
-show(figure, "sweep")
+nn.plot.save(figure, out / "sweep.png")
 
 # %% [markdown]
 # These curves hold only near this baseline, because the choices interact. A small batch takes many
@@ -134,7 +125,7 @@ left.set_yticks(range(table.shape[0]), grid["batch"])
 left.set(title="Validation accuracy", xlabel="rate", ylabel="batch size")
 nn.plot.boundary(winner.result, *test, right)
 right.set_title(f"The winner on the test set: {test_accuracy:.1%}")
-show(figure, "grid")
+nn.plot.save(figure, out / "grid.png")
 
 # %% [markdown]
 # ## The optimizer is a choice too
@@ -196,7 +187,8 @@ paths = {
 }
 for name, path in paths.items():
     print(f"{name}: cost {valley(path[-1]):.1e} after 100 steps")
-show(draw_paths(paths, "Four optimizers in one valley. The star is its lowest point"), "main")
+figure = draw_paths(paths, "Four optimizers in one valley. The star is its lowest point")
+nn.plot.save(figure, out / "main.png")
 
 # %% [markdown]
 # Do not read a ranking into this. The valley lies along an axis, which suits RMSprop and Adam, and
@@ -214,7 +206,8 @@ adam_paths = {
     f"β₁ = {b1}, β₂ = {b2}": descend(nn.optim.Adam, 300, lr=0.18, betas=(b1, b2))
     for b1, b2 in betas
 }
-show(draw_paths(adam_paths, "Adam's two memories. The first pair is the default"), "adam")
+figure = draw_paths(adam_paths, "Adam's two memories. The first pair is the default")
+nn.plot.save(figure, out / "adam.png")
 
 # %% [markdown]
 # ## Things to try

@@ -18,7 +18,6 @@ import autograd as ag
 import nn
 
 out = Path("runs/08_digits")
-out.mkdir(parents=True, exist_ok=True)
 
 try:
     (images, labels), (x_test, y_test) = nn.data.mnist()
@@ -31,8 +30,7 @@ targets = nn.data.one_hot(labels)
 x, y, validation = images[:count], targets[:count], (images[count:], targets[count:])
 
 figure = nn.plot.images(x[:20], labels[:20], "Training images and their labels")
-figure.savefig(out / "images.png")
-figure
+nn.plot.save(figure, out / "images.png")
 
 # %% [markdown]
 # ## The classic recipe
@@ -71,8 +69,7 @@ print(f"Test accuracy after 30 epochs: {accuracy:.2%}")
 
 figure = nn.plot.curves(history)
 figure.suptitle(f"{pixels}-30-10, sigmoid, quadratic cost")
-figure.savefig(out / "curves.png")
-figure
+nn.plot.save(figure, out / "curves.png")
 
 # %% [markdown]
 # On MNIST most starts end near 95%. Now and then one is held near 85%, for a while or for good,
@@ -87,15 +84,8 @@ figure
 
 
 # %%
-def weight_images(layer, title):
-    w = layer.weight.numpy()
-    peak = np.quantile(abs(w), 0.995)  # or a few huge weights would leave the rest pale
-    return nn.plot.images(w.clip(-peak, peak), title=f"{title}: blue positive, orange negative")
-
-
-figure = weight_images(model[0], "Hidden weights after the classic recipe")
-figure.savefig(out / "weights.png")
-figure
+figure = nn.plot.weights(model[0], "Hidden weights after the classic recipe")
+nn.plot.save(figure, out / "weights.png")
 
 # %% [markdown]
 # Some of the mistakes would trouble you too. Others would not.
@@ -104,13 +94,10 @@ figure
 wrong = np.flatnonzero(answers != y_test)
 captions = [f"{y_test[i]} read as {answers[i]}" for i in wrong]
 figure = nn.plot.images(x_test[wrong], captions, "Mistakes on the test images", most=30)
-figure.savefig(out / "mistakes.png")
-figure
+nn.plot.save(figure, out / "mistakes.png")
 
 # %%
-figure = nn.plot.confusion(model, x_test, y_test)
-figure.savefig(out / "confusion.png")
-figure
+nn.plot.save(nn.plot.confusion(model, x_test, y_test), out / "confusion.png")
 
 # %% [markdown]
 # There are too many weights to draw one by one. The layer view shows the same backward pass with
@@ -118,8 +105,7 @@ figure
 
 # %%
 picture = nn.draw(model, quadratic, x_test[wrong[:1]], nn.data.one_hot(y_test[wrong[:1]], 10))
-picture.save(out / "layers.png")
-picture
+nn.plot.save(picture, out / "layers.png")
 
 # %% [markdown]
 # ## Two repairs
@@ -181,8 +167,7 @@ for name, run in runs.items():
 ax.set(title="What the two repairs gain", xlabel="epoch", ylabel="validation accuracy (%)")
 ax.grid(alpha=0.25)
 ax.legend()
-figure.savefig(out / "repairs.png")
-figure
+nn.plot.save(figure, out / "repairs.png")
 
 # %% [markdown]
 # From a start that lost no digit, cross-entropy alone gains little: it is insurance. The scaled
@@ -191,9 +176,7 @@ figure
 # show what was learned and little else: strokes and blobs.
 
 # %%
-figure = weight_images(repaired[0], "Hidden weights after a scaled start")
-figure.savefig(out / "main.png")
-figure
+nn.plot.save(nn.plot.weights(repaired[0], "Hidden weights after a scaled start"), out / "main.png")
 
 # %% [markdown]
 # ## How many hidden neurons?

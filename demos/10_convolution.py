@@ -22,21 +22,14 @@ import numpy as np
 import nn
 
 out = Path("runs/10_convolution")
-out.mkdir(parents=True, exist_ok=True)
-
-
-def enlarged(rows):
-    """From 8×8 pixels to 28×28: each becomes a 3×3 block, inside a blank border."""
-    return np.pad(rows.reshape(-1, 8, 8).repeat(3, 1).repeat(3, 2), [(0, 0), (2, 2), (2, 2)])
-
 
 try:
     (x, y), (x_test, y_test) = nn.data.mnist()
     epochs = 3
 except OSError:
     print("MNIST is not available, so this run uses the packaged 8x8 digits, enlarged.")
-    (x, y), (x_test, y_test) = nn.data.digits()
-    x, x_test, epochs = enlarged(x), enlarged(x_test), 20
+    (x, y), (x_test, y_test) = nn.data.digits(side=28)
+    epochs = 20
 
 x, x_test = x.reshape(-1, 1, 28, 28), x_test.reshape(-1, 1, 28, 28)  # one channel: grey
 
@@ -73,9 +66,7 @@ history = train(model, x, y, epochs, (x_test, y_test))
 accuracy = history.val_accuracy[-1]
 print(f"Test accuracy after {epochs} epochs: {accuracy:.2%}")
 
-picture = nn.draw(model, loss_fn, x_test[:64], y_test[:64])
-picture.save(out / "layers.png")
-picture
+nn.plot.save(nn.draw(model, loss_fn, x_test[:64], y_test[:64]), out / "layers.png")
 
 # %% [markdown]
 # ## What each layer responds to
@@ -84,9 +75,7 @@ picture
 # a map of where its pattern is found.
 
 # %%
-figure = nn.plot.weights(model[0])
-figure.savefig(out / "filters.png")
-figure
+nn.plot.save(nn.plot.weights(model[0]), out / "filters.png")
 
 # %%
 digit = x_test[:1]
@@ -94,8 +83,7 @@ maps = nn.predict(model[:2], digit)[0]
 captions = ["the image", *(f"filter {i}" for i in range(len(maps)))]
 shown = [digit[0, 0, 2:-2, 2:-2], *(maps / maps.max())]
 figure = nn.plot.images(shown, captions, "Where each filter of the first layer fires")
-figure.savefig(out / "maps.png")
-figure
+nn.plot.save(figure, out / "maps.png")
 
 # %% [markdown]
 # Deeper weights work on maps, and mean little to the eye. So we ask the data: which patches of
@@ -135,8 +123,7 @@ for band, rows, (title, means) in zip(bands, [1, 2, 1], patches.items(), strict=
     for ax, mean in zip(band.subplots(rows, len(means) // rows).flat, means, strict=True):
         ax.imshow(mean, cmap="gray_r", vmin=0, vmax=1)
         ax.set(xticks=[], yticks=[])
-figure.savefig(out / "main.png")
-figure
+nn.plot.save(figure, out / "main.png")
 
 # %% [markdown]
 # ## Dropout
@@ -154,8 +141,7 @@ for name, run in runs.items():
 
 figure = nn.plot.curves(runs)
 figure.suptitle("Learning from 500 images, with and without dropout")
-figure.savefig(out / "dropout.png")
-figure
+nn.plot.save(figure, out / "dropout.png")
 
 # %% [markdown]
 # ## Things to try

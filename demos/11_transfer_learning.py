@@ -20,21 +20,14 @@ import numpy as np
 import nn
 
 out = Path("runs/11_transfer_learning")
-out.mkdir(parents=True, exist_ok=True)
-
-
-def enlarged(rows):
-    """From 8×8 pixels to 28×28: each becomes a 3×3 block, inside a blank border."""
-    return np.pad(rows.reshape(-1, 8, 8).repeat(3, 1).repeat(3, 2), [(0, 0), (2, 2), (2, 2)])
-
 
 try:
     (x, y), (x_test, y_test) = nn.data.mnist()
     source_epochs = 1
 except OSError:
     print("MNIST is not available, so this run uses the packaged 8x8 digits, enlarged.")
-    (x, y), (x_test, y_test) = nn.data.digits()
-    x, x_test, source_epochs = enlarged(x), enlarged(x_test), 20
+    (x, y), (x_test, y_test) = nn.data.digits(side=28)
+    source_epochs = 20
 
 x, x_test = x.reshape(-1, 1, 28, 28), x_test.reshape(-1, 1, 28, 28)
 source = x[y < 5], y[y < 5]
@@ -46,8 +39,7 @@ for _ in range(5):  # ten images are a lottery, so every experiment is run on fi
     draws.append((x[rows], y[rows] - 5))
 
 figure = nn.plot.images(draws[0][0], title="The whole training set of the first draw", most=50)
-figure.savefig(out / "target.png")
-figure
+nn.plot.save(figure, out / "target.png")
 
 # %% [markdown]
 # ## Learn the source
@@ -93,9 +85,7 @@ body = trained_on(source)
 # %%
 model = copy.deepcopy(body).freeze() + one_layer()
 print(model)
-picture = nn.draw(model, loss_fn, *draws[0])
-picture.save(out / "frozen.png")
-picture
+nn.plot.save(nn.draw(model, loss_fn, *draws[0]), out / "frozen.png")
 
 # %% [markdown]
 # ## Does it help?
@@ -174,8 +164,7 @@ ax.invert_yaxis()
 ax.grid(alpha=0.25)
 figure.suptitle("Learning 5 to 9 from ten images each, by where the body came from")
 figure.legend(loc="outside lower center", ncols=3)
-figure.savefig(out / "main.png")
-figure
+nn.plot.save(figure, out / "main.png")
 
 # %% [markdown]
 # On MNIST the related source is worth about four points. Freezing does at least as well as training

@@ -17,10 +17,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import autograd as ag
+import nn
 from autograd.testing import check_gradients, shapes, tensors
 
 out = Path("runs/12_your_own_op")
-out.mkdir(parents=True, exist_ok=True)
 
 
 def forward(x):
@@ -104,8 +104,7 @@ for ax, op, title in zip(
 axes[0].set_ylabel("slope of softsign")
 axes[1].legend()
 figure.suptitle("A derivative that is right wherever we looked")
-figure.savefig(out / "main.png")
-figure
+nn.plot.save(figure, out / "main.png")
 
 # %% [markdown]
 # The new op is now as good as a built-in one. It works on Values and Tensors, it shows in
@@ -117,9 +116,7 @@ print(f"f''(-1) = {second}")
 
 w, x = ag.Value(-2.0, name="w"), ag.Value(1.5, name="x")
 y = softsign(w * x)
-picture = ag.draw(y)
-picture.save(out / "graph.png")
-picture
+nn.plot.save(ag.draw(y), out / "graph.png")
 
 # %% [markdown]
 # ## An op on a whole array

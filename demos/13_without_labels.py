@@ -16,7 +16,6 @@ import numpy as np
 import nn
 
 out = Path("runs/13_without_labels")
-out.mkdir(parents=True, exist_ok=True)
 nn.seed(0)
 rng = np.random.default_rng(0)
 (digits, labels), _ = nn.data.digits()
@@ -71,8 +70,7 @@ for ax, step in zip(axes, [0, len(path) - 1], strict=False):
 axes[2].plot(costs, "o-")
 axes[2].set(title="The cost never rises", xlabel="step", ylabel="J", xticks=range(len(costs)))
 figure.suptitle("k-means with k = 4")
-figure.savefig(out / "k_means.png")
-figure
+nn.plot.save(figure, out / "k_means.png")
 
 # %% [markdown]
 # An 8×8 image is a point with 64 coordinates, so the same code sorts digits, and each centre is
@@ -85,8 +83,7 @@ print(f"k-means: {purity(clusters):.0%} of the digits have the commonest label o
 
 sizes = [f"{size} images" for size in np.bincount(clusters, minlength=10)]
 figure = nn.plot.images(centres, sizes, "The ten centres that k-means finds among the digits")
-figure.savefig(out / "centres.png")
-figure
+nn.plot.save(figure, out / "centres.png")
 
 # %% [markdown]
 # ## A self-organising map
@@ -130,8 +127,7 @@ right.imshow(commonest, cmap="tab10", vmin=-0.5, vmax=9.5, alpha=0.55)
 left.set(title="The prototype of each unit", xlabel="grid column", ylabel="grid row")
 right.set(title="The digit that it wins most often (blank: none)", xlabel="grid column")
 figure.suptitle("A self-organising map of the digits, trained without labels")
-figure.savefig(out / "main.png")
-figure
+nn.plot.save(figure, out / "main.png")
 
 # %% [markdown]
 # ## ART-1
@@ -185,8 +181,7 @@ for row, (vigilance, (w, category)) in zip(axes[1:], art.items(), strict=True):
     caption = f"vigilance {vigilance}\n{len(w)} categories"
     row[0].set_ylabel(caption, rotation=0, ha="right", va="center")
 figure.suptitle("ART-1: twelve inputs, and under each the prototype of its category")
-figure.savefig(out / "art.png")
-figure
+nn.plot.save(figure, out / "art.png")
 
 # %% [markdown]
 # ## Things to try

@@ -24,7 +24,6 @@ import autograd as ag
 import nn
 
 out = Path("runs/14_capsules")
-out.mkdir(parents=True, exist_ok=True)
 
 
 def squash(s):
@@ -77,8 +76,7 @@ axes[2].set(title="The parts go over to A", xlabel="round", ylabel="mean couplin
 axes[2].set(xticks=[1, 2, 3], ylim=(0, 1))
 axes[2].legend()
 figure.suptitle("Routing by agreement, with five parts and two wholes")
-figure.savefig(out / "agreement.png")
-figure
+nn.plot.save(figure, out / "agreement.png")
 
 # %% [markdown]
 # ## The network and its loss
@@ -127,8 +125,7 @@ print(f"Test accuracy: {accuracy:.1%}")
 
 figure = nn.plot.curves(history)
 figure.suptitle("A capsule network on the 8×8 digits")
-figure.savefig(out / "curves.png")
-figure
+nn.plot.save(figure, out / "curves.png")
 
 # %% [markdown]
 # ## The routing, drawn
@@ -162,8 +159,7 @@ for number, (ax, (c, lengths)) in enumerate(zip(axes[1:], record, strict=True), 
     ax.set_xticks([0, 1.02, 1.45], ["parts", "digits", "length"])
     ax.tick_params(length=0)
 figure.suptitle("Routing by agreement: the thicker the line, the larger the coupling")
-figure.savefig(out / "main.png")
-figure
+nn.plot.save(figure, out / "main.png")
 
 # %% [markdown]
 # ## Things to try

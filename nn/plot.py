@@ -1,11 +1,14 @@
 """Plots of a model and of its training. Each returns matplotlib's Figure; most can draw into `ax`."""
 
 import math
+import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from autograd.show import Picture
 from autograd.show.scene import NEGATIVE, POSITIVE
 from nn.arguments import as_indices
 from nn.data.samples import checked
@@ -17,6 +20,28 @@ from nn.training import History
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_Shown = TypeVar("_Shown", Picture, "Figure")
+
+
+def save(picture: _Shown, path: str | os.PathLike[str]) -> _Shown:
+    """Write a plot or a drawing, making its folder, and return it for a notebook to show once."""
+    if isinstance(picture, Picture):
+        picture.save(path)
+        return picture
+    import matplotlib.pyplot as plt
+    from matplotlib.figure import Figure
+
+    if not isinstance(picture, Figure):
+        raise TypeError(
+            f"Give a Figure or what draw returns, not {type(picture).__name__}. "
+            "For axes, that is ax.figure. A model is saved by nn.save."
+        )
+    file = Path(path).expanduser()
+    file.parent.mkdir(parents=True, exist_ok=True)
+    picture.savefig(file, dpi=120)
+    plt.close(picture)  # or a notebook would show it again at the end of the cell
+    return picture
 
 
 def _axes(
@@ -149,13 +174,14 @@ def images(
     return figure
 
 
-def weights(layer: Any, *, most: int = 40) -> "Figure":
+def weights(layer: Any, title: str = "", *, most: int = 40) -> "Figure":
     """What each neuron of a Linear layer, or each filter of a Conv2d, looks for."""
     if not hasattr(layer, "weight"):
         raise TypeError("Give one layer that has a .weight, such as model[0].")
+    title = title or f"Weights of {layer.describe()}"
     return images(
         np.atleast_2d(as_array(layer.weight)),
-        title=f"Weights of {layer.describe()}: blue positive, orange negative",
+        title=f"{title}: blue positive, orange negative",
         most=most,
     )
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from nn.arguments import counts
 from nn.data.samples import Samples
 
 _FILES = (
@@ -41,14 +42,19 @@ CLOTHES = "T-shirt trouser pullover dress coat sandal shirt sneaker bag boot".sp
 """What Fashion-MNIST's labels stand for."""
 
 
-def digits() -> tuple[Samples, Samples]:
+def digits(side: int = 8) -> tuple[Samples, Samples]:
     """1,438 + 359 handwritten digits of 8×8 pixels. They come with chalkgrad, so they need no network.
 
     By E. Alpaydin and C. Kaynak, UCI optical digits, doi 10.24432/C50P49, CC BY 4.0. Every fifth
-    image is a test image.
+    image is a test image. `side=28` enlarges them to MNIST's size: each pixel becomes a block, and
+    what is left over is a blank border.
     """
+    counts(8, side=side)
     table = np.loadtxt(Path(__file__).with_name("digits.csv.gz"), delimiter=",", dtype=np.float32)
     x, y = table[:, :-1] / 16, table[:, -1].astype(np.int64)
+    block, border = divmod(side, 8)
+    x = x.reshape(-1, 8, 8).repeat(block, axis=1).repeat(block, axis=2)
+    x = np.pad(x, [(0, 0), *[(border // 2, border - border // 2)] * 2]).reshape(len(x), -1)
     test = np.arange(len(x)) % 5 == 4
     return (x[~test], y[~test]), (x[test], y[test])
 

@@ -74,7 +74,9 @@ class TensorBoard:
             if isinstance(graph, ag.Node)
             else graph.nodes
         )
-        self._write_graph(nodes, lambda node: _safe(node.name or node.op or "leaf"))
+        self._write_graph(
+            nodes, lambda node: _safe(str(node.name or node.op or "leaf").replace("∂", "d"))
+        )
 
     def _write_graph(self, nodes: Iterable[Any], name_of: Any) -> None:
         from tensorboardX.proto.graph_pb2 import GraphDef
@@ -91,9 +93,10 @@ class TensorBoard:
                 op=str(node.op or getattr(node, "kind", "Variable")),
                 input=inputs,
             )
-            dimensions = entry.attr["_output_shapes"].list.shape.add().dim
-            for length in getattr(node, "shape", ()):
-                dimensions.add(size=-1 if length is None else length)
+            lengths = getattr(node, "shape", ())  # a symbol's is None if its axes are unknown
+            shape = entry.attr["_output_shapes"].list.shape.add(unknown_rank=lengths is None)
+            for length in lengths or ():
+                shape.dim.add(size=-1 if length is None else length)
         self._write(graph_def=graph.SerializeToString())
 
     def _write(self, **content: Any) -> None:
