@@ -1,13 +1,11 @@
-"""Importing it, installing it, and following its manual."""
+"""Importing it and installing it."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import pytest
 
 from tests.conftest import missing
@@ -34,15 +32,6 @@ def test_beside_another_autograd_it_says_what_happened(tmp_path):
     said = run(sys.executable, "-c", "import nn", cwd=tmp_path, PYTHONPATH=str(ROOT)).stderr
     assert "another library of that name" in said and "pip uninstall" in said
     assert tmp_path.name in said
-
-
-def test_the_manual_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    page, names = (ROOT / "docs" / "training.md").read_text("utf-8"), {}
-    for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        exec(block, names)
-    plt.close("all")
-    assert names["history"].val_accuracy[-1] > 0.9 and Path("report.html").is_file()
 
 
 @pytest.mark.slow

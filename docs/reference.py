@@ -1,0 +1,172 @@
+"""Write reference.md from the code's own signatures and docstrings: python docs/reference.py"""
+
+import importlib
+import inspect
+import re
+import textwrap
+from pathlib import Path
+
+import numpy as np
+
+import autograd as ag
+import nn
+from autograd import numpy_api
+from autograd.show import Picture
+
+MODULES = """autograd autograd.testing autograd.dataflow autograd.hooks nn nn.data nn.functional
+nn.init nn.optim nn.optim.lr_scheduler nn.plot nn.utils""".split()
+CLASSES = [ag.Node, ag.Value, ag.Tensor, Picture, ag.dataflow.Graph, ag.dataflow.Session]
+CLASSES += [ag.dataflow.Variable, nn.Module, nn.optim.Optimizer, nn.Perceptron, nn.History]
+CLASSES += [nn.TensorBoard]
+
+# One line for each name that has no docstring of its own.
+LINES = {
+    "relu": "max(x, 0)",
+    "sigmoid": "1 / (1 + e⁻ˣ)",
+    "softplus": "log(1 + eˣ)",
+    "tanh": "The hyperbolic tangent.",
+    "Tanh": "The hyperbolic tangent.",
+    "Graph": "The symbols that have been built, in `.nodes`.",
+    "Session": "Runs a graph, and holds the values of its variables.",
+    "assign": "A symbol that stores `value` in the variable when it is run.",
+    "assign_add": "Running this adds `amount`.",
+    "assign_sub": "Running this subtracts `amount`.",
+    "constant": "A symbol for fixed numbers.",
+    "get_default_graph": "The graph that new symbols go into.",
+    "reset_default_graph": "Start again with an empty default graph.",
+    "rebind_grad": "Give the node a new gradient.",
+    "BatchNorm1d": "Normalises each feature over the batch, and keeps running statistics for eval.",
+    "BatchNorm2d": "The same for each channel of a batch of images.",
+    "Identity": "Returns its input.",
+    "Module": "A function with parameters. Subclass it, and write `forward`.",
+    "ModuleDict": "A dict of modules. A plain dict works too.",
+    "ModuleList": "A list of modules. A plain list works too.",
+    "ParameterList": "A list of parameters. A plain list works too.",
+    "LRScheduler": "The base of the schedulers. Call `step()` once an epoch.",
+    "CLOTHES": "What Fashion-MNIST's labels stand for.",
+    "xor": "The four rows of XOR's truth table.",
+    "flatten": "Merge a run of axes into one.",
+    "constant_": "Fill with one number.",
+    "zeros_": "Fill with 0.",
+    "ones_": "Fill with 1.",
+    "uniform_": "Fill from a uniform distribution.",
+    "normal_": "Fill from a normal distribution.",
+    "xavier_uniform_": "Uniform, with a variance of gain² · 2 / (inputs + outputs).",
+    "xavier_normal_": "Normal, with a variance of gain² · 2 / (inputs + outputs).",
+    "kaiming_uniform_": "Uniform, with by default a variance of 2 / inputs.",
+    "kaiming_normal_": "Normal, with by default a variance of 2 / inputs.",
+    "calculate_gain": "The factor for the starting weights that suits an activation.",
+    "forward": "What the module computes. Call the module itself to run it.",
+    "apply": "Call `function` on this module and each one inside it.",
+    "children": "The modules directly inside this one.",
+    "named_children": "The children, each with its name.",
+    "modules": "This module, and all inside it.",
+    "named_modules": "All the modules, each with its path.",
+    "parameters": "The Parameters and Values that are learned.",
+    "buffers": "The Buffers, which are saved but not learned.",
+    "register_buffer": "Keep an array as a Buffer.",
+    "eval": "Behave as in testing.",
+    "unfreeze": "Let its parameters learn again.",
+    "requires_grad_": "PyTorch's spelling of `freeze` and `unfreeze`.",
+    "describe": "Its name and settings, in one line.",
+    "extra_repr": "The settings to show when it is printed.",
+    "zero_grad": "Clear the gradients.",
+    "step": "Update each parameter from its gradient.",
+    "state_dict": "Its state, by name.",
+    "load_state_dict": "Take the state from a `state_dict`.",
+    "svg": "The picture as SVG text.",
+    "epochs": "How many epochs have run.",
+    "curves": "The lists that are not empty, by name.",
+    "summary": "The last epoch, in one line.",
+    "add_scalar": "One point of a curve.",
+    "close": "Close the log. Leaving a `with` block does this.",
+    "data": "The numbers. Assign to it to change them.",
+    "grad": "∂loss/∂this, after `backward()`.",
+    "tolist": "The numbers, as nested lists.",
+    "requires_grad": "Whether gradients are computed for it.",
+    "dtype": "As in numpy.",
+    "ndim": "As in numpy.",
+    "shape": "As in numpy.",
+    "size": "As in numpy.",
+}
+# A layer and its function share one line.
+TWINS = """AvgPool2d avg_pool2d, MaxPool2d max_pool2d, BCELoss binary_cross_entropy, L1Loss l1_loss,
+BCEWithLogitsLoss binary_cross_entropy_with_logits, CrossEntropyLoss cross_entropy, NLLLoss nll_loss,
+HingeLoss hinge_loss, MSELoss mse_loss, QuadraticLoss quadratic_loss, Dropout dropout, ELU elu,
+GELU gelu, LeakyReLU leaky_relu, LogSoftmax log_softmax, Softmax softmax"""
+for layer, function in map(str.split, TWINS.split(",")):
+    shared = getattr(nn, layer).__doc__ or getattr(nn.functional, function).__doc__
+    LINES[layer] = LINES[function] = shared
+LINES["BCEWithLogitsLoss"] = "BCELoss for raw scores. It applies the sigmoid itself."
+
+
+def public(module):
+    """Each name in `__all__`, or without one, each that the module defines."""
+    own = [k for k, x in vars(module).items() if getattr(x, "__module__", "") == module.__name__]
+    return [name for name in getattr(module, "__all__", own) if not name.startswith("_")]
+
+
+def signature(x):
+    if isinstance(x, ag.ops.Op):
+        return "(x)"
+    if not callable(x) or (isinstance(x, type) and issubclass(x, Exception)):
+        return ""
+    try:
+        parameters = inspect.signature(x.__init__ if isinstance(x, type) else x).parameters
+    except ValueError:
+        return "(...)"
+    bare = [p.replace(annotation=p.empty) for p in parameters.values() if p.name != "self"]
+    text = str(inspect.Signature(bare)).replace("<factory>", "[]")
+    text = "()" if isinstance(x, type) and x.__init__ is object.__init__ else text
+    return re.sub(r"<class '(.*?)'>", r"\1", text).replace("numpy.", "np.")
+
+
+def row(name, x):
+    documented = inspect.isroutine(x) or inspect.ismodule(x) or isinstance(x, type | property)
+    documented = documented and x not in (list, dict)
+    text = (x.__doc__ if documented else None) or LINES.get(name)
+    if not text:
+        return None
+    line = " ".join(text.split("\n\n")[0].split()).replace("|", r"\|")
+    return f"| `{name}{signature(x)}` | {line} |"
+
+
+def table(title, rows):
+    return "\n".join([f"## {title}", "", "| Name | What it is |", "|---|---|", *rows])
+
+
+def listed(names):
+    return textwrap.fill(", ".join(f"`{name}`" for name in sorted(set(names))) + ".", 100)
+
+
+def page():
+    parts = [
+        "# Reference",
+        "Every public name. `help(name)` says more. `python docs/reference.py` writes this page.",
+    ]
+    for module in map(importlib.import_module, MODULES):
+        rows = {name: row(name, getattr(module, name)) for name in public(module)}
+        if bare := [name for name in rows if not rows[name]]:
+            raise ValueError(f"Give these a docstring, or an entry in LINES: {bare}")
+        parts.append(table(module.__name__, rows.values()))
+    for kind in CLASSES:
+        members = {k: x for k, x in vars(kind).items() if k[0] != "_"}
+        rows = [row(k, x) for k, x in members.items() if callable(x) or isinstance(x, property)]
+        parts.append(table(f"On {kind.__name__}", filter(None, rows)))
+        if kind is ag.Node:
+            parts.append("A node also has its `name`, its `op` and its `inputs`.")
+        elif kind in (ag.Value, ag.Tensor):
+            known, one = (
+                {*vars(kind), *vars(ag.Node), "name", "op", "inputs"},
+                kind(1 if kind is ag.Value else [[1]]),
+            )
+            names = [k for k in dir(kind) if k[0] != "_" and k not in known and hasattr(one, k)]
+            parts.append("Besides the operators, it has:\n" + listed(names))
+    functions = [*numpy_api.UFUNCS, *numpy_api.FUNCTIONS]
+    names = ["linalg." * (not hasattr(np, f.__name__)) + f.__name__ for f in functions]
+    parts += ["## numpy's functions", "These take a tracked Tensor:\n" + listed(names)]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("reference.md").write_text(page(), "utf-8")
