@@ -1,6 +1,8 @@
 """Your own data: check it, split it, and cut it into batches."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -75,10 +77,27 @@ def split(x: Any, y: Any, fraction: float = 0.2) -> tuple[Samples, Samples]:
     return (x[kept], y[kept]), (x[aside], y[aside])
 
 
-def batches(x: Any, y: Any, batch_size: int, shuffle: bool = True) -> Iterator[Samples]:
-    """One pass over the samples, `batch_size` at a time. The last batch may be smaller."""
-    x, y = checked(x, y)
-    return ((x[rows], y[rows]) for rows in batch_rows(len(x), batch_size, shuffle))
+@dataclass(frozen=True, eq=False, repr=False)
+class Batches:
+    """Not a generator, which would silently be empty from the second epoch on."""
+
+    x: NDArray[Any]
+    y: NDArray[Any]
+    batch_size: int
+    shuffle: bool
+
+    def __iter__(self) -> Iterator[Samples]:
+        for rows in batch_rows(len(self.x), self.batch_size, self.shuffle):
+            yield self.x[rows], self.y[rows]
+
+    def __len__(self) -> int:
+        return math.ceil(len(self.x) / self.batch_size)
+
+
+def batches(x: Any, y: Any, batch_size: int, shuffle: bool = True) -> Batches:
+    """The samples, `batch_size` at a time, shuffled anew by each loop. The last batch may be smaller."""
+    counts(batch_size=batch_size)
+    return Batches(*checked(x, y), batch_size, shuffle)
 
 
 def batch_rows(count: int, batch_size: int, shuffle: bool) -> list[NDArray[Any]]:

@@ -28,3 +28,11 @@ def test_enlarged_digits_are_blocks_inside_a_blank_border():
     assert nn.data.digits(9)[0][0].shape == (1438, 81)
     with pytest.raises(ValueError, match="at least 8"):
         nn.data.digits(7)
+
+
+def test_batches_last_for_many_epochs_as_a_dataloader_does():
+    nn.seed(0)
+    loader = nn.data.batches(range(10), range(10), 4)
+    first, second = (np.concatenate([x for x, _ in loader]).tolist() for _ in range(2))
+    assert len(loader) == 3
+    assert first != second and sorted(first) == sorted(second) == list(range(10))
