@@ -1,17 +1,36 @@
 """chalkgrad's engine: write ordinary Python, and see the chain rule at work on it."""
 
-from autograd import dataflow, hooks, ops
-from autograd.checking import gradcheck
-from autograd.compiler import jit
+from typing import TYPE_CHECKING
+
+from autograd import hooks, ops
 from autograd.custom import elementwise, primitive
 from autograd.errors import JitError, LeftGraphError, MixedNodesError
 from autograd.functional import grad, hessian, jacobian, value_and_grad
 from autograd.graph import Node, enable_grad, no_grad
+from autograd.lazy import on_first_use
 from autograd.numpy_api.reductions import log_softmax, logsumexp, softmax
 from autograd.ops import relu, sigmoid, softplus, tanh
-from autograd.show import diagnose, draw, explain, trace
 from autograd.tensor import Tensor
 from autograd.value import Value
+
+if TYPE_CHECKING:
+    from autograd import dataflow
+    from autograd.checking.gradcheck import gradcheck
+    from autograd.compiler import jit
+    from autograd.show import diagnose, draw
+    from autograd.show.explain import explain
+    from autograd.show.trace import trace
+else:
+    __getattr__, __dir__ = on_first_use(
+        globals(),
+        {
+            "checking": "gradcheck",
+            "compiler": "jit",
+            "dataflow": "",
+            "show": "diagnose draw explain trace",
+            "testing": "",
+        },
+    )
 
 __version__ = "0.1.0"
 

@@ -31,13 +31,13 @@ def backpropagate(
     grads: dict[Node, Any] = dict.fromkeys(order)
     grads[order[-1]] = seed
     for node in reversed(order):
-        if node.op is None:
+        if (op := node.op) is None:
             continue
         delta = grads[node]
         y, xs = operands(node)
         for position, source in enumerate(node.inputs):
             if isinstance(source, Node) and source in grads:
-                passed = fit(node.op.pass_back(position, delta, y, xs, node._params), xs[position])
+                passed = fit(op.pass_back(position, delta, y, xs, node._params), xs[position])
                 so_far = grads[source]
                 grads[source] = passed if so_far is None else so_far + passed
                 if watch:

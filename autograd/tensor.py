@@ -65,20 +65,20 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
             recorded: Tensor = tape.tensor_op(op, args, params)
             return recorded
         seen: list[Any] = []
-        borrowed: list[int] = []  # arrays that someone else can still write into
+        borrowed: tuple[int, ...] = ()  # arrays that someone else can still write into
         tracked = False
         for arg in args:
             if isinstance(arg, Tensor):
                 tracked = tracked or arg._tracked
                 if arg._data_lent:
-                    borrowed.append(len(seen))
+                    borrowed += (len(seen),)
                 seen.append(arg._data)
             elif type(arg) in PYTHON_NUMBERS:
                 seen.append(arg)
             else:
-                borrowed.append(len(seen))
+                borrowed += (len(seen),)
                 seen.append(real_array(arg))
-        tracked = tracked and bool(op.rules) and tracking.get()
+        tracked = tracked and op.rules != () and tracking.get()
         if tracked:
             for position in borrowed:
                 seen[position] = seen[position].copy("K")
@@ -89,9 +89,12 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
             raise
         if not tracked and any(np.may_share_memory(result, seen[i]) for i in borrowed):
             result = result.copy("K")
-        node = wrap(result)
-        if tracked and result.dtype.kind == "f":
-            node._link(op, args, seen, params)
+        if not tracked or result.dtype.kind != "f":
+            return wrap(result)
+        node = object.__new__(Tensor)
+        node._data, node._data_lent, node._grad_lent = result, False, False
+        node._grad = node._spent = node.name = None
+        node._link(op, args, seen, params)
         return node
 
     def _link(self, op: Op, inputs: Sequence[Any], seen: Sequence[Any], params: Params) -> None:

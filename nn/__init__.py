@@ -1,5 +1,7 @@
 """Neurons, layers, losses and optimizers, on top of chalkgrad's `autograd`."""
 
+from typing import TYPE_CHECKING
+
 import autograd
 
 if not hasattr(autograd, "Value"):
@@ -9,10 +11,9 @@ if not hasattr(autograd, "Value"):
         "and restart Python. Or use an environment of chalkgrad's own."
     )
 
-from nn import data, functional, init, optim, plot, utils
-from nn.checkpoint import load, save
+from autograd.lazy import on_first_use
+from nn import data, functional, init, optim, utils
 from nn.containers import ModuleDict, ModuleList, ParameterList, Sequential
-from nn.inspection import diagnose
 from nn.layers.activations import (
     ELU,
     GELU,
@@ -43,11 +44,30 @@ from nn.module import Buffer, Module, Parameter
 from nn.neurons import MLP, Layer, Neuron
 from nn.randomness import seed
 from nn.running import evaluate, predict
-from nn.show.drawing import draw, layer_deltas
-from nn.show.report import report
-from nn.show.tensorboard import TensorBoard
-from nn.sweeps import sweep
-from nn.training import Diverged, History, fit
+
+if TYPE_CHECKING:
+    from nn import plot
+    from nn.checkpoint import load, save
+    from nn.inspection import diagnose
+    from nn.show.drawing import draw, layer_deltas
+    from nn.show.report import report
+    from nn.show.tensorboard import TensorBoard
+    from nn.sweeps import sweep
+    from nn.training import Diverged, History, fit
+else:
+    __getattr__, __dir__ = on_first_use(
+        globals(),
+        {
+            "checkpoint": "load save",
+            "inspection": "diagnose",
+            "show.drawing": "draw layer_deltas",
+            "show.report": "report",
+            "show.tensorboard": "TensorBoard",
+            "sweeps": "sweep",
+            "training": "Diverged History fit",
+            "plot": "",
+        },
+    )
 
 __all__ = [
     "ELU",

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from autograd import hooks
+from autograd import Tensor, hooks
 
 
 def as_dtype(x: Any, dtype: np.dtype[Any]) -> Any:
     """The input of a layer, in the layer's dtype."""
-    x = hooks.as_operand(x)
+    x = x if isinstance(x, Tensor) else hooks.as_operand(x)
     if x.dtype == dtype:
         return x
     if x.dtype.kind not in "fiubO":

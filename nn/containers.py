@@ -25,8 +25,8 @@ class Sequential(Module):
             setattr(self, str(name), _checked(layer))
 
     def forward(self, x: Any) -> Any:
-        for layer in self:
-            x = layer(x)
+        for layer in list(self.__dict__.values()):
+            x = layer(x) if isinstance(layer, Module) else x
         return x
 
     def _names(self) -> list[str]:

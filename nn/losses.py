@@ -139,12 +139,11 @@ def _reduced(losses: Any, reduction: str, shape: tuple[int, ...] | None = None) 
     if _known(reduction) == "none":
         return losses if shape is None or len(shape) == 1 else losses.reshape(shape)[()]
     losses = hooks.as_operand(losses)
+    if not losses.dtype.hasobject:
+        op = ops.reduce_sum if reduction == "sum" else ops.reduce_mean
+        return op(losses, axis=tuple(range(losses.ndim)), keepdims=False)
     # The mean of one Value is itself, and its picture should not show a division by 1.
-    return (
-        losses.sum()
-        if reduction == "sum" or (losses.dtype.hasobject and losses.size == 1)
-        else losses.mean()
-    )
+    return losses.sum() if reduction == "sum" or losses.size == 1 else losses.mean()
 
 
 class Loss(Module):

@@ -41,6 +41,7 @@ class Writer:
         )
         self.called = {x: self.names.fresh(x.hint) for x in program.inputs}
         self._constants: dict[str, Any] = {}
+        self._uses, self._cast = program.uses(), dict[tuple[Instruction, Any], str]()
         self.owner: dict[Instruction, Instruction] = {}  # whose memory each one lies in
         last_use: dict[Instruction, Instruction] = {}
         for x in program:
@@ -116,7 +117,12 @@ class Writer:
     def text(self, x: Any, dtype: Any = None) -> str:
         """How to write an argument. numpy is quicker with a number that has the right dtype already."""
         if type(x) is Instruction and not x.is_constant:
-            return self.called[x]
+            if dtype is None or type(x.value) is not float or self._uses[x] < 2:
+                return self.called[x]
+            if (x, dtype) not in self._cast:
+                self._cast[x, dtype] = name = self.names.fresh(f"{self.called[x]}_{dtype}")
+                self.lines.append(f"{name} = np.array({self.called[x]}, {self.text(dtype)})")
+            return self._cast[x, dtype]
         value = x.value if type(x) is Instruction else x
         if type(value) in (int, float) and dtype is not None:
             value = np.array(value, dtype)
@@ -172,7 +178,7 @@ class Writer:
             return f"{first}.item({params['position']})"
         if x.is_number:
             return f"{self.text(op)}({', '.join(args + settings)})"
-        if op is ops.matmul:
+        if op is ops.matmul and not ops.is_long(*(arg.value for arg in x.args)):
             # On small matrices, dot has half the overhead of @, and gives the same bits.
             small = all(
                 len(arg.shape) == 2 and arg.value.size < 4096 and arg.value.flags.forc
@@ -182,7 +188,8 @@ class Writer:
         if isinstance(op.kernel, np.ufunc):
             return f"{self.text(op.kernel)}({', '.join(args + [f'out={out}'] * bool(out))})"
         if op in _REDUCERS:
-            return f"{self.text(_REDUCERS[op])}.reduce({first}, {', '.join(settings[: 1 + params['keepdims']])})"
+            keeping = ", keepdims=True" * params["keepdims"]
+            return f"{self.text(_REDUCERS[op])}.reduce({first}, {params['axis']}{keeping})"
         if op is ops.transpose and params["axes"] == (1, 0):
             return f"{first}.T"
         if op is ops.index:

@@ -22,6 +22,7 @@ def _like(make: Rule) -> Rule:
 
 
 UFUNCS: dict[Rule, Op] = {op.kernel: op for op in ops.TABLE if isinstance(op.kernel, np.ufunc)}
+UFUNCS |= {np.matmul: ops.matmul, np.power: ops.power}
 
 ELEMENTWISE = _stand_ins(selection, "where clip")
 

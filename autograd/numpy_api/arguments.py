@@ -13,7 +13,7 @@ Axis = int | tuple[int, ...] | None
 
 def as_operand(x: Any) -> Any:
     """Something with a shape. A list of tensors is stacked, and a list of Values is an array."""
-    if isinstance(x, Operand) and hasattr(x, "shape"):
+    if type(x) is np.ndarray or (isinstance(x, Operand) and hasattr(x, "shape")):
         return x
     if isinstance(x, list | tuple) and any(map(_holds_tensor, x)):
         return np.stack([as_operand(part) for part in x])

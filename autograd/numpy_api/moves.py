@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.numpy_api.arguments import Axis, as_operand, flat_or_along
+from autograd.numpy_api.arguments import Axis, all_axes, as_operand, flat_or_along
 from autograd.numpy_api.shapes import ravel
 
 
@@ -19,15 +19,16 @@ def _moved(function: ops.Rule, a: Any, *args: Any) -> Any:
 
 
 def flip(m: Any, axis: Axis = None) -> Any:
-    return _moved(np.flip, m, axis)
+    axes = all_axes(m, axis)
+    return m[tuple(slice(None, None, -1 if i in axes else 1) for i in range(m.ndim))]
 
 
 def fliplr(m: Any) -> Any:
-    return _moved(np.fliplr, m)
+    return flip(m, (1,))
 
 
 def flipud(m: Any) -> Any:
-    return _moved(np.flipud, m)
+    return flip(m, (0,))
 
 
 def roll(a: Any, shift: int | ops.Shape, axis: Axis = None) -> Any:

@@ -2,6 +2,7 @@
 
 import math
 import operator
+from typing import Any
 
 import numpy as np
 
@@ -45,6 +46,14 @@ cbrt = pointwise("cbrt", np.cbrt, lambda y, x: 1 / (3 * y**2))
 reciprocal = pointwise("reciprocal", np.reciprocal, lambda y, x: -(y**2))
 
 
+def _power(x: Any, n: Any) -> Any:
+    """Multiplying is up to a hundred times as quick as pow, which is slow on negative numbers."""
+    if type(n) in (int, float) and n in (2, 3, 4) and type(x) is np.ndarray and x.dtype.kind == "f":
+        square = x * x
+        return square if n == 2 else square * (x if n == 3 else square)
+    return np.power(x, n)
+
+
 def _power_rule(y: object, x: object, n: float) -> object:
     """n·xⁿ⁻¹, except that x⁰ is flat even at x = 0, where that formula gives 0·∞."""
     if type(n) not in (int, float) or n == 0:  # only a plain exponent can rule that case out
@@ -54,7 +63,7 @@ def _power_rule(y: object, x: object, n: float) -> object:
 
 power: Op = pointwise(
     "power",
-    np.power,
+    _power,
     _power_rule,
     lambda y, x, n: y * log(where(equal(x, 0), 1, x)),  # 0ⁿ is flat in n
     scalar=math.pow,  # unlike Python's **, it never goes complex

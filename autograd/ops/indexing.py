@@ -14,7 +14,12 @@ Key = tuple[Any, ...]
 def _scatter(x: Any, key: Key, shape: Shape) -> Any:
     result = np.zeros(shape, x.dtype)
     if any(isinstance(part, np.ndarray) and part.dtype != bool for part in key):
-        np.add.at(result, key, x)  # an element that was picked twice receives both deltas
+        # An element that was picked twice receives both deltas. On flat arrays, that is quick.
+        if x.size > max(result.size / 8, 256):
+            positions = np.arange(result.size).reshape(shape)[key]
+            np.add.at(result.ravel(), positions.ravel(), x.ravel())
+        else:
+            np.add.at(result, key, x)
     else:
         result[key] = x
     return result

@@ -29,10 +29,42 @@ def _row(x: Any) -> Any:
     return reshape(x, shape=(*x.shape[:-1], 1, x.shape[-1]))
 
 
+_STRETCH = 1024
+
+
+def is_long(a: Any, b: Any) -> bool:
+    """Whether a product of two matrices is very long on one side, as those of a convolution are."""
+    flat = getattr(a, "ndim", 0) == getattr(b, "ndim", 0) == 2
+    return flat and len(a) <= 256 and max(b.shape) >= 4 * _STRETCH and 0 < min(b.shape) <= 512
+
+
+def _product(a: Any, b: Any) -> Any:
+    """a @ b. BLAS is two to four times quicker on a long one if it is cut up or turned over."""
+    if not is_long(a, b) or a.shape[1] != len(b):
+        return np.matmul(a, b)
+    (m, k), n = a.shape, b.shape[1]
+    whole = max(k, n) // _STRETCH * _STRETCH
+    if k > n and m * n > 1000:
+        return np.ascontiguousarray((b.T @ a.T).T) if m < n else a @ b
+    if k > n:
+        parts = _stretches(a[:, :whole]) @ b[:whole].reshape(-1, _STRETCH, n)
+        return parts.sum(0, parts.dtype) + a[:, whole:] @ b[whole:]
+    if k > 32:
+        return a @ b
+    y = np.empty((m, n), np.result_type(a, b))
+    np.matmul(a, _stretches(b[:, :whole]), out=_stretches(y[:, :whole]))
+    y[:, whole:] = a @ b[:, whole:]
+    return y
+
+
+def _stretches(x: Any) -> Any:
+    return x.reshape(len(x), x.shape[1] // _STRETCH, _STRETCH).swapaxes(0, 1)
+
+
 def _to_left_factor(delta: Any, y: Any, a: Any, b: Any) -> Any:
     if b.ndim == 1:
         return (delta if a.ndim == 1 else _column(delta)) * b
-    return (_row(delta) if a.ndim == 1 and b.ndim > 2 else delta) @ flipped(b)
+    return matmul(_row(delta) if a.ndim == 1 and b.ndim > 2 else delta, flipped(b))
 
 
 def _to_right_factor(delta: Any, y: Any, a: Any, b: Any) -> Any:
@@ -40,14 +72,14 @@ def _to_right_factor(delta: Any, y: Any, a: Any, b: Any) -> Any:
         return delta * a if b.ndim == 1 else _column(a) * _row(delta)
     if b.ndim == 1:
         return (delta if a.ndim == 2 else _row(delta)) @ a
-    return _rows(a).T @ _rows(delta) if b.ndim == 2 else flipped(a) @ delta
+    return matmul(_rows(a).T, _rows(delta)) if b.ndim == 2 else flipped(a) @ delta
 
 
-matmul = structural("matmul", np.matmul, _to_left_factor, _to_right_factor, symbol="@")
+matmul: Op = structural("matmul", _product, _to_left_factor, _to_right_factor, symbol="@")
 
 
 def _affine(x: Any, weight: Any, bias: Any = None) -> Any:
-    y = _rows(x) @ weight.T
+    y = (x if x.ndim == 2 else _rows(x)) @ weight.T
     y = y if bias is None else y + bias
     return y if x.ndim == 2 else y.reshape(*x.shape[:-1], len(weight))
 

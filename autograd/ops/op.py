@@ -76,7 +76,8 @@ class Op:
             return delta if type(local) is int and local == 1 else delta * local
         if self.variadic:
             return self.rules[0](delta, y, xs, position, **params)
-        return self.rules[position](delta, y, *xs, **params)
+        rule = self.rules[position]
+        return rule(delta, y, *xs, **params) if params else rule(delta, y, *xs)
 
     def local(self, position: int, y: Any, xs: Sequence[Any], params: Params) -> Any:
         """The local derivative of an elementwise op: ∂y/∂xs[position]."""

@@ -10,10 +10,9 @@ import numpy as np
 
 from autograd.ops.activations import sigmoid, softplus
 from autograd.ops.arithmetic import exp, log, log1p
-from autograd.ops.comparisons import equal
 from autograd.ops.op import pointwise, structural
 from autograd.ops.piecewise import maximum
-from autograd.ops.shapes import Shape, reduce_sum, reshape, with_axes
+from autograd.ops.shapes import Shape, reduce_sum, with_axes
 
 
 def _shifted(x: Any, axis: Shape) -> Any:
@@ -22,13 +21,13 @@ def _shifted(x: Any, axis: Shape) -> Any:
 
 
 def _softmax(x: Any, axis: Shape) -> Any:
-    powers = exp(_shifted(x, axis))
+    powers = np.exp(_shifted(x, axis))
     return powers / powers.sum(axis, keepdims=True)
 
 
 def _log_softmax(x: Any, axis: Shape) -> Any:
     shifted = _shifted(x, axis)
-    return shifted - log(exp(shifted).sum(axis, keepdims=True))
+    return shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
 
 
 @np.errstate(divide="ignore")  # the sum of nothing is 0, and log 0 = −∞ is right
@@ -55,14 +54,12 @@ logsumexp = structural(
     lambda delta, y, x, axis, keepdims: with_axes(delta, x.shape, axis) * softmax(x, axis=axis),
 )
 
-one_hot = structural(
-    "one_hot", lambda labels, classes: equal(labels[..., None], np.arange(classes))
-)
+one_hot = structural("one_hot", lambda labels, classes: labels[..., None] == np.arange(classes))
 
 
 def _cross_entropy_rule(delta: Any, y: Any, scores: Any, labels: Any) -> Any:
     error = softmax(scores, axis=(1,)) - one_hot(labels, classes=scores.shape[1])
-    return reshape(delta, shape=(len(labels), 1)) * error
+    return delta[:, None] * error
 
 
 # For each row of scores, −log of the probability that softmax gives to the row's label.

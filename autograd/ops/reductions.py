@@ -13,12 +13,12 @@ from autograd.ops.shapes import Shape, astype, reduce_sum, spread, with_axes
 
 def count(x: Any, axis: Shape) -> int:
     """How many elements of `x` go into each result."""
-    return math.prod([x.shape[i] for i in axis])
+    return math.prod(map(x.shape.__getitem__, axis))
 
 
 def _mean(x: Any, axis: Shape, keepdims: bool) -> Any:
     if x.dtype.char in "fd":  # the same answer as numpy's mean, in a third of the time
-        return x.sum(axis, keepdims=keepdims) / count(x, axis)
+        return reduce_sum(x, axis=axis, keepdims=keepdims) / count(x, axis)
     return x.mean(axis, keepdims=keepdims)
 
 

@@ -5,7 +5,6 @@ Images are (batch, channel, row, column), and their windows are
 copy moves long runs of numbers, and a convolution is a single matrix product.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -18,13 +17,12 @@ from autograd.ops.shapes import Shape, with_axes
 Pair = tuple[int, int]
 
 
-def _places(
-    size: Pair, stride: Pair, counts: Shape
-) -> Iterator[tuple[int, int, tuple[slice, ...]]]:
-    """For each place in a window, the pixels that lie at that place in all the windows."""
-    for i, j in np.ndindex(size):
-        rows = slice(i, i + stride[0] * counts[0], stride[0])
-        yield i, j, (slice(None), rows, slice(j, j + stride[1] * counts[1], stride[1]))
+def _through_windows(padded: Any, size: Shape, stride: Pair) -> Any:
+    """A view of padded images, batch last, in which each window has its own pixels."""
+    (channels, *sides, batch), (channel, row, column, sample) = padded.shape, padded.strides
+    counts = [(n - k) // s + 1 for n, k, s in zip(sides, size, stride, strict=True)]
+    strides = (channel, row, column, row * stride[0], column * stride[1], sample)
+    return np.ndarray((channels, *size, *counts, batch), padded.dtype, padded, strides=strides)
 
 
 def _inside(shape: Shape, padding: Pair) -> tuple[Shape, tuple[slice, ...]]:
@@ -41,18 +39,18 @@ def _windows(x: Any, size: Pair, stride: Pair, padding: Pair, fill: float) -> An
         padded[inside] = x.transpose(1, 2, 3, 0)
     else:
         padded = np.ascontiguousarray(x.transpose(1, 2, 3, 0))
-    counts = tuple((n - k) // s + 1 for n, k, s in zip(shape[1:3], size, stride, strict=True))
-    result = np.empty((shape[0], *size, *counts, shape[3]), x.dtype)
-    for i, j, pixels in _places(size, stride, counts):
-        result[:, i, j] = padded[pixels]
-    return result
+    return _through_windows(padded, size, stride).copy()
 
 
 def _overlap_add(x: Any, shape: Shape, stride: Pair, padding: Pair) -> Any:
     padded_shape, inside = _inside(shape, padding)
     padded = np.zeros(padded_shape, x.dtype)
-    for i, j, pixels in _places(x.shape[1:3], stride, x.shape[3:5]):
-        padded[pixels] += x[:, i, j]
+    pixels, size = _through_windows(padded, x.shape[1:3], stride), x.shape[1:3]
+    if size[0] <= stride[0] and size[1] <= stride[1]:  # no two windows share a pixel
+        pixels[...] = x
+    else:
+        for i, j in np.ndindex(size):
+            pixels[:, i, j] += x[:, i, j]
     return padded[inside].transpose(3, 0, 1, 2)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from autograd import hooks, ops
+from autograd import Tensor, hooks, ops
 from nn.arguments import as_dtype, counts, pair
 from nn.layers.dense import weight_and_bias
 from nn.module import Module
@@ -54,10 +54,13 @@ def conv2d(
                 "padding is a number, 'valid', or 'same' with stride 1 and an odd kernel."
             )
         padding = (size[0] // 2, size[1] // 2) if centred else 0
-    windows = _windows(x, (size[0], size[1]), stride, padding)
+    # As a Tensor, the images are copied into the graph. As an array, all their windows would be.
+    windows = _windows(
+        x if isinstance(x, Tensor) else Tensor(x), (size[0], size[1]), stride, padding
+    )
     y = weight.reshape(filters, -1) @ windows.reshape(math.prod(windows.shape[:3]), -1)
-    y = y if bias is None else y + bias.reshape(filters, 1)
-    return _batch_first(y.reshape(filters, *windows.shape[3:]))
+    y = _batch_first(y.reshape(filters, *windows.shape[3:]))
+    return y if bias is None else y + bias.reshape(filters, 1, 1)
 
 
 def _pooled_windows(input: Any, size: Size, stride: Size | None, padding: Size, fill: float) -> Any:

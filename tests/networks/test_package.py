@@ -22,7 +22,7 @@ def run(*command, cwd, **changes):
 
 def test_importing_loads_no_heavy_library():
     done = run(sys.executable, "-c", "import sys, autograd, nn; print(*sys.modules)", cwd=ROOT)
-    assert "nn.training" in done.stdout.split()
+    assert "nn.module" in done.stdout.split()
     assert not set(HEAVY) & set(done.stdout.split())
 
 

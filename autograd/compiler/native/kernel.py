@@ -147,7 +147,9 @@ class Kernel:
         if x.op in REDUCTIONS:
             memory, offset = self.memory[x]
             term, strides = self._term(x, loop, view.strides)
-            loop.reduce(REDUCTIONS[x.op], term, memory, offset, strides, x.value.size)
+            # A long running sum loses digits, unless it is kept in float64.
+            precision = "float64" if loop.count() > 256 * x.value.size else str(dtype)
+            loop.reduce(REDUCTIONS[x.op], term, (memory, offset, strides), x.value.size, precision)
         elif x.op is ops.reshape:  # one that has to copy
             strides = dense_strides(loop.shape, tuple(range(len(loop.shape))))
             loop.body.append(
@@ -195,11 +197,13 @@ class Kernel:
         ]
         if op is ops.where:
             return f"{args[1]} if {args[0]} else {args[2]}"
+        if op is ops.clip:
+            return f"np.minimum(np.maximum({args[0]}, {args[1]}), {args[2]})"
         if op in (ops.astype, ops.identity):
             return args[0]
         if op in INFIX and dtype.kind == "f":
             return f"{args[0]} {INFIX[op]} {args[1]}"
-        return f"np.{op.kernel.__name__}({', '.join(args)})"
+        return f"np.{op.name}({', '.join(args)})"
 
     def _picked(self, x: Instruction, loop: Loop) -> str:
         source, view = x.args[0], self.layouts.view(x.args[0])

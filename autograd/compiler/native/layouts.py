@@ -16,7 +16,7 @@ REDUCTIONS |= {ops.reduce_max: ops.maximum, ops.first_max: ops.maximum, ops.redu
 COMPARISONS = (ops.less, ops.less_equal, ops.greater, ops.greater_equal, ops.equal, ops.not_equal)
 _CHEAP = {ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative, ops.identity, ops.square}
 _CHEAP |= {ops.sqrt, ops.absolute, ops.maximum, ops.minimum, ops.where, ops.astype, *COMPARISONS}
-_CHEAP |= {ops.logical_and, ops.logical_or, ops.logical_not}
+_CHEAP |= {ops.clip, ops.logical_and, ops.logical_or, ops.logical_not}
 # numpy computes these many at a time, and numba one by one. It pays only on small arrays.
 _COSTLY = {ops.exp, ops.expm1, ops.log, ops.log1p, ops.tanh, ops.sin, ops.cos, ops.power, ops.sign}
 _MOST_COSTLY, _MOST_PRODUCTS = 512, 6000

@@ -17,19 +17,22 @@ class Loop:
     before: list[str] = field(default_factory=list)
     body: list[str] = field(default_factory=list)
     _accesses: list[tuple[str, int, Shape]] = field(default_factory=list)
-    _reductions: list[tuple[Op, int, str, int]] = field(default_factory=list)
+    _reductions: list[tuple[Op, int, str, int, str]] = field(default_factory=list)
 
     def element(self, memory: str, offset: int, strides: Shape) -> str:
         """A placeholder for the element that these strides pick. Its index is written at the end."""
         self._accesses.append((memory, offset, strides))
         return f"{{{len(self._accesses) - 1}}}"
 
+    def count(self) -> int:
+        return math.prod(self.shape)
+
     def reduce(
-        self, combine: Op, term: str, memory: str, offset: int, strides: Shape, size: int
+        self, combine: Op, term: str, into: tuple[str, int, Shape], size: int, precision: str
     ) -> None:
-        """Combine each term into the element of the result that the strides pick."""
-        self.element(memory, offset, strides)
-        self._reductions.append((combine, len(self._accesses) - 1, term, size))
+        """Combine each term into the element that `into` picks, of a result with `size` elements."""
+        self.element(*into)
+        self._reductions.append((combine, len(self._accesses) - 1, term, size, precision))
 
     def fill(self, memory: str, offset: int, size: int, value: str) -> None:
         self.before += [f"for i in range({offset}, {offset + size}):", f"    {memory}[i] = {value}"]
@@ -57,7 +60,7 @@ class Loop:
                 f"{memory}[{' + '.join(terms + [str(offset)] * bool(offset or not terms))}]"
             )
         opening, body, closing = [], [line.format(*elements) for line in self.body], []
-        for combine, access, term, size in self._reductions:
+        for combine, access, term, size, precision in self._reductions:
             (memory, offset, strides), element, total = (
                 self._accesses[access],
                 elements[access],
@@ -65,9 +68,9 @@ class Loop:
             )
             term, in_register = term.format(*elements), levels and strides[levels[-1][1]] == 0
             function = "plus" if combine is ops.add else f"np.{combine.name}"
-            if in_register:  # and in float64, since a long running sum loses digits
-                opening.append(f"{total} = {_START[combine]}")
-                body.append(f"{total} = {function}({total}, float64({term}))")
+            if in_register:
+                opening.append(f"{total} = {precision}({_START[combine]})")
+                body.append(f"{total} = {function}({total}, {precision}({term}))")
             outer = [length for length, _ in levels[:-1]]
             if in_register and math.prod(outer) == size:
                 closing.append(f"{element} = {total}")  # each element is visited just once

@@ -22,7 +22,7 @@ def _plus(context: Any, total: Any, term: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.fadd(*args, flags=("reassoc",))
 
-    return types.float64(types.float64, types.float64), build
+    return total(total, total), build
 
 
 pointer, plus = intrinsic(_pointer), intrinsic(_plus)
