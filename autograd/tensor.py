@@ -101,10 +101,11 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
         self.op, self.inputs, self._seen, self._params = op, tuple(inputs), seen, params
         self._result, self._tracked, self._birth = self._data, True, next(births)
 
-    def backward(self, seed: "ArrayLike | Tensor | None" = None) -> None:
+    def backward(self, seed: "ArrayLike | Tensor | None" = None, retain_graph: bool = True) -> None:
         """Give every Tensor behind this one its `.grad`. Leaves add it to what they have.
 
-        `seed` is the delta to start from. A single number, such as a loss, needs none.
+        `seed` is the delta to start from. A single number, such as a loss, needs none. The graph
+        always stays, whatever PyTorch's `retain_graph` says.
         """
         self._require_graph()
         tape = recorder.get()

@@ -1,12 +1,9 @@
 """Modules made of other modules."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from nn.module import Module
-
-# Modules in plain lists and dicts are found anyway. These are PyTorch's names for them.
-ModuleList, ParameterList, ModuleDict = list, list, dict
 
 
 class Sequential(Module):
@@ -69,6 +66,27 @@ class Sequential(Module):
         numbers = [int(name) + 1 for name in self._names() if name.isdecimal()]
         setattr(self, str(max([len(self), *numbers])), _checked(layer))
         return self
+
+
+class _AsAModule:
+    """Modules in plain lists and dicts are found anyway. These two add a Module's methods."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "forward" or not hasattr(Module, name):
+            raise AttributeError(f"A {type(self).__name__} has no .{name}.")
+        named: Any = self if isinstance(self, dict) else dict(enumerate(cast(list[Module], self)))
+        return getattr(Sequential(named), name)
+
+
+class ModuleList(list[Module], _AsAModule):
+    """A list of modules."""
+
+
+class ModuleDict(dict[str, Module], _AsAModule):
+    """A dict of modules."""
+
+
+ParameterList = list
 
 
 def _checked(layer: object) -> Module:

@@ -174,6 +174,14 @@ class Module:
                 tensor.grad = None
         return self
 
+    def to(self, device: object) -> Self:
+        """PyTorch's scripts start with this. There is only the CPU to move to."""
+        if str(device) != "cpu":
+            raise ValueError(
+                f"Everything runs on the CPU, not on {device}. For float64, call .double()."
+            )
+        return self
+
     # Saving and showing.
 
     def _state(self) -> dict[str, Node]:

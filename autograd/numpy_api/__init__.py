@@ -40,7 +40,7 @@ FUNCTIONS: dict[Rule, Rule] = {
     **_stand_ins(linalg, "norm solve inv det", of=np.linalg),
     np.amax: reductions.max,
     np.amin: reductions.min,
-    np.copy: lambda a: ops.identity(a),
+    np.copy: lambda a: ops.astype(a, dtype=a.dtype) if a.dtype == bool else ops.identity(a),
     np.shape: lambda a: a.shape,
     np.ndim: lambda a: a.ndim,
     np.size: lambda a, axis=None: a.size if axis is None else a.shape[axis],

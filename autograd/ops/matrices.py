@@ -142,7 +142,13 @@ def _cofactors(a: Any) -> Any:
 
 
 def _cofactors_rule(delta: Any, y: Any, a: Any) -> Any:
-    inverse = flipped(inv(a))
+    try:
+        inverse = flipped(inv(a))
+    except np.linalg.LinAlgError as error:
+        error.add_note(
+            "The second derivative of det is computed from the inverse, and there is none."
+        )
+        raise
     overlap = reduce_sum(delta * y, axis=(a.ndim - 2, a.ndim - 1), keepdims=True)
     return overlap * inverse - y @ flipped(delta) @ inverse
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from autograd import hooks
 from nn.arguments import counts
-from nn.optim.optimizer import Optimizer
+from nn.optim.optimizer import Optimizer, current_rate
 
 
 class LRScheduler:
@@ -27,7 +27,7 @@ class LRScheduler:
             group["lr"] = self.next_lr(group["lr"], base)
 
     def get_last_lr(self) -> list[float]:
-        return [group["lr"] for group in self.optimizer.param_groups]
+        return list(map(current_rate, self.optimizer.param_groups))
 
     def state_dict(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "optimizer"}

@@ -45,10 +45,13 @@ class Optimizer:
     @property
     def lr(self) -> float:
         """The learning rate. Setting it sets that of every group."""
-        return float(self.param_groups[0]["lr"])
+        return current_rate(self.param_groups[0])
 
     @lr.setter
     def lr(self, rate: float) -> None:
+        hooks.afresh(self._set_rate, rate)
+
+    def _set_rate(self, rate: float) -> None:
         for group in self.param_groups:
             group["lr"] = _setting("lr", rate)
 
@@ -70,7 +73,7 @@ class Optimizer:
 
     def _update_all(self) -> None:
         for group in self.param_groups:
-            settings = {**group, "lr": hooks.afresh(_rate, group)}
+            settings = {**group, "lr": current_rate(group)}
             names = self.remembers(group)
             for parameter in group["params"]:
                 grad = hooks.spend_grad(parameter) if parameter.requires_grad else None
@@ -138,6 +141,11 @@ class Optimizer:
     def __repr__(self) -> str:
         settings = (f"{k}={v}" for k, v in self.param_groups[0].items() if k != "params")
         return f"{type(self).__name__}({', '.join(settings)})"
+
+
+def current_rate(group: Group) -> float:
+    rate: float = hooks.afresh(_rate, group)
+    return rate
 
 
 def _rate(group: Group) -> float:

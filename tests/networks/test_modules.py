@@ -103,3 +103,11 @@ def test_pytorch_idioms_port_unchanged():
     layers = [kind(inplace=True) for kind in (nn.ReLU, nn.LeakyReLU, nn.ELU, nn.Dropout)]
     model = nn.Sequential(nn.Linear(2, 2), *layers)
     assert next(model.parameters()) is model[0].weight
+
+
+def test_lists_and_dicts_of_modules_have_a_modules_methods():
+    layers = nn.ModuleList([nn.Linear(1, 2).to("cpu")])
+    assert len(layers.parameters()) == 2
+    layers.freeze()
+    assert not layers[0].weight.requires_grad
+    assert list(nn.ModuleDict({"a": layers[0]}).state_dict()) == ["a.weight", "a.bias"]

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler import numpy_backend
+from autograd.compiler.lifetimes import Lifetimes
 from autograd.compiler.native import cache
 from autograd.compiler.native.kernel import Kernel
 from autograd.compiler.native.layouts import Layouts
@@ -29,47 +30,48 @@ _LONGEST = 600
 def compiled(program: Program) -> tuple[Callable[..., Any], str]:
     layouts = Layouts(program)
     stages = stages_of(program, layouts)
-    if not 0 < sum(map(len, stages[1::2])) <= _LONGEST:
+    native = {x for stage in stages[1::2] for x in stage}
+    if not 0 < len(native) <= _LONGEST:
         return numpy_backend.compiled(program)
-    # Only what numpy itself uses, or a later stage, has to exist as an array.
-    wanted = {
-        *program.outputs,
-        *(x for stage in stages[::2] for x in stage if x not in layouts.views),
-    }
+    kernels, wanted = _kernels(program, stages, layouts)
+    loops = "\n\n".join([_HEADER, *(kernel.source for kernel in kernels.values())])
+    functions = cache.compiled(loops, {each.name: each.signature for each in kernels.values()})
+
+    # To the numpy code around it, a kernel is one call that uses all of its inputs.
+    calls = {i: Instruction(CALL, kernel.inputs, {}, None) for i, kernel in kernels.items()}
+    order: list[Instruction] = []
+    for i, stage in enumerate(stages):
+        order += [calls[i]] if i in calls else [x for x in stage if x in wanted]
+    writer = numpy_backend.Writer(program, Lifetimes(program, order, copies=native))
+    kernel_of = {call: kernels[i] for i, call in calls.items()}
+    for x in order:
+        if kernel := kernel_of.get(x):
+            _write_call(writer, kernel, functions[kernel.name], layouts)
+            writer.free_after(x)
+        else:
+            writer.write(x)
+    step, source = writer.finish()
+    # Without numpy's arithmetic there are no warnings to silence, which takes time too.
+    if all(x.op in (None, CALL, CHECK) or x in layouts.views for x in order):
+        step = inspect.unwrap(step)
+    return step, f"{loops}\n\n{source}"
+
+
+def _kernels(
+    program: Program, stages: list[list[Instruction]], layouts: Layouts
+) -> tuple[dict[int, Kernel], set[Instruction]]:
+    """A kernel for each native stage, and all that has to exist as an array: what another stage uses."""
+    wanted = {x for stage in stages[::2] for x in stage if x not in layouts.views}
+    wanted.update(program.outputs)
     for x in reversed(program.instructions):
-        if x in wanted and (x in layouts.views or not layouts.is_native(x)):
+        if x in wanted and not layouts.is_native(x):
             wanted.update(x.sources())
-    kernels: dict[int, Kernel] = {}
+    kernels = {}
     for i in reversed(range(1, len(stages), 2)):
         if stages[i]:
             kernels[i] = Kernel(f"loops_{i // 2}", stages[i], layouts, wanted)
             wanted.update(kernels[i].inputs)
-    stages[::2] = [[x for x in stage if x in wanted] for stage in stages[::2]]
-    loops = "\n\n".join([_HEADER, *(kernel.source for kernel in reversed(kernels.values()))])
-    functions = cache.compiled(
-        loops, {kernel.name: kernel.signature for kernel in kernels.values()}
-    )
-
-    # To the writer of the numpy code, a kernel is one call that uses all of its inputs.
-    calls = {i: Instruction(CALL, kernel.inputs, {}, None) for i, kernel in kernels.items()}
-    order = [
-        x for i, stage in enumerate(stages) for x in ([*stage, calls[i]] if i in calls else stage)
-    ]
-    writer = numpy_backend.Writer(
-        program, order, copies={x for stage in stages[1::2] for x in stage}
-    )
-    for i, stage in enumerate(stages):
-        if i in kernels:
-            _write_call(writer, kernels[i], functions[kernels[i].name], layouts)
-            writer.free(writer.dying(calls[i]))
-        for x in () if i % 2 else stage:
-            writer.write(x)
-    step, source = writer.finish()
-    quiet = all(
-        x.op in (None, CALL, CHECK) or x in layouts.views for stage in stages[::2] for x in stage
-    )
-    # Without numpy's arithmetic there are no warnings to silence, which takes time too.
-    return inspect.unwrap(step) if quiet else step, f"{loops}\n\n{source}"
+    return dict(reversed(kernels.items())), wanted
 
 
 def _write_call(
