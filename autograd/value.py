@@ -46,7 +46,7 @@ class Value(Node):
         label: str | None = None,
     ) -> None:
         self._data = data if type(data) is float else _as_float(data)
-        if type(name) is tuple:  # micrograd's Value(data, children, op)
+        if isinstance(name, tuple):  # micrograd's Value(data, children, op)
             raise TypeError(
                 "A Value's second argument is its name. For a new op, use ag.elementwise."
             )
