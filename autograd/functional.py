@@ -24,7 +24,7 @@ from autograd.graph import (
     tracking,
 )
 from autograd.numpy_api.arguments import as_operand
-from autograd.ops import Operand, Rule, recorder
+from autograd.ops import Operand, Rule
 from autograd.tensor import Tensor
 from autograd.value import Value
 
@@ -55,11 +55,10 @@ def value_and_grad(f: Rule, argnums: Argnums = 0) -> Rule:
                 f"{call.output.shape}. Sum the result, or use ag.jacobian."
             )
         value = call.element((0,) * call.output.ndim)
-        if recorder.get():
-            plain = value._kept() if isinstance(value, Node) else value
-        else:
-            plain = value.item() if hasattr(value, "item") else value
-        return value if call.symbolic else plain, call.returned(call.gradients(value))
+        if call.symbolic:
+            return value, call.returned(call.gradients(value))
+        numbers = value._kept() if isinstance(value, Node) else value
+        return _plain(numbers), call.returned(call.gradients(value))
 
     return both
 
@@ -158,10 +157,16 @@ class _Call:
         ]
 
     def returned(self, results: Sequence[Any]) -> Any:
-        plain = [
-            r if isinstance(r, Operand) else np.array(r) if r.ndim else r.item() for r in results
-        ]
+        plain = [r if isinstance(r, Node) else _plain(r) for r in results]
         return tuple(plain) if self.several else plain[0]
+
+
+def _plain(x: Any) -> Any:
+    """A Python number, or an array of the caller's own. Under `jit`, a stand-in for either."""
+    if isinstance(x, Operand):
+        traced: Any = x
+        return traced.copy() if traced.ndim else traced.number()
+    return np.array(x) if np.ndim(x) else np.asarray(x).item()
 
 
 def _variable(arg: Any, as_values: bool) -> Any:

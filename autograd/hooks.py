@@ -65,7 +65,16 @@ def as_operand(x: Any) -> Any:
 
 def afresh(function: Rule, *args: Any) -> Any:
     """`function(*args)`, at every replay too. It returns a number, an array of one shape, or None."""
-    return tape.call(function, args) if (tape := recorder.get()) else function(*args)
+    if not (tape := recorder.get()):
+        return function(*args)
+    if any(getattr(arg, "ndim", 0) for arg in args):
+        return tape.call(_on_copies, (function, *args))
+    return tape.call(function, args)
+
+
+def _on_copies(function: Rule, *args: Any) -> Any:
+    # It may keep or return an array that it is given, whose memory a replay goes on to reuse.
+    return function(*(arg.copy("K") if isinstance(arg, np.ndarray) else arg for arg in args))
 
 
 def check(function: Rule, *args: Any) -> None:

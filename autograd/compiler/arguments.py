@@ -1,6 +1,6 @@
 """A call's arguments: the numbers in them, which stay live, and the rest, which picks a program."""
 
-from collections.abc import Iterator
+import operator
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,8 @@ import numpy as np
 from autograd.compiler.guards import PLAIN
 from autograd.compiler.nodes import NodeTape
 from autograd.compiler.traced import TracedList
+from autograd.errors import JitError
 from autograd.tensor import Tensor, wrap
-from autograd.value import Value
 
 
 class Identity:
@@ -47,16 +47,14 @@ def signature(x: Any, leaves: list[Any]) -> Any:
     if kind is dict:
         return kind, tuple([(key, signature(part, leaves)) for key, part in x.items()])
     if isinstance(x, PLAIN):
-        return None, x
+        return None, (kind, x)
     if isinstance(x, tuple) and hasattr(x, "_make"):
         return x._make, signature(tuple(x), leaves)[1]
     if hasattr(x, "__array__") and not isinstance(x, Tensor | np.ndarray):  # pandas, say
         return signature(np.asarray(x), leaves)
-    return (
-        (Identity, Identity(x))
-        if not isinstance(x, np.ndarray) or x.dtype.hasobject
-        else signature(np.array(x), leaves)
-    )
+    if isinstance(x, np.ndarray) and x.dtype.kind in "fiub" and not hasattr(x, "mask"):
+        return signature(np.asarray(x), leaves)  # a memmap, say
+    return Identity, Identity(x)
 
 
 def _as_array(x: list[Any]) -> Any:
@@ -72,22 +70,54 @@ def _as_array(x: list[Any]) -> Any:
     return array if array.dtype.kind in "fi" else None
 
 
-def stand_in(described: Any, leaves: Iterator[tuple[int, Any]], tape: NodeTape, hint: str) -> Any:
-    """The argument that the function is recorded with."""
-    kind, parts, *is_leaf = described
-    if is_leaf:
-        position, numbers = next(leaves)
-        traced = tape.input(numbers, f"leaves[{position}]", hint)
+class StandIns:
+    """Makes the arguments that the function is recorded with."""
+
+    def __init__(self, leaves: list[Any], tape: NodeTape) -> None:
+        self._leaves, self._tape = enumerate(leaves), tape
+        self.objects: list[Any] = []
+        """The arguments that are handed over as they are."""
+        self._copies: list[tuple[str, Any, Any]] = []  # each with what it held at first
+
+    def make(self, described: Any, hint: str) -> Any:
+        kind, parts, *is_leaf = described
+        if kind is None:
+            return parts[1]
+        if kind is Identity:
+            if isinstance(parts.thing, np.ndarray):  # of Values, or masked
+                self._tape.replayable = False
+            self.objects.append(parts.thing)
+            return parts.thing
+        if is_leaf:
+            made = self._leaf(kind, hint)
+        elif kind is dict:
+            made = {key: self.make(part, str(key)) for key, part in parts}
+        else:
+            made = kind([self.make(part, hint) for part in parts])
+        self._copies.append((hint, made, _held(made)))
+        return made
+
+    def _leaf(self, kind: type, hint: str) -> Any:
+        position, numbers = next(self._leaves)
+        traced = self._tape.input(numbers, f"leaves[{position}]", hint)
         if kind is Tensor:
-            tape.made(tensor := wrap(traced))
+            self._tape.made(tensor := wrap(traced))
             return tensor
-        return TracedList(tape, traced.instruction) if kind is TracedList else traced
-    if kind is dict:
-        return {key: stand_in(part, leaves, tape, str(key)) for key, part in parts}
-    if kind is Identity:
-        if isinstance(parts.thing, np.ndarray) or (
-            isinstance(parts.thing, Tensor | Value) and parts.thing.op
-        ):
-            tape.replayable = False
-        return parts.thing
-    return parts if kind is None else kind([stand_in(part, leaves, tape, hint) for part in parts])
+        return TracedList(self._tape, traced.instruction) if kind is TracedList else traced
+
+    def check_unchanged(self) -> None:
+        for hint, made, before in self._copies:
+            now = _held(made)
+            if len(now) != len(before) or any(map(operator.is_not, now, before)):
+                raise JitError(
+                    f"The function changes its argument {hint}, and under jit the caller would "
+                    "not see that. Return the new value instead."
+                )
+
+
+def _held(x: Any) -> list[Any]:
+    if isinstance(x, Tensor):
+        return [x._data, x._grad, x._tracked]
+    if isinstance(x, dict):
+        return [*x, *x.values()]
+    return list(x) if isinstance(x, list) else []

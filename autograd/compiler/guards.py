@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.program import Namespace
+from autograd.compiler.traced import Traced
 from autograd.graph import Node
 from autograd.tensor import Tensor
 
@@ -31,7 +32,7 @@ class Guards:
         self.conditions: dict[str, None] = {}
         self.hints: dict[int, str] = {}
         """What things were called where they were found."""
-        self._watched: set[int] = set()
+        self._contents: dict[int, list[str]] = {}
 
     def add(self, *conditions: str) -> None:
         self.conditions |= dict.fromkeys(conditions)
@@ -45,17 +46,28 @@ class Guards:
 
     def unchanged(self, place: str, thing: Any) -> list[str]:
         """That `place` still holds `thing` and, if that is a list or a dict, the same contents."""
+        if _is_swapped_in(thing):
+            return []  # it stands for a captured array, which has guards of its own
         name = self.names.name(thing)
         if isinstance(thing, PLAIN):
             return [f"({place} is {name} or same({place}, {name}))"]
         return [f"{place} is {name}", *self.contents(thing)]
 
     def contents(self, container: Any, but: Collection[str] = ()) -> list[str]:
-        if not isinstance(container, list | tuple | dict) or id(container) in self._watched:
+        """That it holds what it held when it was first asked about."""
+        of_objects = isinstance(container, np.ndarray) and container.dtype.hasobject
+        if not (of_objects or isinstance(container, list | tuple | dict | set)):
             return []
-        self._watched.add(id(container))
+        if id(container) not in self._contents:
+            self._contents[id(container)] = []  # it may hold itself
+            self._contents[id(container)] = self._described(container, but)
+        return self._contents[id(container)]
+
+    def _described(self, container: Any, but: Collection[str]) -> list[str]:
         name = self.names.name(container)
-        if isinstance(container, list) and _compares_safely(container):
+        if isinstance(container, np.ndarray):
+            return [f"same({name}.tolist(), {self.names.name(container.tolist())})"]
+        if isinstance(container, set) or (isinstance(container, list) and _is_simple(container)):
             return [f"{name} == {self.names.name(_copied(container))}"]
         conditions = [f"len({name}) == {len(container)}"]
         for key, part in container.items() if isinstance(container, dict) else enumerate(container):
@@ -76,18 +88,22 @@ class Guards:
         )
 
 
-def _compares_safely(x: Any) -> bool:
+def _is_swapped_in(x: Any) -> bool:
+    if isinstance(x, tuple):
+        return any(map(_is_swapped_in, x))
+    return isinstance(x, Traced) and x.is_recording and x.instruction in x.tape.captured
+
+
+def _is_simple(x: Any) -> bool:
     """Whether == on it is quick and means "unchanged". On arrays it goes element by element."""
     if isinstance(x, list | tuple):
-        return all(map(_compares_safely, x))
-    return not isinstance(x, np.ndarray | Tensor | dict)
+        return all(map(_is_simple, x))
+    return not isinstance(x, np.ndarray | Tensor | Traced | dict | set)
 
 
 def _copied(x: Any) -> Any:
-    return (
-        [*map(_copied, x)]
-        if isinstance(x, list)
-        else tuple(map(_copied, x))
-        if isinstance(x, tuple)
-        else x
-    )
+    if isinstance(x, list):
+        return [*map(_copied, x)]
+    if isinstance(x, tuple):
+        return tuple(map(_copied, x))
+    return set(x) if isinstance(x, set) else x

@@ -3,13 +3,15 @@
 import functools
 import gc
 import importlib
+import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import MethodType
 from typing import Any, overload
 
 from autograd.compiler import numpy_backend
-from autograd.compiler.arguments import signature, stand_in
+from autograd.compiler.arguments import StandIns, signature
 from autograd.compiler.nodes import NodeTape
 from autograd.compiler.recording import Backend, Recording
 from autograd.compiler.scope import captured
@@ -21,6 +23,8 @@ from autograd.ops import Rule, recorder
 MOST_SIGNATURES, MOST_VARIANTS = 64, 8
 """How many programs are kept: one for each shape of arguments, and each state of the model."""
 _MISSED = object()
+_one_at_a_time = threading.RLock()
+"""A recording puts stand-ins into parameters and globals, which two cannot do at once."""
 
 
 @overload
@@ -37,11 +41,9 @@ def jit(function: Rule | None = None, *, backend: str = "numpy") -> Any:
     [2.0, 4.0, 6.0]
     """
     chosen = _backend(backend)
-    return (
-        (lambda function: Jitted(function, chosen))
-        if function is None
-        else Jitted(function, chosen)
-    )
+    if function is None:
+        return functools.partial(Jitted, backend=chosen)
+    return Jitted(function, chosen)
 
 
 def _backend(name: str) -> Backend:
@@ -92,38 +94,24 @@ class Jitted:
             (kwargs and signature(kwargs, leaves)) or None,
             *[signature(x, leaves) for x in args],
         )
-        unconfirmed = None
         for recording in self._variants.get(key, ()):
-            if recording.replay is None:
-                unconfirmed = recording if recording.holds() else unconfirmed
-            elif (result := recording.replay(leaves)) is not _MISSED:
+            if recording.replay and (result := recording.replay(leaves)) is not _MISSED:
                 self._latest = recording
                 return result
-        return self._record(key, leaves, unconfirmed)
+        with _one_at_a_time, _without_garbage_collection():
+            return self._record(key, leaves)
 
-    @_without_garbage_collection()
-    def _record(self, key: Any, leaves: list[Any], earlier: Recording | None) -> Any:
-        tape, numbered, code = (
-            NodeTape(),
-            enumerate(leaves),
-            getattr(self._function, "__code__", None),
-        )
-        _, named, *positional = key
-        hints = (
-            code.co_varnames[isinstance(self._function, MethodType) : code.co_argcount]
-            if code
-            else ()
-        )
-        kwargs = stand_in(named, numbered, tape, "") if named else {}
-        args = [
-            stand_in(each, numbered, tape, (*hints[i:], "x")[0])
-            for i, each in enumerate(positional)
-        ]
+    def _record(self, key: Any, leaves: list[Any]) -> Any:
+        variants = self._variants.get(key, [])
+        earlier = next((each for each in variants if not each.replay and each.holds()), None)
+        tape = NodeTape()
         self.recordings += 1
         try:
-            with captured(self._function, tape), setting(recorder, tape):
-                recording = Recording(tape, self._function(*args, **kwargs))
+            recording = Recording(tape, self._run(tape, key, leaves))
             tape.check_watched()
+            if earlier and earlier.tape.altered and not tape.altered:
+                variants.remove(earlier)  # it set something up, once
+                earlier = None
             if earlier and tape.replayable:
                 recording.confirm(earlier)
         except BaseException:
@@ -140,12 +128,33 @@ class Jitted:
                 del self._variants[next(iter(self._variants))]
         return result
 
+    def _run(self, tape: NodeTape, key: Any, leaves: list[Any]) -> Any:
+        """Call the function on stand-ins for its arguments."""
+        _, named, *positional = key
+        names: tuple[str, ...] = ()
+        if code := getattr(self._function, "__code__", None):
+            names = code.co_varnames[isinstance(self._function, MethodType) : code.co_argcount]
+        stand_ins = StandIns(leaves, tape)
+        kwargs = stand_ins.make(named, "") if named else {}
+        args = [stand_ins.make(each, (*names[i:], "x")[0]) for i, each in enumerate(positional)]
+        with setting(recorder, tape), captured([self._function, *stand_ins.objects], tape):
+            result = self._function(*args, **kwargs)
+        stand_ins.check_unchanged()
+        return result
+
     @property
     def source(self) -> str:
         """The code that was generated for the latest call."""
         if self._latest is None:
             raise JitError("There is no source yet. Call the function once first.")
         return self._latest.text()
+
+    def __reduce__(self) -> Any:
+        """A copy records for itself: these recordings would go on training the original."""
+        name = getattr(self, "__qualname__", "")
+        if getattr(sys.modules.get(self.__module__), name, None) is self:
+            return name
+        return Jitted, (self._function, self._backend)
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)

@@ -27,7 +27,7 @@ class NodeTape(Tape):
         """Each with its attributes as they were."""
         self._given: dict[tuple[Node, str], Any] = {}  # the stand-ins for those
         self._lent: dict[Instruction, tuple[Node, str]] = {}
-        self._watched: list[str] = []
+        self._watched: dict[str, None] = {}
 
     def made(self, node: Node) -> None:
         self.inside[node] = None
@@ -76,7 +76,7 @@ class NodeTape(Tape):
         self._given[node, attribute] = getattr(node, attribute)
 
     def watch(self, container: Any, but: Collection[str]) -> None:
-        self._watched += self.guards.contents(container, but)
+        self._watched |= dict.fromkeys(self.guards.contents(container, but))
 
     def operand(self, x: Any) -> Any:
         if isinstance(x, Value):
@@ -86,17 +86,15 @@ class NodeTape(Tape):
     def array(self, x: Any) -> Any:
         """What a Tensor holds: never a Python number, whose dtype would give way to others."""
         x = self.traced(as_operand(x))
-        return (
-            self.emit(AS_ARRAY, (x,), {})
-            if x.instruction.is_number
-            else Traced(self, x.instruction)
-        )
+        if x.instruction.is_number:
+            return self.emit(AS_ARRAY, (x,), {})
+        return Traced(self, x.instruction)
 
     def number(self, x: Any) -> Any:
         """What a Value holds."""
         if x.ndim:
             raise TypeError(f"A Value holds one real number, and this has shape {x.shape}.")
-        number = x.number() if x.tape is self else float(x)
+        number = x.number() if x.is_recording else float(x)
         return number if type(untraced(number)) is float else number * 1.0
 
     def beside_values(self, args: Sequence[Any]) -> Sequence[Any]:
@@ -130,7 +128,6 @@ class NodeTape(Tape):
     def finish(self, keep: bool) -> None:
         """Put plain numbers back into every node: the new ones, or with `keep=False` the old."""
         changes = list(self.changes()) if keep else []
-        self.finished = True
         for instruction, (node, suffix) in self._lent.items():
             instruction.hint = f"{node.name or self.guards.hints.get(id(node), 'w')}{suffix}"
         for node, before in self.outside.items():
@@ -142,11 +139,8 @@ class NodeTape(Tape):
             if isinstance(node, Tensor) and attribute != "_spent":
                 setattr(node, f"{attribute}_lent", False)
         for node in self.inside:
-            node._data, node._grad, node._spent = (
-                _own(node, node._data),
-                _own(node, node._grad),
-                None,
-            )
+            node._data, node._grad = _own(node, node._data), _own(node, node._grad)
+            node._spent = None
             if node.op is not None:
                 cut_off(node)
         self.inside, self.outside, self._given = {}, {}, {}
@@ -159,10 +153,8 @@ def _own(node: Node, x: Any) -> Any:
     made: Instruction = x.instruction
     if isinstance(node, Value):
         return float(made.value)
-    return np.array(
-        made.value,
-        copy=True if made.op is None or not np.asarray(made.value).flags.owndata else None,
-    )
+    borrowed = made.op is None or not np.asarray(made.value).flags.owndata
+    return np.array(made.value, copy=borrowed or None)
 
 
 def _is_unspent(node: Node) -> bool:

@@ -1,14 +1,16 @@
 """One recorded call, and the function that replays it: check the guards, compute, store, return."""
 
+import re
+from collections import Counter, OrderedDict
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from autograd.compiler import numpy_backend
-from autograd.compiler.guards import same
+from autograd.compiler.guards import PLAIN, same
 from autograd.compiler.nodes import NodeTape, cut_off
-from autograd.compiler.program import Instruction, Program
+from autograd.compiler.program import VIEWS, Instruction, Program
 from autograd.compiler.scalars import vectorised
 from autograd.compiler.simplify import simplified
 from autograd.compiler.traced import Traced, TracedList
@@ -25,6 +27,10 @@ class Recording:
     def __init__(self, tape: NodeTape, result: Any) -> None:
         self.tape, self.guards = tape, tape.guards
         self.outputs: dict[Instruction, str] = {}
+        self.bare: dict[str, Instruction] = {}
+        """The outputs that the caller gets as plain arrays, and so may write into."""
+        self.objects: list[Any] = []
+        """The parts of the result that are handed out as they are."""
         self.guards.names |= {"wrap": wrap, "Value": Value, "cut_off": cut_off}
         self.stores = [line for change in tape.changes() for line in self._store(*change)]
         self.returned = self._rebuilt(result)
@@ -58,65 +64,115 @@ class Recording:
             return f"cut_off({node})" if x._tracked else node
         if isinstance(x, np.ndarray) and x.dtype.hasobject:
             return f"np.array({self._rebuilt(x.ravel().tolist())}, object).reshape({x.shape})"
+        if isinstance(x, TracedList):
+            return f"{self._output(x)}.tolist()"
         if isinstance(x, Traced | np.ndarray):
-            return self._output(x) + ".tolist()" * isinstance(x, TracedList)
-        if type(x) is dict:
-            return (
-                "{"
-                + "".join(f"{name(key)}: {self._rebuilt(part)}, " for key, part in x.items())
-                + "}"
-            )
+            return self._plain(x)
+        if type(x) is dict or type(x) is OrderedDict:
+            items = "".join(f"{name(key)}: {self._rebuilt(part)}, " for key, part in x.items())
+            return f"{{{items}}}" if type(x) is dict else f"{name(OrderedDict)}({{{items}}})"
         if isinstance(x, list | tuple):
             parts = "".join(f"{self._rebuilt(part)}, " for part in x)
             if hasattr(x, "_make"):
                 return f"{name(type(x))}({parts})"
             return f"[{parts}]" if isinstance(x, list) else f"({parts})"
+        if not isinstance(x, PLAIN):
+            self.objects.append(x)
         return name(x)
+
+    def _plain(self, x: Any) -> str:
+        output, value = self._output(x), self.tape.operand(x).value
+        if isinstance(value, np.generic):
+            return f"{output}[()]"
+        if not isinstance(value, np.ndarray):
+            return output
+        self.bare[name := f"array{len(self.bare)}"] = self.tape.operand(x)
+        return name
+
+    def _handed_out(self, program: Program) -> list[str]:
+        """Lines that give each plain array memory that no node and no other result has."""
+        owners = dict(zip(self.outputs, map(_owner, program.outputs), strict=True))
+        holders = Counter([*owners.values(), *(owners[x] for x in self.bare.values())])
+        in_nodes = set(re.findall(r"\w+", " ".join([*self.stores, self.returned])))
+        finals = dict(zip(self.outputs, program.outputs, strict=True))
+        lines = []
+        for name, x in self.bare.items():
+            output, final = self.outputs[x], finals[x]
+            alone = holders[owners[x]] == 2 and output not in in_nodes  # as an output, and here
+            alone = alone and bool(x.shape) and final.value.flags.writeable
+            lines.append(f"{name} = {output}" if alone else f"{name} = np.array({output})")
+        return lines
 
     def first_result(self) -> Any:
         """What the recorded call itself returns: just what a replay would."""
-        copies = [
+        values = [
             x.value.copy("K") if isinstance(x.value, np.ndarray) else x.value for x in self.outputs
         ]
-        source = f"def result({', '.join(self.outputs.values())}):\n    return {self.returned}"
-        return self.guards.names.define(source, "result")(*copies)
+        lines = [
+            f"def result({', '.join(self.outputs.values())}):",
+            *(f"{name} = np.array({self.outputs[x]})" for name, x in self.bare.items()),
+            f"return {self.returned}",
+        ]
+        return self.guards.names.define("\n    ".join(lines), "result")(*values)
 
     def holds(self) -> bool:
         return self.guards.hold(self.guards.conditions)
 
     def confirm(self, earlier: "Recording") -> None:
         """Refuse a function that did something else the first time. Then settle what is live."""
-        ours, theirs = self.tape, earlier.tape
-        twins = dict(zip(ours.instructions, theirs.instructions, strict=False))
-        alike = len(ours.instructions) == len(theirs.instructions)
-        alike = alike and (self.stores, self.returned) == (earlier.stores, earlier.returned)
-        alike = alike and same(dict(self.guards.names), dict(earlier.guards.names))
-        alike = alike and [*map(twins.get, self.outputs)] == [*earlier.outputs]
-        for new, old in twins.items():
-            alike = alike and new.op is old.op and new.place == old.place
-            args = [twins.get(x) if type(x) is Instruction else x for x in new.args]
-            alike = alike and same(args, list(old.args))
-            alike = alike and (not new.params or same(new.rewire(twins.get).params, old.params))
-            if alike and new in ours.found:
-                array = ours.found[new]
-                # The very same memory both times is a captured array, and not a temporary one.
-                if (
-                    old in theirs.found
-                    and array.__array_interface__ == theirs.found[old].__array_interface__
-                    and same(array, new.value)
-                ):
-                    new.place, new.hint = (
-                        self.guards.names.name(array),
-                        self.guards.hints.get(id(array), "captured"),
-                    )
-                    self.guards.add(*self.guards.like(new.place, array))
-                alike = bool(new.place) or same(new.value, old.value)
-        if not alike:
+        if name := self.tape.altered:
             raise JitError(
-                "The function did two different things in its first two calls, so a replay would be "
-                "wrong. Does it use np.random, a counter, or other Python state? Compute such "
-                "things outside, and pass them in as arguments."
+                f"The function changes {name} at every call, as with a counter or a history, and "
+                "a replay would not do so. Return the value, and store it outside."
             )
+        for new, old in zip(self.objects, earlier.objects, strict=False):
+            if new is not old:
+                raise JitError(
+                    f"jit cannot make a new {type(new).__name__} at every replay. Return numbers, "
+                    "arrays and nodes, alone or in tuples, lists and dicts."
+                )
+        if self.tape.dice.were_thrown or not self._repeats(earlier):
+            raise JitError(
+                "The function does not do the same at every call, so a replay would be wrong. "
+                "Does it use np.random, a counter, or other Python state? Compute such things "
+                "outside, and pass them in as arguments."
+            )
+
+    def _repeats(self, earlier: "Recording") -> bool:
+        ours, theirs = self.tape, earlier.tape
+        if len(ours.instructions) != len(theirs.instructions):
+            return False
+        twins = dict(zip(ours.instructions, theirs.instructions, strict=True))
+        if [*map(twins.get, self.outputs)] != [*earlier.outputs]:
+            return False
+        if not same(self._ends(), earlier._ends()):
+            return False
+        for new, old in twins.items():
+            args = [twins[x] if type(x) is Instruction else x for x in new.args]
+            if new.op is not old.op or not same(args, list(old.args)):
+                return False
+            if new.params and not same(new.rewire(twins.get).params, old.params):
+                return False
+            if new in ours.found and not self._settle(new, old, theirs.found.get(old)):
+                return False
+        return True
+
+    def _ends(self) -> list[Any]:
+        """Where it reads, stores and returns, with the things themselves in the place of names."""
+        places = [x.place for x in self.tape.instructions if x.op is None]
+        words = re.split(r"\b", "\n".join([*places, *self.stores, self.returned]))
+        return [self.guards.names.get(word, word) for word in words]
+
+    def _settle(self, new: Instruction, old: Instruction, earlier: Any) -> bool:
+        """The very same memory both times is a captured array. Any other has to be a constant."""
+        array = self.tape.found[new]
+        lasts = earlier is not None and array.__array_interface__ == earlier.__array_interface__
+        if not (lasts and same(array, new.value)):
+            return same(new.value, old.value)
+        new.place = self.guards.names.name(array)
+        new.hint = self.guards.hints.get(id(array), "captured")
+        self.guards.add(*self.guards.like(new.place, array))
+        return True
 
     def program(self) -> Program:
         with np.errstate(all="ignore"):
@@ -127,20 +183,26 @@ class Recording:
         step, self.source = backend(program)
         names = self.guards.names
         names |= {"step": step, "missed": missed}
+        inputs = ", ".join(x.place for x in program.inputs)
         lines = [
+            "def replay(leaves):",
             "if not holds():",
             "    return missed",
-            f"[{', '.join(self.outputs.values())}] = step({', '.join(x.place for x in program.inputs)})",
+            f"[{', '.join(self.outputs.values())}] = step({inputs})",
             *self.stores,
+            *self._handed_out(program),
             f"return {self.returned}",
         ]
-        source = (
-            self.guards.source(self.guards.conditions)
-            + "def replay(leaves):\n    "
-            + "\n    ".join(lines)
-        )
+        source = self.guards.source(self.guards.conditions) + "\n    ".join(lines)
         self.replay = names.define(source, "replay")
-        del self.tape, self.outputs  # and with them, the arrays of the recorded call
+        del self.tape, self.outputs, self.bare  # and with them, the arrays of the recorded call
 
     def text(self) -> str:
         return self.source or numpy_backend.compiled(self.program())[1]
+
+
+def _owner(x: Instruction) -> Instruction:
+    """The instruction in whose memory this one may lie."""
+    while x.op in VIEWS and type(x.args[0]) is Instruction:
+        x = x.args[0]
+    return x

@@ -53,7 +53,7 @@ def _key(x: Instruction) -> Any:
     """Instructions with equal keys give equal results."""
     if x.is_constant and np.size(x.value) <= 64:
         return type(x.value), x.shape, np.result_type(x.value), np.asarray(x.value).tobytes()
-    if x.op in (None, CALL, CHECK):
+    if x.op is None or x.op in (CALL, CHECK) or not x.op.builtin:  # a learner's op may add noise
         return x
     args = [arg if type(arg) is Instruction else repr(arg) for arg in x.args]
     return x.op, *args, *((name, _hashable(value)) for name, value in x.params.items())

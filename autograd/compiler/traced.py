@@ -2,27 +2,32 @@
 
 import math
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NoReturn, Self
 
 import numpy as np
 
+from autograd import ops
 from autograd.array_methods import ArrayMethods
-from autograd.compiler.program import ITEM, Instruction
+from autograd.compiler.program import AS_ARRAY, ITEM, VIEWS, Instruction
 from autograd.errors import JitError
 from autograd.graph import Node
-from autograd.ops import Op, Params, Shape
+from autograd.ops import PYTHON_NUMBERS, Op, Params, Rule, Shape, recorder
 from autograd.value import Value
 
 
 class Traced(ArrayMethods):
-    """Once its tape is finished, one that was kept somewhere acts as the numbers that it had."""
+    """Away from its tape, as afterwards or in another thread, it acts as the numbers that it had."""
 
-    __slots__ = ("instruction", "origin", "tape")
+    __slots__ = ("has_views", "instruction", "origin", "tape")
 
     def __init__(self, tape: Any, instruction: Instruction) -> None:
-        self.tape, self.instruction = tape, instruction
+        self.tape, self.instruction, self.has_views = tape, instruction, False
         self.origin: tuple[Instruction, int] | None = None  # a row: of which array, and from where
+
+    @property
+    def is_recording(self) -> bool:
+        return recorder.get() is self.tape
 
     @property
     def shape(self) -> Shape:
@@ -38,19 +43,28 @@ class Traced(ArrayMethods):
         return self.instruction.value
 
     def _apply(self, op: Op, args: Sequence[Any], params: Params) -> Any:
-        if self.tape.finished:
-            return op(*map(untraced, args), **params)
+        if not self.is_recording:
+            return op(*(untraced(x) if x is self else x for x in args), **params)
         for arg in args:
             if isinstance(arg, Node):
                 return arg._apply(op, args, params)
             if type(arg) is np.ndarray and arg.dtype.hasobject:  # an array of Values
                 return op(*map(boxed, args), **params)
+        self.has_views = self.has_views or op in VIEWS
         return self.tape.emit(op, args, params)
 
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Any:
+        if not self.is_recording:
+            return getattr(ufunc, method)(*map(untraced, args), **kwargs)
+        if all(type(untraced(arg)) in PYTHON_NUMBERS for arg in args):
+            # np.sqrt(2.0) is numpy's float64, which unlike Python's makes a float32 array wider.
+            args = tuple(self.tape.emit(AS_ARRAY, (x,), {}) if x is self else x for x in args)
+        return super().__array_ufunc__(ufunc, method, *args, **kwargs)
+
     def _release(self, to: str) -> Any:
-        return (
-            self.instruction.value if self.tape.finished else self.tape.fixed(self.instruction, to)
-        )
+        if self.is_recording:
+            return self.tape.fixed(self.instruction, to)
+        return self.instruction.value
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not hasattr(np.ndarray, name):
@@ -74,18 +88,57 @@ class Traced(ArrayMethods):
 
     def __getitem__(self, key: Any) -> Self:
         picked = super().__getitem__(key)
-        if type(key) is int and not self.tape.finished:
+        if type(key) is int and self.is_recording:
             array, start = self.origin or (self.instruction, 0)
             picked.origin = array, start + key % len(self) * math.prod(picked.shape)
         return picked
+
+    def _key_part(self, part: Any) -> Any:
+        return super()._key_part(part if self.is_recording else untraced(part))
 
     def __setitem__(self, key: Any, value: Any) -> NoReturn:
         raise JitError("Inside jit an array cannot be changed in place. Make a new one.")
 
     def _update(self, op: Op, other: Any) -> Self:
-        if self.ndim and not (self.instruction.op and self.instruction.value.flags.owndata):
+        """As in numpy, `a += b` changes the array under all of its names, and keeps its dtype."""
+        made = self.instruction
+        if not isinstance(made.value, np.ndarray) or not (made.shape or made.place):
+            return self._binary(op, self, other)
+        if self.has_views or made.op is None or made.op in VIEWS:
             self[...] = other
-        return self._binary(op, self, other)
+        result = self._binary(op, self, other)
+        if not isinstance(result, Traced) or not self.is_recording:
+            return result
+        if result.shape != self.shape or not np.can_cast(result.dtype, self.dtype, "same_kind"):
+            raise JitError(f"In place, {self!r} cannot become {result!r}. Make a new array.")
+        self.instruction = result.astype(self.dtype).instruction
+        return self
+
+    def __ipow__(self, other: Any) -> Self:
+        return self._update(ops.power, other)
+
+    def __imod__(self, other: Any) -> Self:
+        return self._update(ops.mod, other)
+
+    def __ifloordiv__(self, other: Any) -> Self:
+        return self._update(ops.floor_divide, other)
+
+    def __imatmul__(self, other: Any) -> Self:
+        return self._update(ops.matmul, other)
+
+    def __iand__(self, other: Any) -> Self:
+        return self._update(ops.bitwise_and, other)
+
+    def __ior__(self, other: Any) -> Self:
+        return self._update(ops.bitwise_or, other)
+
+    # A Tensor refuses some forms of these, for PyTorch's sake. This stands for numpy's own array.
+
+    def _extreme(self, function: Rule, axis: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        return function(self, *axis, **kwargs)
+
+    def repeat(self, repeats: Any, *more: Any, **kwargs: Any) -> Any:
+        return np.repeat(self, repeats, *more, **kwargs)
 
     def number(self, position: int = 0) -> "Traced":
         """One element, as a Python number."""
@@ -96,7 +149,7 @@ class Traced(ArrayMethods):
         return item
 
     def tolist(self) -> Any:
-        return boxed(self).tolist()
+        return (boxed(self) if self.is_recording else np.asarray(self)).tolist()
 
     def __repr__(self) -> str:
         return f"Traced(shape={self.shape}, dtype={self.dtype})"
@@ -108,6 +161,8 @@ class TracedList(Traced):
     __slots__ = ()
 
     def __getitem__(self, key: Any) -> Any:
+        if not self.is_recording:
+            return self.tolist()[key]
         picked = super().__getitem__(key)
         part = TracedList(self.tape, picked.instruction)
         part.origin = picked.origin

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from autograd import functional
-from autograd.dataflow.symbols import Symbol, dummy, get_default_graph
+from autograd.dataflow.symbols import Symbol, dummy, get_default_graph, nested
 from autograd.tensor import Tensor
 
 
@@ -22,16 +22,14 @@ class Placeholder(Symbol):
         self, dtype: DTypeLike, shape: Sequence[int | None] | None, name: str | None
     ) -> None:
         self.dtype = np.dtype(dtype)
-        shapes = (
-            []
-            if shape is None
-            else [[batch if n is None else n for n in shape] for batch in (2, 3)]
-        )
-        super().__init__(
-            "placeholder",
-            name,
-            samples=[dummy(np.broadcast_to(self.dtype.type(0), s)) for s in shapes],
-        )
+        samples = []
+        if shape is not None:
+            if not isinstance(shape, Sequence) or any(n is not None and n < 0 for n in shape):
+                raise ValueError(f"A shape is a list of sizes, or None for any. Not {shape!r}.")
+            for batch in (2, 3):
+                sizes = [batch if n is None else n for n in shape]
+                samples.append(dummy(np.broadcast_to(self.dtype.type(0), sizes)))
+        super().__init__("placeholder", name, samples=samples)
 
 
 def placeholder(
@@ -49,16 +47,17 @@ class Variable(Symbol):
     def __init__(
         self, initial_value: Any, name: str | None = None, dtype: DTypeLike | None = None
     ) -> None:
-        start = (
-            initial_value
-            if isinstance(initial_value, Symbol)
-            else Tensor(initial_value, dtype=dtype)
-        )
-        like = start.samples[0] if isinstance(start, Symbol) and start.samples else start
-        if isinstance(start, Symbol) and (start.shape is None or None in start.shape):
+        start = initial_value
+        if not isinstance(start, Symbol):
+            like = start = Tensor(start, dtype=dtype)
+        elif start.shape is None or None in start.shape:
             raise ValueError(
                 f"A variable needs a fixed shape, and {start.name!r} has {start.shape}."
             )
+        elif start.graph is not get_default_graph():
+            raise ValueError(f"{start.name!r} belongs to another graph than the default one.")
+        else:
+            like = start.samples[0]
         self.dtype = np.dtype(dtype or like.dtype)
         super().__init__("variable", name, samples=[dummy(like.astype(self.dtype))] * 2)
         self.initializer = Assignment(self, start, "initializer")
@@ -80,6 +79,8 @@ class Assignment(Symbol):
         given = [value] if isinstance(value, Symbol) else []
         if given and value.graph is not variable.graph:
             raise ValueError(f"{value.name!r} and {variable.name!r} belong to different graphs.")
+        if given and value.shape is not None and None not in value.shape:
+            self._checked(value.samples[0])
         fixed = None if given else self._checked(Tensor(value))
         with variable.graph.as_default():
             super().__init__(
@@ -109,9 +110,18 @@ def assign(variable: Variable, value: Any) -> Symbol:
     return variable.assign(value)
 
 
-def group(*symbols: Symbol, name: str | None = None) -> Symbol:
+def group(*symbols: Symbol | Sequence[Symbol], name: str | None = None) -> Symbol:
     """One symbol that runs all of these, and gives None."""
-    return Symbol("group", name, symbols, lambda *values: None)
+    return Symbol("group", name, _listed(symbols, "group"), lambda *values: None)
+
+
+def _listed(symbols: Any, function: str) -> list[Symbol]:
+    """The symbols in some nested lists."""
+    found: list[Any] = []
+    nested(found.append, symbols)
+    for stranger in (x for x in found if not isinstance(x, Symbol)):
+        raise TypeError(f"{function} takes symbols, not {repr(stranger)[:60]}.")
+    return found
 
 
 def global_variables_initializer() -> Symbol:
@@ -131,11 +141,12 @@ class Gradients(Symbol):
         return [grad if isinstance(grad, Tensor) else Tensor(grad) for grad in grads]
 
 
-def gradients(y: Symbol, xs: Symbol | Iterable[Symbol]) -> list[Any]:
-    """A symbol for each ∂y/∂x, or None where y does not depend on x. An array y is summed."""
-    xs = [xs] if isinstance(xs, Symbol) else list(xs)
-    if not all(isinstance(x, Symbol) for x in (y, *xs)):
-        raise TypeError("gradients takes a symbol, and a list of symbols.")
+def gradients(ys: Symbol | Sequence[Symbol], xs: Symbol | Iterable[Symbol]) -> list[Any]:
+    """A symbol for each ∂y/∂x, or None where y does not depend on x. y is the sum of all of `ys`."""
+    y, *more = _listed(ys, "gradients")
+    xs = _listed(xs if isinstance(xs, Symbol) else list(xs), "gradients")
+    if more:
+        y = sum((each.sum() for each in more), y.sum())
     behind = set(needed([y], ()))
     used = [x for x in xs if x in behind or x.graph is not y.graph]
     backward = Gradients(y, used)

@@ -1,8 +1,10 @@
 """A Session runs a graph: it computes only what is asked for, and holds the variables' values."""
 
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import Any, Self
+
+import numpy as np
 
 from autograd import ops
 from autograd.dataflow.building import Assignment, Gradients, Placeholder, Variable, needed
@@ -18,7 +20,7 @@ class Session:
     def __init__(self, graph: Graph | None = None) -> None:
         self.graph = graph or get_default_graph()
         self._variables: dict[Symbol, Tensor] = {}
-        self._defaults = ExitStack()
+        self._blocks: list[ExitStack] = []
 
     def run(
         self, fetches: Any, feeds: Feeds | None = None, *, feed_dict: Feeds | None = None
@@ -61,48 +63,70 @@ class Session:
         order = needed(fetches, feeds)
         passes = [node for node in order if isinstance(node, Gradients)]
         followed = {x for backward in passes for x in backward.inputs[1:]}
+        starting = {node for node in order if isinstance(node, Assignment) and node not in feeds}
         values: dict[Symbol, Any] = {}
         with enable_grad():
             for node in order:
-                value = (
-                    _fed(node, feeds[node]) if node in feeds else self._value(node, values, passes)
-                )
+                if node in feeds:
+                    value = _fed(node, feeds[node])
+                elif isinstance(node, Variable) and node.initializer in starting:
+                    value = _computed(node.initializer, values)  # another may start from this one
+                elif isinstance(node, Variable):
+                    value = self._held(node)
+                elif isinstance(node, Gradients):
+                    # It builds a graph of its own only if a later pass may go through it.
+                    value = _computed(node, values, again=learning or node is not passes[-1])
+                else:
+                    value = _computed(node, values)
                 if node in followed or (learning and isinstance(node, Variable)):
-                    value = (
-                        ops.identity(value)
-                        if value.requires_grad
-                        else Tensor(value, requires_grad=True)
-                    )
+                    value = _tracked(value)
                 values[node] = value
         return values
 
-    def _value(self, node: Symbol, values: dict[Symbol, Any], passes: list[Gradients]) -> Any:
-        if isinstance(node, Variable):
-            if node not in self._variables:
-                raise RuntimeError(
-                    f"The variable {node.name!r} is uninitialised in this session. Run "
-                    "global_variables_initializer() first, or its own .initializer."
-                )
-            return self._variables[node].detach()
-        if node.compute is None:
-            raise ValueError(
-                f"The placeholder {node.name!r} was not fed. Give run() {{that placeholder: numbers}}."
+    def _held(self, variable: Variable) -> Tensor:
+        if variable not in self._variables:
+            raise RuntimeError(
+                f"The variable {variable.name!r} is uninitialised in this session. Run "
+                "global_variables_initializer() first, or its own .initializer."
             )
-        # A backward pass builds a graph of its own only if a later one may go through it.
-        again = {"again": node is not passes[-1]} if isinstance(node, Gradients) else {}
-        try:
-            return node.compute(*(values[x] for x in node.inputs), **again)
-        except (ValueError, IndexError) as error:
-            error.add_note(f"while computing {node.name!r}")
-            raise
+        return self._variables[variable].detach()
+
+    def close(self) -> None:
+        """Forget the variables' values."""
+        self._variables.clear()
+
+    @contextmanager
+    def as_default(self) -> Iterator[Self]:
+        """Inside `with session.as_default():`, `.eval()` runs in this session."""
+        with setting(default_session, self):
+            yield self
 
     def __enter__(self) -> Self:
-        self._defaults.enter_context(setting(default_session, self))
-        self._defaults.enter_context(self.graph.as_default())
+        self._blocks.append(block := ExitStack())
+        block.enter_context(self.as_default())
+        block.enter_context(self.graph.as_default())
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._defaults.close()
+        self._blocks.pop().close()
+
+
+def _computed(node: Symbol, values: dict[Symbol, Any], **options: Any) -> Any:
+    if node.compute is None:
+        raise ValueError(
+            f"The placeholder {node.name!r} was not fed. Give run() {{that placeholder: numbers}}."
+        )
+    try:
+        value = node.compute(*(values[x] for x in node.inputs), **options)
+    except (ValueError, IndexError) as error:
+        error.add_note(f"while computing {node.name!r}")
+        raise
+    # np.zeros_like, say, gives a plain array.
+    return Tensor(value) if isinstance(value, np.ndarray | np.generic | int | float) else value
+
+
+def _tracked(value: Tensor) -> Any:
+    return ops.identity(value) if value.requires_grad else Tensor(value, requires_grad=True)
 
 
 def _fed(node: Symbol, numbers: Any) -> Tensor:
@@ -112,7 +136,7 @@ def _fed(node: Symbol, numbers: Any) -> Tensor:
         n not in (None, m) for n, m in zip(shape, value.shape, strict=True)
     ):
         raise ValueError(f"{node.name!r} takes shape {shape}, and was fed shape {value.shape}.")
-    if not isinstance(node, Placeholder):
+    if not isinstance(node, Placeholder | Variable):
         return value
     cast: Tensor = value.astype(node.dtype)
     if node.dtype.kind != "f" and (cast != value).any():

@@ -20,6 +20,9 @@ from autograd.show.scene import FAINT, Arrow, Card, Scene, Span, line
 from autograd.tensor import Tensor, wrap
 
 MOST_CARDS = 60
+_LEGEND = (
+    "data flows upward · yellow is fed, blue is a variable, grey is constant · ? is an open size"
+)
 OpenShape = tuple[int | None, ...]
 
 default_session: ContextVar[Any] = ContextVar("default_session", default=None)
@@ -49,12 +52,9 @@ class Graph:
         nodes = [node for node in self.nodes if node.kind != "initializer"]
         if not nodes:
             raise ValueError("This graph is empty. Was it the default graph when you built yours?")
-        legend = [
-            "data flows upward · yellow is fed, blue is a variable, grey is constant · ? is an open size"
-        ]
-        legend += [f"Only the first {MOST_CARDS} of {len(nodes):,} nodes are shown."] * (
-            len(nodes) > MOST_CARDS
-        )
+        legend = [_LEGEND]
+        if len(nodes) > MOST_CARDS:
+            legend.append(f"Only the first {MOST_CARDS} of {len(nodes):,} nodes are shown.")
         picture, keys = Scene("A dataflow graph", legend, downward=True), dict[Symbol, str]()
         picture.add_frame("Nothing is computed until a Session runs it.")
         fills = {"placeholder": scene.LOSS, "variable": scene.LEAF, "constant": scene.CONSTANT}
@@ -83,6 +83,11 @@ def get_default_graph() -> Graph:
 
 
 def reset_default_graph() -> None:
+    if _chosen.get():
+        raise RuntimeError(
+            "Inside `with graph.as_default():` or `with Session():` that graph stays the default. "
+            "Call reset_default_graph() outside."
+        )
     _global[0] = Graph()
 
 
@@ -116,10 +121,10 @@ class Symbol(Arithmetic):
     @property
     def shape(self) -> OpenShape | None:
         """None in the place of an open size, and None altogether if even the axes are unknown."""
-        shapes = [sample.shape for sample in self.samples]
-        return (
-            tuple(a if a == b else None for a, b in zip(*shapes, strict=True)) if shapes else None
-        )
+        if len({sample.ndim for sample in self.samples}) != 1:
+            return None
+        small, large = self.samples
+        return tuple(a if a == b else None for a, b in zip(small.shape, large.shape, strict=True))
 
     @property
     def ndim(self) -> int:
@@ -151,10 +156,15 @@ class Symbol(Arithmetic):
         return apply(function, *args, **kwargs)
 
     def __getattr__(self, name: str) -> Any:
+        if name == "dtype" and self.samples:
+            return self.samples[0].dtype
         if name in ("T", "mT"):
             return apply(np.transpose if name == "T" else np.matrix_transpose, self)
         if name.startswith("_") or not callable(method := getattr(ArrayMethods, name, None)):
-            raise AttributeError(f"A symbol has no .{name}. For its numbers, run it in a Session.")
+            raise AttributeError(
+                f"A symbol has no .{name}. For its numbers, run it in a Session. To hand it to a "
+                "function that needs a Tensor, such as a loss, write apply(function, symbol, ...)."
+            )
         return functools.partial(apply, method, self, name=name)
 
     def __getitem__(self, key: Any) -> Any:
@@ -166,6 +176,20 @@ class Symbol(Arithmetic):
     def __rmatmul__(self, other: Any) -> Self:
         return self._binary(ops.matmul, other, self)
 
+    def __and__(self, other: Any) -> Self:
+        return self._binary(ops.bitwise_and, self, other)
+
+    def __or__(self, other: Any) -> Self:
+        return self._binary(ops.bitwise_or, self, other)
+
+    def __invert__(self) -> Any:
+        return ops.invert(self)
+
+    # As in TensorFlow 1, two symbols are equal if they are the same one. np.equal goes by value.
+
+    def __ne__(self, other: object) -> Any:
+        return self is not other if isinstance(other, Symbol) else super().__ne__(other)
+
     def __eq__(self, other: object) -> Any:
         return self is other if isinstance(other, Symbol) else super().__eq__(other)
 
@@ -176,6 +200,9 @@ class Symbol(Arithmetic):
 
     def __bool__(self) -> NoReturn:
         self._release("A branch")
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NoReturn:
+        self._release("Making an array or a Tensor of it, or indexing an array by it,")
 
     def __iter__(self) -> NoReturn:
         self._release("A loop")
@@ -241,5 +268,6 @@ def nested(function: Callable[[Any], Any], x: Any) -> Any:
     if isinstance(x, dict):
         return {key: nested(function, part) for key, part in x.items()}
     if isinstance(x, list | tuple):
-        return (list if isinstance(x, list) else tuple)(nested(function, part) for part in x)
+        remake = getattr(x, "_make", list if isinstance(x, list) else tuple)
+        return remake(nested(function, part) for part in x)
     return function(x)

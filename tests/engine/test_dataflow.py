@@ -89,3 +89,48 @@ def test_it_can_be_drawn(session):
     w.initializer.run()
     assert "&lt;x&gt;" in session.graph.draw().svg()
     assert "δ 24" in session.draw(loss, {x: 2}).source
+
+
+def test_a_variable_may_start_from_another(session):
+    w = df.Variable(2.0)
+    double = df.Variable(w * 2 + df.Variable(np.zeros_like(w)))
+    for _ in range(2):
+        df.global_variables_initializer().run()
+        assert session.run([w, double]) == [2, 4]
+        w.assign(7.0).run()
+
+
+def test_a_drawn_pass_goes_through_a_gradient(session):
+    w = df.Variable(3.0, name="w")
+    (slope,) = df.gradients(w**3, w)
+    w.initializer.run()
+    assert "δ 19" in session.draw(slope + w).source
+
+
+def test_habits_from_tensorflow(session):
+    x, w = df.placeholder(np.float32, [None]), df.Variable(np.float32(1))
+    other = df.Session()
+    with other.as_default():
+        df.group([w.initializer]).run()
+        with other:
+            assert df.gradients([x * w, w * w], w)[0].eval({x: [1, 2]}) == 5
+        assert ((x > 0) & ~(x > 1) | (x > 2)).eval({x: [0, 1, 2, 3]}).tolist() == [0, 1, 0, 1]
+        assert (w * 2).eval({w: 3}).dtype == (x * w).dtype == np.float32
+    assert (x != w, x == w, x.squeeze().shape) == (True, False, (None,))
+    other.close()
+    with pytest.raises(RuntimeError, match="uninitialised"):
+        other.run(w)
+
+
+def test_mistakes_are_named_while_building(session):
+    w = df.Variable(np.ones(3), name="weights")
+    mistakes = {
+        r"shape \(\) to 'weights'": lambda: w.assign(w.sum()),
+        "or None for any": lambda: df.placeholder(float, [-1, 2]),
+        "group takes symbols": lambda: df.group(w, None),
+        "stays the default": df.reset_default_graph,
+        "'weights' has none yet": lambda: ag.Tensor(1.0) * w,
+    }
+    for message, mistake in mistakes.items():
+        with pytest.raises((RuntimeError, ValueError, TypeError), match=message):
+            mistake()
