@@ -24,7 +24,7 @@ from autograd.graph import (
     tracking,
 )
 from autograd.numpy_api.arguments import as_operand
-from autograd.ops import Operand, Rule
+from autograd.ops import Operand, Rule, recorder
 from autograd.tensor import Tensor
 from autograd.value import Value
 
@@ -71,7 +71,7 @@ def jacobian(f: Rule, argnums: Argnums = 0) -> Rule:
         rows = [call.gradients(call.element(index)) for index in np.ndindex(call.output.shape)]
         return call.returned(
             [
-                as_operand([row[i] for row in rows]).reshape(call.output.shape + variable.shape)
+                _shaped([row[i] for row in rows], call.output.shape + variable.shape)
                 for i, variable in enumerate(call.variables)
             ]
         )
@@ -95,6 +95,8 @@ def gradients(root: Any, wanted: Sequence[Node], symbolic: bool) -> list[Any]:
         order = downstream(topological_order(root, born_since=oldest), wanted)
         if order:
             seed = np.ones(root.shape, root.dtype) if isinstance(root, Tensor) else 1.0
+            if isinstance(root, Value) and not symbolic and (tape := recorder.get()):
+                seed = tape.number(tape.array(seed))
             grads = backpropagate(order, seed, _as_nodes if symbolic else as_numbers)
     return [grads[node] if node in grads else _zero_like(node) for node in wanted]
 
@@ -152,13 +154,17 @@ class _Call:
         if self.symbolic:  # a constant gradient joins the graph too, with the derivative 0
             found = {n: g if is_tracked(g) else ops.where(True, g, n) for n, g in found.items()}
         return [
-            found[v] if isinstance(v, Tensor) else np.reshape([found[n] for n in v.flat], v.shape)
+            found[v] if isinstance(v, Tensor) else _shaped([found[n] for n in v.flat], v.shape)
             for v in self.variables
         ]
 
     def returned(self, results: Sequence[Any]) -> Any:
         plain = [r if isinstance(r, Node) else _plain(r) for r in results]
         return tuple(plain) if self.several else plain[0]
+
+
+def _shaped(parts: list[Any], shape: ops.Shape) -> Any:
+    return as_operand(parts).reshape(shape)
 
 
 def _plain(x: Any) -> Any:
@@ -174,7 +180,7 @@ def _variable(arg: Any, as_values: bool) -> Any:
     arg = as_operand(arg)
     if isinstance(arg, Tensor) or not as_values:
         return _fresh(arg, Tensor)
-    return np.reshape([_fresh(element, Value) for element in arg.flat], arg.shape)
+    return np.reshape([_fresh(element, Value) for element in arg.ravel().tolist()], arg.shape)
 
 
 def _fresh(x: Any, kind: type[Tensor | Value]) -> Any:

@@ -34,6 +34,7 @@ class Recording:
         self.guards.names |= {"wrap": wrap, "Value": Value, "cut_off": cut_off}
         self.stores = [line for change in tape.changes() for line in self._store(*change)]
         self.returned = self._rebuilt(result)
+        tape.drop_unused_captures(self.outputs)
         self.source = ""
         self.replay: Callable[[list[Any]], Any] | None = None
 
@@ -66,7 +67,7 @@ class Recording:
             return f"np.array({self._rebuilt(x.ravel().tolist())}, object).reshape({x.shape})"
         if isinstance(x, TracedList):
             return f"{self._output(x)}.tolist()"
-        if isinstance(x, Traced | np.ndarray):
+        if isinstance(x, Traced) or type(x) is np.ndarray:
             return self._plain(x)
         if type(x) is dict or type(x) is OrderedDict:
             items = "".join(f"{name(key)}: {self._rebuilt(part)}, " for key, part in x.items())

@@ -1,7 +1,8 @@
 """The tape: every op of one call, in order, with the numbers that it gave."""
 
 import operator
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -52,7 +53,7 @@ class Tape:
         """The arrays among the function's variables."""
         self._fixed: set[Instruction] = set()
         self._latest: dict[int, Instruction] = {}
-        self.dice = Dice()
+        self.dice, self.thread = Dice(), threading.get_ident()
         self.replayable = True
         self.altered = ""
         """The name of some Python state that the function has changed."""
@@ -123,6 +124,13 @@ class Tape:
     def traced(self, x: Any) -> Any:
         operand = self.operand(x)
         return Traced(self, operand) if type(operand) is Instruction else operand
+
+    def drop_unused_captures(self, outputs: Iterable[Instruction]) -> None:
+        """An array that merely lay within the function's reach is no part of what it did."""
+        unused = self.captured.difference(outputs)
+        for x in self.instructions if unused else ():
+            unused.difference_update(x.sources())
+        self.instructions = [x for x in self.instructions if x not in unused]
 
     def _key_part(self, part: Any) -> Any:
         if not isinstance(part, Traced | np.ndarray):

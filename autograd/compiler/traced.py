@@ -2,6 +2,7 @@
 
 import math
 import operator
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NoReturn, Self
 
@@ -64,7 +65,7 @@ class Traced(ArrayMethods):
     def _release(self, to: str) -> Any:
         if self.is_recording:
             return self.tape.fixed(self.instruction, to)
-        return self.instruction.value
+        return untraced(self)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not hasattr(np.ndarray, name):
@@ -79,6 +80,9 @@ class Traced(ArrayMethods):
 
     def __index__(self) -> int:
         return operator.index(self._release("Using it as a count, a size or the end of a slice"))
+
+    def __hash__(self) -> int:
+        return hash(self._release("Looking it up in a dict or a set"))
 
     def __format__(self, spec: str) -> str:
         return format(self._release("Printing it"), spec)
@@ -171,6 +175,12 @@ class TracedList(Traced):
     def __iter__(self) -> Iterator[Any]:
         return iter(self.tolist()) if self.ndim == 1 else super().__iter__()
 
+    def _apply(self, op: Op, args: Sequence[Any], params: Params) -> Any:
+        compared = op.elementwise and not op.rules and len(args) == 2
+        if compared and all(isinstance(x, TracedList | list | tuple) for x in args):
+            raise JitError.reading("Comparing two lists")
+        return super()._apply(op, args, params)
+
     def _binary(self, op: Op, a: Any, b: Any) -> Any:
         if all(isinstance(x, TracedList | list | tuple | int) for x in (a, b)):
             raise JitError(
@@ -180,7 +190,10 @@ class TracedList(Traced):
 
 
 def untraced(x: Any) -> Any:
-    return x.instruction.value if isinstance(x, Traced) else x
+    if not isinstance(x, Traced):
+        return x
+    # The tape misses what another thread does with them, and that may be part of the function.
+    return x.instruction.value if x.tape.thread == threading.get_ident() else x.peek()
 
 
 def boxed(x: Any) -> Any:

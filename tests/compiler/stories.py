@@ -263,6 +263,7 @@ def higher_derivatives(jit):
     functions = [
         ag.hessian(lambda x: np.tanh(x).prod()),
         ag.jacobian(np.cumsum),
+        ag.grad(lambda x: x[0] * x[1] * ag.Value(2.0)),
         lambda x: ag.grad(ag.grad(lambda t: np.sin(t) * t))(x[0]),
     ]
     for f in map(jit, functions):
@@ -283,12 +284,3 @@ def a_long_chain_of_values(jit):
         return total
 
     yield [(f(k / 3), w.grad) for k in range(4)]
-
-
-@story
-def positions_from_a_captured_array(jit):
-    order, parts = np.array([1, 0]), [ag.Tensor(1.0), ag.Tensor(5.0)]
-    f = jit(lambda x: [x * parts[i] for i in order])
-    for k in range(8):
-        order[0] = k < 4
-        yield f(X)

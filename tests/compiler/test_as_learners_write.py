@@ -47,6 +47,36 @@ def test_arrays_in_attributes_stay_live_without_recording_again():
     assert trainer.step.recordings == recordings
 
 
+def test_positions_from_a_captured_array():
+    order, parts = np.array([1, 0]), [2.0, 5.0]
+    f = warmed(ag.jit(lambda x: [x * parts[i] for i in order]), 1.0)
+    order[0] = 0
+    assert f(1.0) == [2, 2]
+
+
+def test_a_large_whole_number(jit):
+    f = warmed(jit(lambda x, n: (x + 10**20, x * n)), np.ones(2), 10**20)
+    assert [part.tolist() for part in f(np.ones(2), 10**20)] == [[1e20, 1e20]] * 2
+
+
+def test_a_masked_array_keeps_its_mask():
+    x = np.ma.array([1.0, 2.0], mask=[True, False])
+    assert warmed(ag.jit(lambda x: x * 2), x)(x).tolist() == [None, 4]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        lambda i, row: {0: 1.0}.get(i, 2.0),
+        lambda i, row: i in {0, 1},
+        lambda i, row: row == [0, 1],
+    ],
+)
+def test_looking_a_number_up_is_refused(body):
+    with pytest.raises(ag.JitError, match="numbers of one call"):
+        ag.jit(body)(0, [0, 1])
+
+
 def test_a_mask_can_be_copied():
     assert warmed(ag.jit(lambda x: (x > 0).copy()), X)(X).sum() == 4
 
@@ -145,6 +175,12 @@ def test_other_threads_see_numbers_while_one_records():
             done.set()
         assert (first.result().item(), second.result().item()) == (3, 9)
     assert (type(table), type(w.data), f(4.0).item()) == (np.ndarray, np.ndarray, 12)
+
+
+def test_work_that_is_handed_to_another_thread_is_never_stale():
+    with ThreadPoolExecutor(1) as pool:
+        f = warmed(ag.jit(lambda x: x + pool.submit(np.sum, x).result()), np.ones(2))
+        assert f(np.zeros(2)).tolist() == [0, 0]
 
 
 def test_memory_stays_flat(jit):
