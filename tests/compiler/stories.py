@@ -187,7 +187,7 @@ def dtypes_beside_numbers(jit):
 
     f = jit(f)
     for dtype in (np.float32, np.float16, np.int8):
-        yield [f(X.astype(dtype), t) for t in (1.0, 4.0, 16.0)]
+        yield [f((X * 7).round().astype(dtype), t) for t in (1.0, 4.0, 16.0)]
 
 
 @story
