@@ -89,11 +89,9 @@ class Jitted:
         if recorder.get() or differentiating.get():  # the caller needs to see every op
             return self._function(*args, **kwargs)
         leaves: list[Any] = []
-        key = (
-            tracking.get(),
-            (kwargs and signature(kwargs, leaves)) or None,
-            *[signature(x, leaves) for x in args],
-        )
+        key: tuple[Any, ...] = (tracking.get(), signature(kwargs, leaves) if kwargs else None)
+        for x in args:
+            key += (signature(x, leaves),)
         for recording in self._variants.get(key, ()):
             if recording.replay and (result := recording.replay(leaves)) is not _MISSED:
                 self._latest = recording

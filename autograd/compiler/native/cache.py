@@ -53,7 +53,12 @@ def _checksum(folder: Path) -> bytes:
 def _build(name: str, source: str, signatures: Signatures, file: Path | None) -> dict[str, Any]:
     module = sys.modules[name] = ModuleType(name)  # numba looks it up when it loads from the cache
     exec(compile(source, str(file or name), "exec"), vars(module))
-    options = {"cache": file is not None, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+    options = {
+        "cache": file is not None,
+        "error_model": "numpy",
+        "no_cfunc_wrapper": True,
+        "_nrt": False,
+    }
     return {
         function: numba.njit(tuple(_type(*argument) for argument in arguments), **options)(
             getattr(module, function)

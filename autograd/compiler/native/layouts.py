@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.program import TAKE, VIEWS, Instruction, Program
+from autograd.compiler.program import TAKE, VIEWS, Instruction, Program, value_of
 from autograd.ops import Shape
 
 REDUCTIONS = {ops.reduce_sum: ops.add, ops.overlap_add: ops.add, ops.matmul: ops.add}
@@ -78,6 +78,10 @@ class Layouts:
         if op is None or x in self.views or not _is_supported(x):
             return False
         if not all(source.is_number or _is_supported(source) for source in x.sources()):
+            return False
+        # Python's whole numbers have no upper limit, and a live one may pass int64's at any call.
+        whole = [arg for arg in x.args if type(value_of(arg)) is int]
+        if any(type(arg) is Instruction or abs(arg) >> 62 for arg in whole):
             return False
         floats = x.value.dtype.kind == "f"
         if op in _CHEAP:
