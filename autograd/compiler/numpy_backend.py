@@ -1,5 +1,6 @@
 """Write a program as straight-line numpy, which reuses the memory of what it no longer needs."""
 
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Callable
@@ -105,7 +106,7 @@ class Writer:
         if op is ITEM:
             return f"{first}.item({params['position']})"
         if x.is_number:
-            return f"{self.text(op)}({everything})"
+            return f"{self.names.name(_on_floats(op) if op.elementwise and not params and all(s.is_number for s in x.sources()) else op, op.name)}({everything})"
         if op is ops.matmul and not ops.is_long(*map(value_of, x.args)):
             return (
                 f"{first}.dot({rest[0]})"
@@ -161,6 +162,19 @@ class Writer:
             name = self._known[key] = self._known.get(key) or self.names.name(array, hint)
         self._notes[f"# {name} is {about}, as {array.dtype}\n"] = None
         return name
+
+
+@functools.cache
+def _on_floats(op: ops.Op) -> Callable[..., Any]:
+    """The op, without the time that it takes to look at what it was given."""
+
+    def quickly(*numbers: Any) -> Any:
+        try:
+            return op.scalar(*numbers)
+        except (ArithmeticError, ValueError):
+            return op(*numbers)
+
+    return quickly
 
 
 def _is_small_matrix(x: Instruction) -> bool:

@@ -5,6 +5,7 @@
 """
 
 import inspect
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -38,7 +39,10 @@ def compiled(program: Program) -> tuple[Callable[..., Any], str]:
     functions = cache.compiled(loops, {each.name: each.signature for each in kernels.values()})
 
     # To the numpy code around it, a kernel is one call that uses all of its inputs.
-    calls = {i: Instruction(CALL, kernel.inputs, {}, None) for i, kernel in kernels.items()}
+    calls = {
+        i: Instruction(CALL, [*kernel.inputs, *kernel.overwrites.values()], {}, None)
+        for i, kernel in kernels.items()
+    }
     order: list[Instruction] = []
     for i, stage in enumerate(stages):
         order += [calls[i]] if i in calls else [x for x in stage if x in wanted]
@@ -66,11 +70,23 @@ def _kernels(
     for x in reversed(program.instructions):
         if x in wanted and not layouts.is_native(x):
             wanted.update(x.sources())
+    lifetimes, users = (
+        Lifetimes(program, program),
+        defaultdict[Instruction, list[Instruction]](list),
+    )
+    for x in program:
+        for source in x.sources():
+            users[source].append(x)
+    spare = {
+        x: users[x]
+        for x in users
+        if lifetimes.owner[x] is x and lifetimes.is_ours(x) and x not in program.outputs
+    }
     kernels = {}
     for i in reversed(range(1, len(stages), 2)):
         if stages[i]:
-            kernels[i] = Kernel(f"loops_{i // 2}", stages[i], layouts, wanted)
-            wanted.update(kernels[i].inputs)
+            kernels[i] = Kernel(f"loops_{i // 2}", stages[i], layouts, wanted, spare)
+            wanted.update(kernels[i].inputs, kernels[i].overwrites.values())
     return dict(reversed(kernels.items())), wanted
 
 
@@ -86,9 +102,10 @@ def _write_call(
         args.append(writer.text(x) + turned if sure else f"{dense}({writer.text(x)}{turned})")
     for x in kernel.outputs:
         name, order = writer.declare(x), layouts.order(x)
-        writer.lines.append(
-            f"{name} = {empty}({tuple(x.shape[i] for i in order)}, {writer.text(x.value.dtype)})"
-        )
+        memory = f"{empty}({tuple(x.shape[i] for i in order)}, {writer.text(x.value.dtype)})"
+        if old := kernel.overwrites.get(x):
+            memory = f"{dense}({writer.text(old)})"
+        writer.lines.append(f"{name} = {memory}")
         args.append(name)
         if not layouts.is_plain(x):
             afterwards.append(f"{name} = {name}.transpose{tuple(np.argsort(order).tolist())}")

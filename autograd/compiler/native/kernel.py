@@ -24,8 +24,14 @@ from autograd.ops import Shape
 
 class Kernel:
     def __init__(
-        self, name: str, stage: list[Instruction], layouts: Layouts, wanted: Collection[Instruction]
+        self,
+        name: str,
+        stage: list[Instruction],
+        layouts: Layouts,
+        wanted: Collection[Instruction],
+        spare: dict[Instruction, list[Instruction]],
     ) -> None:
+        """`spare` has the arrays that may be overwritten once they are used, each with its users."""
         self.name, self.layouts = name, layouts
         self.loops: list[Loop] = []
         self.place: dict[Instruction, int] = {}  # which loop computes it
@@ -34,9 +40,14 @@ class Kernel:
             self._join_a_loop(x)
             stored |= {self._root(s) for s in x.sources() if not self._in_register(s, x)}
         roots = dict.fromkeys(self._root(source) for x in stage for source in x.sources())
-        self.inputs = [x for x in roots if x not in self.place]
         self.outputs = [x for x in stage if x in wanted]
+        self.overwrites = {x: old for x in self.outputs if (old := self._spare(x, stage, spare))}
+        """Outputs that go into the memory of an input."""
+        self.inputs = [
+            x for x in roots if x not in self.place and x not in self.overwrites.values()
+        ]
         self.memory = {x: (f"p{i}", 0) for i, x in enumerate([*self.inputs, *self.outputs])}
+        self.memory |= {old: self.memory[x] for x, old in self.overwrites.items()}
         self.scratch: Counter[np.dtype[Any]] = Counter()
         self.memory |= {x: self._reserve(x.value) for x in stage if x in stored and x not in wanted}
         self.registers = {x: f"v{i}" for i, x in enumerate(stage)}
@@ -67,6 +78,27 @@ class Kernel:
 
     def _root(self, x: Instruction) -> Any:
         return self.layouts.views[x].root if x in self.layouts.views else x
+
+    def _spare(
+        self, x: Instruction, stage: list[Instruction], spare: dict[Instruction, list[Instruction]]
+    ) -> Instruction | None:
+        """An input whose every element has been read, in this same loop, by the time `x` has one."""
+        if not (x.op and x.op.elementwise and x.shape and self.layouts.is_plain(x)):
+            return None
+        before = {each for each in stage[: stage.index(x) + 1] if self.place[each] == self.place[x]}
+        for old, users in spare.items():
+            alike = (old.shape, old.value.dtype) == (
+                x.shape,
+                x.value.dtype,
+            ) and self.layouts.is_plain(old)
+            if (
+                alike
+                and old not in self.place
+                and all(u in before and u.op and u.op.elementwise for u in users)
+            ):
+                del spare[old]
+                return old
+        return None
 
     def _reserve(self, like: Any) -> tuple[str, int]:
         offset = self.scratch[like.dtype]
