@@ -31,7 +31,7 @@ MODELS = {
         "SGD",
         0.01,
     ),
-    # Nothing was tuned to these.
+    # Other shapes, to show how far the ratios carry.
     "narrow": ([(8, 12), "tanh", (12, 12), "tanh", (12, 3)], (8,), 16, "labels", "Adam", 1e-4),
     "digits": ([(64, 48), "relu", (48, 10)], (64,), 32, "labels", "SGD", 0.01),
     "deep": ([*[(32, 32), "tanh"] * 6, (32, 1)], (32,), 64, "mse", "SGD", 0.01),
