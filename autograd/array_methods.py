@@ -15,7 +15,29 @@ def _method(function: Rule) -> Rule:
     return numpy_api.FUNCTIONS[function]
 
 
-class ArrayMethods(Arithmetic):
+class ArrayOperators(Arithmetic):
+    """The operators that a single number lacks."""
+
+    __slots__ = ()
+
+    def __matmul__(self, other: Any) -> Self:
+        return self._binary(ops.matmul, self, other)
+
+    def __rmatmul__(self, other: Any) -> Self:
+        return self._binary(ops.matmul, other, self)
+
+    def __and__(self, other: Any) -> Self:
+        return self._binary(ops.bitwise_and, self, other)
+
+    def __or__(self, other: Any) -> Self:
+        return self._binary(ops.bitwise_or, self, other)
+
+    def __invert__(self) -> Self:
+        inverted: Self = ops.invert(self)
+        return inverted
+
+
+class ArrayMethods(ArrayOperators):
     """Everything here comes from `shape`, `dtype` and `_apply`."""
 
     __slots__ = ()
@@ -60,22 +82,6 @@ class ArrayMethods(Arithmetic):
             "t[...] = ... would change numbers that the graph may still need. For a new tensor, "
             "write np.where(mask, new, t). To edit a weight, write t.data[...] = ..."
         )
-
-    def __matmul__(self, other: Any) -> Self:
-        return self._binary(ops.matmul, self, other)
-
-    def __rmatmul__(self, other: Any) -> Self:
-        return self._binary(ops.matmul, other, self)
-
-    def __and__(self, other: Any) -> Self:
-        return self._binary(ops.bitwise_and, self, other)
-
-    def __or__(self, other: Any) -> Self:
-        return self._binary(ops.bitwise_or, self, other)
-
-    def __invert__(self) -> Self:
-        inverted: Self = ops.invert(self)
-        return inverted
 
     def __array_function__(
         self, function: Rule, types: object, args: Sequence[Any], kwargs: Mapping[str, Any]

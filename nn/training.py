@@ -87,14 +87,22 @@ def fit(
     name of a back end.
     """
     counts(0, epochs=epochs)
-    counts(patience=1 if patience is None else patience)
+    counts(
+        **{
+            k: n
+            for k, n in {"patience": patience, "batch_size": batch_size}.items()
+            if n is not None
+        }
+    )
     if validation is not None and len(validation) != 2:
         raise ValueError("validation is a pair, (x, y). nn.data.split sets one aside.")
     if patience and validation is None:
         raise ValueError("patience watches the validation loss. Give validation=(x, y) too.")
     held_out = validation and checked(*validation)
-    trainer = _Trainer(model, loss_fn, optimizer, checked(x, y))
-    steps = epochs * math.ceil(len(trainer.data[0]) / max(batch_size or math.inf, 1) or 1)
+    # Row by row in memory, or taking a batch would copy all of a DataFrame's array each time.
+    x, y = map(np.ascontiguousarray, checked(x, y))
+    trainer = _Trainer(model, loss_fn, optimizer, (x, y))
+    steps = epochs * math.ceil(len(x) / (batch_size or len(x)))
     trainer.step = accelerated(trainer.step, (model, loss_fn, optimizer), steps, jit)
     history, best, callbacks = trainer.history, trainer.safe, list(callbacks)
     bar = _bar(epochs, progress)
@@ -145,8 +153,8 @@ class _Trainer:
         if replaced or not any(parameter.requires_grad for parameter in held & own):
             raise ValueError(
                 "The optimizer holds no parameter of this model that can learn, or lacks a "
-                "new layer's. Make it from "
-                "model.parameters(), after replacing any layers, and leave some of them unfrozen."
+                "new layer's. Make it from model.parameters(), after replacing any layers, and "
+                "leave some of them unfrozen."
             )
         self.model, self.loss_fn, self.optimizer, self.data = model, loss_fn, optimizer, data
         self.nodes = [*optimizer.parameters(), *model.buffers(), *optimizer.memory_nodes().values()]

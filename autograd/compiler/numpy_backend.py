@@ -106,7 +106,8 @@ class Writer:
         if op is ITEM:
             return f"{first}.item({params['position']})"
         if x.is_number:
-            return f"{self.names.name(_on_floats(op) if op.elementwise and not params and all(s.is_number for s in x.sources()) else op, op.name)}({everything})"
+            plain = op.elementwise and not params and all(s.is_number for s in x.sources())
+            return f"{self.names.name(_on_floats(op) if plain else op, op.name)}({everything})"
         if op is ops.matmul and not ops.is_long(*map(value_of, x.args)):
             return (
                 f"{first}.dot({rest[0]})"

@@ -10,10 +10,8 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
-from autograd import ops
-from autograd.array_methods import ArrayMethods
+from autograd.array_methods import ArrayMethods, ArrayOperators
 from autograd.graph import Node, setting
-from autograd.operators import Arithmetic
 from autograd.ops import Op, Params, Rule
 from autograd.show import Picture, notation, scene
 from autograd.show.scene import FAINT, Arrow, Card, Scene, Span, line
@@ -91,7 +89,7 @@ def reset_default_graph() -> None:
     _global[0] = Graph()
 
 
-class Symbol(Arithmetic):
+class Symbol(ArrayOperators):
     """It has a Tensor's operators, methods and numpy functions, but each only adds to the graph."""
 
     op = None
@@ -169,21 +167,6 @@ class Symbol(Arithmetic):
 
     def __getitem__(self, key: Any) -> Any:
         return apply(operator.getitem, self, key, name="index")
-
-    def __matmul__(self, other: Any) -> Self:
-        return self._binary(ops.matmul, self, other)
-
-    def __rmatmul__(self, other: Any) -> Self:
-        return self._binary(ops.matmul, other, self)
-
-    def __and__(self, other: Any) -> Self:
-        return self._binary(ops.bitwise_and, self, other)
-
-    def __or__(self, other: Any) -> Self:
-        return self._binary(ops.bitwise_or, self, other)
-
-    def __invert__(self) -> Any:
-        return ops.invert(self)
 
     # As in TensorFlow 1, two symbols are equal if they are the same one. np.equal goes by value.
 
