@@ -41,7 +41,7 @@ def test_a_related_source_beats_a_start_from_scratch_and_an_unrelated_one_does_n
     model, (x, y) = lesson["model"], lesson["draws"][0]
     lesson["loss_fn"](model(x), y).backward()
     assert [p.grad is not None for p in model.parameters()] == [False] * 4 + [True] * 2
-    assert "no δ comes this far" in lesson["picture"].svg()
+    assert "no δ comes this far" in nn.draw(model, lesson["loss_fn"], x, y).svg()
     lesson["train"](model, x, y, epochs=2)
     for frozen, source in zip(model[:-1].parameters(), lesson["body"].parameters(), strict=True):
         np.testing.assert_array_equal(frozen.numpy(), source.numpy())
