@@ -9,8 +9,9 @@ import numpy as np
 
 from autograd.compiler import numpy_backend
 from autograd.compiler.guards import PLAIN, same
+from autograd.compiler.lifetimes import Lifetimes
 from autograd.compiler.nodes import NodeTape, cut_off
-from autograd.compiler.program import VIEWS, Instruction, Program
+from autograd.compiler.program import Instruction, Program
 from autograd.compiler.scalars import vectorised
 from autograd.compiler.simplify import simplified
 from autograd.compiler.traced import Traced, TracedList
@@ -92,7 +93,8 @@ class Recording:
 
     def _handed_out(self, program: Program) -> list[str]:
         """Lines that give each plain array memory that no node and no other result has."""
-        owners = dict(zip(self.outputs, map(_owner, program.outputs), strict=True))
+        owner = Lifetimes(program, program).owner
+        owners = dict(zip(self.outputs, map(owner.get, program.outputs), strict=True))
         holders = Counter([*owners.values(), *(owners[x] for x in self.bare.values())])
         in_nodes = set(re.findall(r"\w+", " ".join([*self.stores, self.returned])))
         finals = dict(zip(self.outputs, program.outputs, strict=True))
@@ -200,10 +202,3 @@ class Recording:
 
     def text(self) -> str:
         return self.source or numpy_backend.compiled(self.program())[1]
-
-
-def _owner(x: Instruction) -> Instruction:
-    """The instruction in whose memory this one may lie."""
-    while x.op in VIEWS and type(x.args[0]) is Instruction:
-        x = x.args[0]
-    return x

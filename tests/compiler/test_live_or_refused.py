@@ -248,3 +248,13 @@ def test_the_cache_is_used_and_damage_costs_only_time(tmp_path, monkeypatch):
     assert not run()
     monkeypatch.setenv("XDG_CACHE_HOME", str(machine_code))  # no folder can be made in a file
     assert not run()
+
+
+def test_a_returned_einsum_view_shares_no_memory_with_a_returned_tensor(jit):
+    def f(x):
+        doubled = x * 2
+        return ag.Tensor(doubled), np.einsum("ij->ji", doubled)
+
+    tensor, view = warmed(jit(f), np.ones((2, 3)))(np.ones((2, 3)))
+    view[:] = 0
+    assert tensor.numpy().tolist() == [[2, 2, 2]] * 2
