@@ -15,7 +15,7 @@ from nn import state
 from nn.data.samples import checked
 from nn.module import Call, Module, calls
 from nn.randomness import own_generator
-from nn.running import LossFunction, as_array, is_scalar, on_batches
+from nn.running import LossFunction, as_array, on_batches, require_model
 
 
 @contextmanager
@@ -124,7 +124,7 @@ def diagnose(model: Module, loss_fn: LossFunction, x: Any, y: Any) -> Findings:
 
 
 def _require_parameters(model: Module) -> None:
-    is_scalar(model)  # refuses what is not a model
+    require_model(model)
     if not model.parameters():
         raise ValueError(
             f"This {type(model).__name__} has no parameters, so no delta flows through it. Keep "

@@ -24,9 +24,13 @@ class Score(NamedTuple):
     """The share of right answers. It is None unless the targets are classes."""
 
 
-def is_scalar(model: Module) -> bool:
+def require_model(model: object) -> None:
     if not isinstance(model, Module):
         raise TypeError(f"Expected a model, an nn.Module, and got a {type(model).__name__}.")
+
+
+def is_scalar(model: Module) -> bool:
+    require_model(model)
     return any(isinstance(parameter, Value) for parameter in model.parameters())
 
 

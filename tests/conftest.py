@@ -32,6 +32,15 @@ def need(module):
         missing(module)
 
 
+def downloaded(name):
+    import nn  # only now, so that numpy finds the thread counts above
+
+    try:
+        return getattr(nn.data, name.replace("-", "_"))(download=False)
+    except FileNotFoundError:
+        missing(f"{name} in CHALKGRAD_DATA")
+
+
 @pytest.fixture(scope="session")
 def torch():
     torch = need("torch")

@@ -1,23 +1,18 @@
-from functools import partial
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import nn
-from tests.conftest import missing
+from tests.conftest import downloaded
 from tests.demos.lessons import run_lesson
 
 pytestmark = pytest.mark.slow
 run_afresh = run_lesson.__wrapped__  # a cached run may have had other data
 
 
-def test_the_classic_recipe_reads_mnist_and_the_repairs_gain(monkeypatch):
-    monkeypatch.setattr(nn.data, "mnist", partial(nn.data.mnist, download=False))
-    try:
-        nn.data.mnist()
-    except OSError:
-        missing("MNIST")
+def test_the_classic_recipe_reads_mnist_and_the_repairs_gain():
+    downloaded("mnist")
     lesson = run_afresh("08_digits")
 
     assert lesson["x"].shape == (50_000, 784)

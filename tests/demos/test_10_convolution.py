@@ -1,23 +1,18 @@
-from functools import partial
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import nn
-from tests.conftest import missing
+from tests.conftest import downloaded
 from tests.demos.lessons import run_lesson
 
 pytestmark = pytest.mark.slow
 run_afresh = run_lesson.__wrapped__  # a cached run may have had other data
 
 
-def test_three_epochs_read_mnist_and_dropout_curbs_overfitting(monkeypatch):
-    monkeypatch.setattr(nn.data, "mnist", partial(nn.data.mnist, download=False))
-    try:
-        nn.data.mnist()
-    except OSError:
-        missing("MNIST")
+def test_three_epochs_read_mnist_and_dropout_curbs_overfitting():
+    downloaded("mnist")
     lesson = run_afresh("10_convolution")
     model = lesson["model"]
 

@@ -1,24 +1,18 @@
-from functools import partial
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import nn
-from tests.conftest import missing
+from tests.conftest import downloaded
 from tests.demos.lessons import run_lesson
 
 pytestmark = pytest.mark.slow
 run_afresh = run_lesson.__wrapped__  # a cached run may have had other data
 
 
-def test_a_related_source_beats_a_start_from_scratch_and_an_unrelated_one_does_not(monkeypatch):
-    for name in ("mnist", "fashion_mnist"):
-        monkeypatch.setattr(nn.data, name, partial(getattr(nn.data, name), download=False))
-    try:
-        nn.data.mnist()
-    except OSError:
-        missing("MNIST")
+def test_a_related_source_beats_a_start_from_scratch_and_an_unrelated_one_does_not():
+    downloaded("mnist")
     lesson = run_afresh("11_transfer_learning")
     scores = lesson["scores"]
     gains = {name: each - scores["from scratch"] for name, each in scores.items()}

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import nn
-from tests.conftest import missing
 
 
 @pytest.fixture(autouse=True)
@@ -15,13 +14,6 @@ def seeded_and_offline(monkeypatch):
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
-
-
-def downloaded(name):
-    try:
-        return getattr(nn.data, name.replace("-", "_"))(download=False)
-    except FileNotFoundError:
-        missing(f"{name} in CHALKGRAD_DATA")
 
 
 def classifier(inputs=2, hidden=8, outputs=1):

@@ -8,8 +8,8 @@ import pytest
 
 import nn
 from nn.data import images
-from tests.conftest import need
-from tests.networks.conftest import classifier, downloaded
+from tests.conftest import downloaded, need
+from tests.networks.conftest import classifier
 
 
 def test_mnist():

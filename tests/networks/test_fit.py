@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import nn
-from tests.networks.conftest import classifier, downloaded, same
+from tests.conftest import downloaded
+from tests.networks.conftest import classifier, same
 
 
 def train(model, data, epochs, lr=0.5, loss_fn=None, **options):

@@ -7,7 +7,7 @@ import pytest
 import nn
 from nn.cli import main
 from nn.cli.train import RECIPES, prepare, settings_for
-from tests.networks.conftest import downloaded
+from tests.conftest import downloaded
 
 FILES = "backward.html backward.png backward.svg curves.png model.safetensors report.html".split()
 

@@ -6,7 +6,7 @@ import pytest
 import autograd as ag
 import nn
 from nn.cli import train
-from tests.conftest import missing
+from tests.conftest import downloaded
 from tests.show.models import Residual, conv_net, stack
 
 slow = pytest.mark.slow
@@ -96,10 +96,7 @@ def test_the_recipes_of_the_command(seed, data):
 @slow
 @pytest.mark.parametrize("data", ["mnist", "fashion-mnist"])
 def test_the_recipes_for_large_data(data):
-    try:
-        getattr(nn.data, data.replace("-", "_"))(download=False)
-    except OSError:
-        missing(data)
+    downloaded(data)
     follow_recipe(data, 0, epochs=2)
 
 

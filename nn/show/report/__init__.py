@@ -15,7 +15,7 @@ from nn.data.samples import checked
 from nn.inspection import undisturbed
 from nn.module import Module
 from nn.optim import Optimizer
-from nn.running import LossFunction, is_scalar, mode
+from nn.running import LossFunction, mode, require_model
 from nn.show.report.moments import Moments
 from nn.training import Diverged, History, fit
 
@@ -45,7 +45,7 @@ def report(
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
         raise ValueError(f"The report is a web page. End its path in .html, not as in {path}.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    is_scalar(model)  # refuses what is not a model
+    require_model(model)
     about = " → ".join(module.describe() for module in (model.children() or [model])[:12])
     loss_name = getattr(loss_fn, "__name__", type(loss_fn).__name__)
     summary = f"{about[:400]} · {loss_name} · {optimizer!r}"  # before a schedule lowers the rate
