@@ -11,7 +11,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+Array = NDArray[Any]
+"""A numpy array of any dtype. Where a rule takes one, a Tensor or a symbol can stand in for it."""
+Numbers = float | Array
+"""What a node holds: a float in a Value, and an array in a Tensor."""
 Rule = Callable[..., Any]
 Params = Mapping[str, Any]
 """An op's settings that are not differentiated, such as `axis`."""
