@@ -9,7 +9,7 @@ import numpy as np
 
 from autograd import enable_grad
 from autograd.show import Findings
-from nn import state
+from nn import interrupts, state
 from nn.acceleration import Step, accelerated
 from nn.arguments import counts
 from nn.data.samples import Samples, batch_rows, checked
@@ -127,8 +127,9 @@ def fit(
                     history.stopped = "callback"
                 trainer.safe = state.snapshot(trainer.nodes)  # a callback may have edited them
                 bar(history)
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interrupt:
         state.assign(trainer.safe)  # it may have come halfway through an update
+        interrupts.pass_on(interrupt)
         history.stopped = "interrupt"
     finally:
         bar(None)
@@ -182,6 +183,7 @@ class _Trainer:
             batches[-2:] = [np.concatenate(batches[-2:])]
         total, right, summed = 0.0, 0.0, is_summed(self.loss_fn)
         for rows in batches:
+            interrupts.check()
             targets = y.take(rows, 0)
             node, output = self.step(x.take(rows, 0), targets)
             if not math.isfinite(loss := node.item()):
