@@ -42,7 +42,6 @@ LINES = {
     "ModuleDict": "A dict of modules. A plain dict works too.",
     "ModuleList": "A list of modules. A plain list works too.",
     "ParameterList": "A list of parameters. A plain list works too.",
-    "LRScheduler": "The base of the schedulers. Call `step()` once an epoch.",
     "CLOTHES": "What Fashion-MNIST's labels stand for.",
     "xor": "The four rows of XOR's truth table.",
     "flatten": "Merge a run of axes into one.",

@@ -8,9 +8,13 @@ from typing import Any
 import numpy as np
 
 from autograd import Node, Tensor, Value, hooks
+from autograd.ops import Numbers
 from nn import state
 
 Group = dict[str, Any]
+"""Some parameters, under "params", and the settings that they are updated with."""
+Parameters = Iterable[Node] | Iterable[Group]
+Memory = dict[str, Numbers]
 
 
 class Optimizer:
@@ -19,19 +23,33 @@ class Optimizer:
     `params` is the parameters, or as in PyTorch a list of dicts, each with "params" and settings.
     """
 
-    def __init__(self, params: Iterable[Any], **defaults: Any) -> None:
+    def __init__(self, params: Parameters, **defaults: object) -> None:
         if isinstance(params, Node) or hasattr(params, "parameters"):
             raise TypeError("An optimizer takes a list of parameters: model.parameters(), or [w].")
-        given = list(params)
-        groups = given if given and isinstance(given[0], dict) else [{"params": given}]
-        self.param_groups = [_checked(defaults, group) for group in groups]
+        self.defaults = defaults
+        self.param_groups: list[Group] = []
         self.state: dict[Node, dict[str, Node]] = {}
+        given = _in_order(params)
+        for group in given if given and isinstance(given[0], dict) else [{"params": given}]:
+            self.add_param_group(group)
         if not self.parameters():
             raise ValueError("There are no parameters to optimize.")
-        if len(set(self.parameters())) < len(self.parameters()):
-            raise ValueError("A parameter is in two groups, and would be updated twice.")
 
-    def update(self, w: Any, grad: Any, memory: dict[str, Any], settings: Group) -> Any:
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(saved)
+        if "defaults" not in saved:  # an older pickle
+            self.defaults = _settings(self.param_groups[0])
+
+    def add_param_group(self, param_group: Group) -> None:
+        """Optimize more parameters: a dict with "params", and any settings of their own."""
+        if not isinstance(param_group, dict) or "params" not in param_group:
+            raise TypeError('A group is a dict, as in {"params": layer.parameters(), "lr": 0.1}.')
+        group = _checked(self.defaults, param_group)
+        if not set(self.parameters()).isdisjoint(group["params"]):
+            raise ValueError("A parameter is in two groups, and would be updated twice.")
+        self.param_groups.append(group)
+
+    def update(self, w: Numbers, grad: Numbers, memory: Memory, settings: Group) -> Numbers:
         """The new value of one parameter. Put new values into `memory`, but write into no array."""
         raise NotImplementedError
 
@@ -39,7 +57,8 @@ class Optimizer:
         """What `memory` holds. "step" is a count, and the rest are like the parameter. All start at 0."""
         return ()
 
-    def parameters(self) -> list[Any]:
+    def parameters(self) -> list[Node]:
+        """The parameters of all the groups."""
         return [parameter for group in self.param_groups for parameter in group["params"]]
 
     @property
@@ -56,9 +75,13 @@ class Optimizer:
             group["lr"] = _setting("lr", rate)
 
     def zero_grad(self, set_to_none: bool = True) -> None:
+        """Clear the gradients. With `set_to_none=False`, those that exist become zeros."""
         for group in self._watched_groups():
             for parameter in group["params"]:
-                parameter.grad = None if set_to_none else np.zeros(np.shape(hooks.read(parameter)))
+                if set_to_none:
+                    parameter.grad = None
+                elif hooks.read_grad(parameter) is not None:
+                    parameter.grad = np.zeros(np.shape(hooks.read(parameter)))
 
     def step(self) -> None:
         """Update every parameter that is not frozen and has a gradient."""
@@ -92,7 +115,7 @@ class Optimizer:
         hooks.watch(self.param_groups)
         return self.param_groups
 
-    def _memory(self, parameter: Any, names: tuple[str, ...]) -> dict[str, Node]:
+    def _memory(self, parameter: Node, names: tuple[str, ...]) -> dict[str, Node]:
         nodes = self.state.setdefault(parameter, {})
         for name in names:
             if name not in nodes:
@@ -115,6 +138,7 @@ class Optimizer:
         }
 
     def state_dict(self) -> dict[str, Any]:
+        """Its kind, its settings and a copy of its memory."""
         groups = [group | {"params": len(group["params"])} for group in self.param_groups]
         return {
             "kind": type(self).__name__,
@@ -139,7 +163,7 @@ class Optimizer:
             group.update(new)
 
     def __repr__(self) -> str:
-        settings = (f"{k}={v}" for k, v in self.param_groups[0].items() if k != "params")
+        settings = (f"{name}={x}" for name, x in _settings(self.param_groups[0]).items())
         return f"{type(self).__name__}({', '.join(settings)})"
 
 
@@ -152,28 +176,39 @@ def _rate(group: Group) -> float:
     return float(group["lr"])  # a numpy float64 would drag float32 weights up with it
 
 
-def _zero(parameter: Any, name: str) -> Node:
-    if name == "step" or isinstance(parameter, Value):
+def _zero(parameter: Node, name: str) -> Node:
+    if name == "step" or not isinstance(parameter, Tensor):
         return Value(0.0, requires_grad=False)
     return Tensor(np.zeros(parameter.shape, parameter.dtype))
+
+
+def _in_order(params: Parameters) -> list[Any]:
+    if isinstance(params, set | frozenset):
+        raise TypeError(
+            "A set's order changes from run to run, so saved state would go to the wrong "
+            "parameters. Give a list."
+        )
+    return list(params)
+
+
+def _settings(group: Group) -> Group:
+    return {name: value for name, value in group.items() if name != "params"}
 
 
 def _checked(defaults: Group, group: Group) -> Group:
     if unknown := group.keys() - defaults.keys() - {"params"}:
         raise TypeError(f"This optimizer has no setting {', '.join(sorted(unknown))}.")
-    params = [group["params"]] if isinstance(group["params"], Node) else list(group["params"])
+    params = [group["params"]] if isinstance(group["params"], Node) else _in_order(group["params"])
     for parameter in params:
         if not isinstance(parameter, Node) or parameter.op is not None:
             raise TypeError(
                 f"Only a leaf Value or Tensor can be optimized, not {repr(parameter)[:60]}."
             )
-    settings = {
-        name: _setting(name, x) for name, x in (defaults | group).items() if name != "params"
-    }
+    settings = {name: _setting(name, x) for name, x in _settings(defaults | group).items()}
     return {"params": list(dict.fromkeys(params)), **settings}
 
 
-def _setting(name: str, value: Any) -> Any:
+def _setting(name: str, value: object) -> object:
     if isinstance(value, bool):
         return value
     if isinstance(value, tuple | list):

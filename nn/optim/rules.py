@@ -1,10 +1,7 @@
 """How each optimizer turns a gradient into a step. Arguments and defaults are PyTorch's."""
 
-from collections.abc import Iterable
-from typing import Any
-
-from autograd.ops import sqrt
-from nn.optim.optimizer import Group, Optimizer
+from autograd.ops import Numbers, sqrt
+from nn.optim.optimizer import Group, Memory, Optimizer, Parameters
 
 
 class SGD(Optimizer):
@@ -12,7 +9,7 @@ class SGD(Optimizer):
 
     def __init__(
         self,
-        params: Iterable[Any],
+        params: Parameters,
         lr: float = 1e-3,
         momentum: float = 0,
         *,
@@ -30,12 +27,13 @@ class SGD(Optimizer):
     def remembers(self, group: Group) -> tuple[str, ...]:
         return ("momentum_buffer",) if group["momentum"] else ()
 
-    def update(self, w: Any, grad: Any, memory: dict[str, Any], settings: Group) -> Any:
+    def update(self, w: Numbers, grad: Numbers, memory: Memory, settings: Group) -> Numbers:
         grad, momentum = _with_decay(grad, w, settings), settings["momentum"]
         if momentum:
             velocity = memory["momentum_buffer"] = momentum * memory["momentum_buffer"] + grad
             grad = grad + momentum * velocity if settings["nesterov"] else velocity
-        return w - settings["lr"] * grad
+        lr: float = settings["lr"]
+        return w - lr * grad
 
 
 class RMSprop(Optimizer):
@@ -43,7 +41,7 @@ class RMSprop(Optimizer):
 
     def __init__(
         self,
-        params: Iterable[Any],
+        params: Parameters,
         lr: float = 1e-2,
         alpha: float = 0.99,
         eps: float = 1e-8,
@@ -57,13 +55,14 @@ class RMSprop(Optimizer):
     def remembers(self, group: Group) -> tuple[str, ...]:
         return ("square_avg", "momentum_buffer") if group["momentum"] else ("square_avg",)
 
-    def update(self, w: Any, grad: Any, memory: dict[str, Any], settings: Group) -> Any:
+    def update(self, w: Numbers, grad: Numbers, memory: Memory, settings: Group) -> Numbers:
         grad, alpha = _with_decay(grad, w, settings), settings["alpha"]
         square = memory["square_avg"] = alpha * memory["square_avg"] + (1 - alpha) * grad * grad
-        step = grad / (sqrt(square) + settings["eps"])
+        step: Numbers = grad / (sqrt(square) + settings["eps"])
         if momentum := settings["momentum"]:
             step = memory["momentum_buffer"] = momentum * memory["momentum_buffer"] + step
-        return w - settings["lr"] * step
+        lr: float = settings["lr"]
+        return w - lr * step
 
 
 class Adam(Optimizer):
@@ -71,7 +70,7 @@ class Adam(Optimizer):
 
     def __init__(
         self,
-        params: Iterable[Any],
+        params: Parameters,
         lr: float = 1e-3,
         betas: tuple[float, float] = (0.9, 0.999),
         eps: float = 1e-8,
@@ -82,10 +81,10 @@ class Adam(Optimizer):
     def remembers(self, group: Group) -> tuple[str, ...]:
         return ("step", "exp_avg", "exp_avg_sq")
 
-    def update(self, w: Any, grad: Any, memory: dict[str, Any], settings: Group) -> Any:
+    def update(self, w: Numbers, grad: Numbers, memory: Memory, settings: Group) -> Numbers:
         return w - self._step(_with_decay(grad, w, settings), memory, settings)
 
-    def _step(self, grad: Any, memory: dict[str, Any], settings: Group) -> Any:
+    def _step(self, grad: Numbers, memory: Memory, settings: Group) -> Numbers:
         beta1, beta2 = settings["betas"]
         t = memory["step"] = memory["step"] + 1
         m = memory["exp_avg"] = beta1 * memory["exp_avg"] + (1 - beta1) * grad
@@ -93,7 +92,9 @@ class Adam(Optimizer):
         # Both means start at 0, so m̂ = m/(1 − β₁ᵗ) and v̂ = v/(1 − β₂ᵗ) scale them up at first.
         # Moved onto lr and eps, those two divisions take no pass over the arrays.
         root = sqrt(1 - beta2**t)
-        return m / (sqrt(v) + settings["eps"] * root) * (settings["lr"] * root / (1 - beta1**t))
+        rate = settings["lr"] * root / (1 - beta1**t)
+        step: Numbers = m / (sqrt(v) + settings["eps"] * root) * rate
+        return step
 
 
 class AdamW(Adam):
@@ -101,7 +102,7 @@ class AdamW(Adam):
 
     def __init__(
         self,
-        params: Iterable[Any],
+        params: Parameters,
         lr: float = 1e-3,
         betas: tuple[float, float] = (0.9, 0.999),
         eps: float = 1e-8,
@@ -109,12 +110,11 @@ class AdamW(Adam):
     ) -> None:
         super().__init__(params, lr, betas, eps, weight_decay)
 
-    def update(self, w: Any, grad: Any, memory: dict[str, Any], settings: Group) -> Any:
-        return w * (1 - settings["lr"] * settings["weight_decay"]) - self._step(
-            grad, memory, settings
-        )
+    def update(self, w: Numbers, grad: Numbers, memory: Memory, settings: Group) -> Numbers:
+        shrink: float = 1 - settings["lr"] * settings["weight_decay"]
+        return w * shrink - self._step(grad, memory, settings)
 
 
-def _with_decay(grad: Any, w: Any, settings: Group) -> Any:
+def _with_decay(grad: Numbers, w: Numbers, settings: Group) -> Numbers:
     """The gradient as if the loss had ½·weight_decay·‖w‖² added."""
     return grad + settings["weight_decay"] * w if settings["weight_decay"] else grad
