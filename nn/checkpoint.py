@@ -6,13 +6,16 @@ metadata has `chalkgrad_format`, `training` (JSON) and `checksum` (a CRC-32 of a
 
 import json
 import os
-import uuid
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from autograd.ops import Array
 from nn import state
+from nn.files import replacing
 from nn.module import Module
 from nn.optim import Optimizer
 from nn.optim.lr_scheduler import LRScheduler
@@ -20,6 +23,9 @@ from nn.randomness import generator
 
 FORMAT = 1
 _OPTIMIZER = "optimizer/"
+_NUMPY_HAS = {"BOOL", "I8", "I16", "I32", "I64", "U8", "U16", "U32", "U64", "F16", "F32", "F64"}
+
+_Training = dict[str, Any]  # as JSON holds it
 
 
 def save(
@@ -35,21 +41,29 @@ def save(
     import safetensors.numpy
 
     _check_model(model, "save")
-    optimizer = optimizer or (scheduler.optimizer if scheduler else None)  # it holds the rate
-    arrays, training = model.state_dict(), {}
+    if optimizer is None and scheduler is not None:
+        optimizer = scheduler.optimizer  # it holds the rate
+    arrays = model.state_dict()
+    for name in arrays:
+        _check_name(name)
+    training: _Training = {}
     if optimizer is not None:
-        training = {"optimizer": optimizer.state_dict(), "random": generator().bit_generator.state}
-        memory: Any = training["optimizer"]
-        arrays |= {_OPTIMIZER + name: array for name, array in memory.pop("memory").items()}
+        settings = optimizer.state_dict()
+        arrays |= {_OPTIMIZER + name: array for name, array in settings.pop("memory").items()}
+        training = {"optimizer": settings, "random": generator().bit_generator.state}
     if scheduler is not None:
         training["scheduler"] = scheduler.state_dict()
+    for name, part in training.items():
+        _check_plain(name, part)
+    arrays = {name: _storable(name, array) for name, array in arrays.items()}
     text = json.dumps(training)
     metadata = {
         "chalkgrad_format": str(FORMAT),
         "training": text,
         "checksum": _checksum(arrays, text),
     }
-    _replace(Path(path).expanduser().resolve(), safetensors.numpy.save(arrays, metadata))
+    with replacing(Path(path)) as draft:
+        draft.write_bytes(safetensors.numpy.save(arrays, metadata))
 
 
 def load(
@@ -67,7 +81,8 @@ def load(
     whatever only one side has. If the file is damaged or does not fit, nothing changes.
     """
     _check_model(model, "load")
-    optimizer = optimizer or (scheduler.optimizer if scheduler else None)
+    if optimizer is None and scheduler is not None:
+        optimizer = scheduler.optimizer
     arrays, training = _read(Path(path).expanduser())
     memory = {
         n.removeprefix(_OPTIMIZER): arrays.pop(n) for n in list(arrays) if n.startswith(_OPTIMIZER)
@@ -90,7 +105,7 @@ def load(
             scheduler.load_state_dict(_part(training, "scheduler"))
         if optimizer is not None:
             optimizer.load_state_dict(_part(training, "optimizer") | {"memory": memory})
-    except ValueError as error:
+    except (ValueError, TypeError) as error:
         if scheduler is not None:
             scheduler.load_state_dict(schedule)
         advice = "For the weights alone, write nn.load(model, path)."
@@ -109,25 +124,58 @@ def _check_model(model: object, verb: str) -> None:
         )
 
 
-def _part(training: Mapping[str, Any], name: str) -> Any:
+def _check_name(name: str) -> None:
+    is_text = name.encode(errors="replace").decode() == name
+    if name == "__metadata__" or name.startswith(_OPTIMIZER) or not is_text:
+        raise ValueError(
+            f"Cannot save an array under the name {name!r}. A name has to be valid Unicode, and "
+            f"the file keeps __metadata__ and {_OPTIMIZER}... for itself. Rename it."
+        )
+
+
+def _check_plain(name: str, value: object) -> None:
+    """Refuse what JSON cannot hold, or would change: it turns the key 3 into "3"."""
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        for key, part in value.items():
+            _check_plain(f"{name}.{key}", part)
+    elif isinstance(value, list | tuple):
+        for part in value:
+            _check_plain(name, part)
+    elif not isinstance(value, str | int | float | None):
+        raise TypeError(
+            f"Cannot save {name}, which has {repr(value)[:60]}. The file holds Python's numbers "
+            "and text, and lists and dicts of them with text for keys. Keep it in such a form, or "
+            "convert it in state_dict() and load_state_dict()."
+        )
+
+
+def _storable(name: str, array: Array) -> Array:
+    """The array as it will be read back, so that the checksum is the same then."""
+    if array.dtype.kind not in "fiub" or array.dtype.itemsize > 8:
+        raise TypeError(
+            f"Cannot save {name}: safetensors has no {array.dtype}. Make it float64 or narrower."
+        )
+    return np.asarray(array, f"{array.dtype.kind}{array.dtype.itemsize}", order="C")
+
+
+def _part(training: _Training, name: str) -> _Training:
     if name not in training:
         raise ValueError(f"It was saved without its {name}.")
-    return training[name]
+    part: _Training = training[name]
+    return part
 
 
-def _read(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+def _read(path: Path) -> tuple[dict[str, Array], _Training]:
     import safetensors
 
     if not path.is_file():
         raise FileNotFoundError(f"There is no file {path}.")
     try:
-        with safetensors.safe_open(path, "numpy") as file:
-            metadata, names = file.metadata() or {}, file.keys()
-            arrays = {name: file.get_tensor(name) for name in names}
-    except (safetensors.SafetensorError, TypeError) as error:
+        metadata, arrays = _contents(path)
+    except safetensors.SafetensorError as error:
         raise ValueError(
-            f"{path} is damaged, or is not a safetensors file that numpy can read ({error}). From "
-            "PyTorch, write float32 weights with safetensors.torch.save_file, not torch.save."
+            f"{path} is damaged, or is not a safetensors file ({error}). From PyTorch, write the "
+            "weights with safetensors.torch.save_model, not torch.save."
         ) from None
     version = metadata.get("chalkgrad_format", "")
     if not version and not metadata.keys() >= {"checksum", "training"}:
@@ -142,25 +190,30 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     return arrays, json.loads(metadata["training"])
 
 
-def _checksum(arrays: Mapping[str, Any], training: str) -> str:
+def _contents(path: Path) -> tuple[dict[str, str], dict[str, Array]]:
+    import safetensors
+
+    with safetensors.safe_open(path, "numpy") as file:
+        metadata, names = file.metadata() or {}, file.keys()
+        dtypes = {name: file.get_slice(name).get_dtype() for name in names}
+        for name, dtype in dtypes.items():
+            if dtype not in _NUMPY_HAS and dtype != "BF16":
+                raise ValueError(
+                    f"Cannot load {path}: {name} has the dtype {dtype}, which a Tensor cannot "
+                    "take. Save it as float32: in PyTorch, call model.float() first."
+                )
+        arrays = {name: file.get_tensor(name) for name in names if dtypes[name] in _NUMPY_HAS}
+    if "BF16" in dtypes.values():  # numpy has no bfloat16, which is the upper half of a float32
+        for name, raw in safetensors.deserialize(path.read_bytes()):  # type: ignore[no-untyped-call]
+            if raw["dtype"] == "BF16":
+                bits = np.frombuffer(raw["data"], "<u2").astype(np.uint32) << 16
+                arrays[name] = bits.view(np.float32).reshape(raw["shape"])
+    return metadata, arrays
+
+
+def _checksum(arrays: Mapping[str, Array], training: str) -> str:
     total = zlib.crc32(training.encode())
     for name, array in sorted(arrays.items()):
-        total = zlib.crc32(
-            array.ravel(), zlib.crc32(f"{name} {array.dtype} {array.shape}".encode(), total)
-        )
+        total = zlib.crc32(f"{name} {array.dtype} {array.shape}".encode(), total)
+        total = zlib.crc32(array.ravel().data, total)
     return f"{total:08x}"
-
-
-def _replace(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("xb") as file:
-            if path.exists():
-                draft.chmod(path.stat().st_mode)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
