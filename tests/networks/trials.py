@@ -11,6 +11,20 @@ def trial(lr, width):
     return nn.fit(model, nn.MSELoss(), optimizer, *nn.data.noisy_curve(), 5, progress=False)
 
 
+def cut_short(number, error, log):
+    """Trial 2 meets the error in the middle of its fit. Each returns only a number."""
+
+    def callback(model, history):
+        if number == 2:
+            raise error
+
+    (log / str(number)).touch()
+    model = nn.Linear(2, 1)
+    optimizer = nn.optim.SGD(model.parameters(), 0.1)
+    nn.fit(model, nn.MSELoss(), optimizer, *nn.data.xor(), 2, callbacks=[callback])
+    return 10 * number
+
+
 def outcomes(executor=None, seed=3):
     return [
         (
