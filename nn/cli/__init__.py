@@ -11,6 +11,7 @@ from nn.training import Diverged
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
     parser = argparse.ArgumentParser(prog="chalkgrad", description="See backpropagation at work.")
     parser.add_argument("--version", action="version", version=f"chalkgrad {ag.__version__}")
     commands = parser.add_subparsers(required=True, title="commands")
@@ -25,8 +26,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         options.run(options)
     except (ValueError, OSError, RuntimeError, MemoryError, Diverged) as error:
-        print(printable(f"chalkgrad: {error}"), file=sys.stderr)
+        print(printable(f"chalkgrad: {str(error) or type(error).__name__}"), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
+        print("chalkgrad: stopped by Ctrl-C", file=sys.stderr)
         return 130
     return 0

@@ -2,8 +2,7 @@
 
 import math
 import re
-from argparse import Namespace
-from typing import Any
+from argparse import ArgumentParser, Namespace, _SubParsersAction
 
 import numpy as np
 
@@ -12,7 +11,8 @@ from autograd.show import as_python, from_formula
 from autograd.show.notation import printable, shortened
 
 
-def add_commands(commands: Any) -> None:
+def add_commands(commands: "_SubParsersAction[ArgumentParser]") -> None:
+    """Add `draw` and `explain`, and their flags."""
     draw = commands.add_parser("draw", help="draw the backward pass of a formula")
     explain = commands.add_parser("explain", help="work through the backward pass of a formula")
     for command, run in ((draw, _draw), (explain, _explain)):
@@ -39,22 +39,32 @@ def shielded(word: str) -> str:
 
 
 def _draw(options: Namespace) -> None:
-    result, settings = _graph(options)
-    print(printable(f"Wrote {ag.draw(result, **settings).save(options.out)}"))
+    result, focus = _graph(options)
+    picture = ag.draw(result, focus=focus, blanks=options.blanks, digits=options.digits)
+    print(printable(f"Wrote {picture.save(options.out)}"))
 
 
 def _explain(options: Namespace) -> None:
-    result, settings = _graph(options)
-    solution = ag.explain(result, check=options.check, max_lines=1000, **settings)
+    result, focus = _graph(options)
+    solution = ag.explain(
+        result,
+        focus=focus,
+        blanks=options.blanks,
+        digits=options.digits,
+        check=options.check,
+        max_lines=1000,
+    )
     print(printable(solution.latex()) if options.latex else solution)
 
 
-def _graph(options: Namespace) -> tuple[ag.Value, dict[str, Any]]:
+def _graph(options: Namespace) -> tuple[ag.Value, ag.Value | None]:
+    """The formula's result, and the variable to focus on."""
     result, variables = from_formula(options.formula, _values(options.values))
-    if options.focus is not None and as_python(options.focus) not in variables:
+    if options.focus is None:
+        return result, None
+    if as_python(options.focus) not in variables:
         raise ValueError(f"--focus takes one of the variables: {', '.join(variables)}.")
-    focus = options.focus and variables[as_python(options.focus)]
-    return result, {"focus": focus, "blanks": options.blanks, "digits": options.digits}
+    return result, variables[as_python(options.focus)]
 
 
 def _values(words: list[str]) -> dict[str, float]:

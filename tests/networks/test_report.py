@@ -1,6 +1,7 @@
 """The report, as a reader meets it in a browser."""
 
 import json
+import os
 import re
 import sys
 
@@ -157,3 +158,44 @@ def test_a_long_run_of_a_deep_network_stays_under_5_mb(path):
 def test_a_wrong_path_is_refused_before_training(tmp_path):
     with pytest.raises(ValueError, match=r"\.html"):
         write(tmp_path / "report.png", classifier(), nn.MSELoss(), nn.data.xor())
+
+
+@pytest.mark.parametrize(("epochs", "words"), [(0, "in the first epoch"), (2, "after epoch 2")])
+def test_an_interrupted_run_shows_only_whole_epochs(path, epochs, words):
+    class Interrupted(nn.optim.SGD):
+        steps = 0
+
+        def step(self):
+            self.steps += 1
+            if self.steps == 2 * epochs + 2:  # there are two batches
+                raise KeyboardInterrupt
+            super().step()
+
+    def frames(kind):
+        nn.seed(0)
+        model = classifier()
+        optimizer = kind(model.parameters(), 0.5)
+        nn.report(model, nn.MSELoss(), optimizer, *nn.data.xor(), 3, 2, path=path, jit=False)
+        return data_of(path)["frames"]
+
+    assert frames(nn.optim.SGD)[: epochs + 1] == frames(Interrupted)
+    assert words in data_of(path)["ending"]
+
+
+def test_ctrl_c_while_writing_keeps_the_old_page_and_the_history(path, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    path.write_text("old")
+    monkeypatch.setattr(os, "fsync", interrupt)
+    model, data = classifier(), nn.data.xor()
+    with pytest.raises(KeyboardInterrupt) as caught:
+        write(path, model, nn.MSELoss(), data, validation=data)
+    assert caught.value.history.val_loss[2] == nn.evaluate(model, nn.MSELoss(), *data).loss
+    assert list(path.parent.iterdir()) == [path] and path.read_text() == "old"
+
+
+def test_a_large_model_gets_fewer_moments(path, monkeypatch):
+    monkeypatch.setattr("nn.show.report.MOST_MEMORY", 3 * 33 * 4)
+    write(path, classifier(), nn.MSELoss(), nn.data.xor(), 8)
+    assert [frame["epoch"] for frame in data_of(path)["frames"]] == [0, 2, 8]

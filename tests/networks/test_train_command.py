@@ -1,3 +1,5 @@
+import itertools
+import os
 import re
 from pathlib import Path
 
@@ -6,7 +8,7 @@ import pytest
 
 import nn
 from nn.cli import main
-from nn.cli.train import RECIPES, prepare, settings_for
+from nn.cli.recipes import RECIPES, prepare, settings_for
 from tests.conftest import downloaded
 
 FILES = "backward.html backward.png backward.svg curves.png model.safetensors report.html".split()
@@ -61,6 +63,9 @@ def test_the_printed_flags_repeat_the_run_in_a_new_folder(capsys):
         ("xor --hidden four", "whole numbers"),
         ("xor --colour red", "unrecognized"),
         ("xor --hidden 100000 100000", "too large"),
+        ("spiral --hidden 10000000", "smaller --hidden"),
+        ("digits --hidden 70000 --batch-size 2000", "smaller --batch-size"),
+        (f"xor --hidden {'2,' * 200}", "201 layers"),
         ("moons --momentum 0.9", "--optimizer sgd"),
         ("xor --out taken", "taken"),
         ("mnist", "put it, still compressed, at"),
@@ -82,6 +87,52 @@ def test_a_run_that_diverges_says_so_and_leaves_its_report(capsys):
     assert main(["train", "digits", *flags.split()]) == 1
     said = capsys.readouterr()
     assert "NaN or inf" in said.err and "report.html" in said.out
+    model = prepare(settings_for("digits", activation="relu", loss="cross-entropy")).model
+    nn.load(model, "here/model.safetensors")
+    assert all(np.isfinite(array).all() for array in model.state_dict().values())
+
+
+def fail_once(monkeypatch, owner, name, error, call):
+    real, calls = getattr(owner, name), itertools.count(1)
+
+    def failing(*args, **kwargs):
+        if next(calls) == call:
+            raise error
+        return real(*args, **kwargs)
+
+    monkeypatch.setattr(owner, name, failing)
+
+
+@pytest.mark.parametrize(
+    ("error", "file"), [*((KeyboardInterrupt, n) for n in (1, 2, 4, 6)), (OSError("Disk full"), 3)]
+)
+def test_a_stop_while_writing_keeps_the_weights_and_lists_what_is_there(
+    error, file, monkeypatch, capsys
+):
+    fail_once(monkeypatch, os, "fsync", error, file)
+    status = main(["train", "xor", "--epochs", "2", "--out", "here"])
+    said, there = capsys.readouterr(), {each.name for each in Path("here").iterdir()}
+    assert status == (130 if error is KeyboardInterrupt else 1)
+    assert ("Ctrl-C" if error is KeyboardInterrupt else "Disk full") in said.err
+    assert "model.safetensors" in there and len(there) == max(1, file - 1)
+    assert there == {name for name in FILES if name in said.out}
+
+
+def test_ctrl_c_in_the_first_epoch_reports_no_epoch(monkeypatch, capsys):
+    Path("here").mkdir()
+    Path("here/report.html").touch()
+    fail_once(monkeypatch, nn.optim.Adam, "step", KeyboardInterrupt, 2)
+    assert main(["train", "moons", "--epochs", "2", "--out", "here"]) == 130
+    said = capsys.readouterr().out
+    assert "in the first epoch" in said and "0 epochs" not in said and "accuracy" not in said
+    assert "model.safetensors" in said and "From an earlier run: report.html" in said
+
+
+def test_ctrl_c_in_a_later_epoch_writes_everything(monkeypatch, capsys):
+    fail_once(monkeypatch, nn.optim.SGD, "step", KeyboardInterrupt, 3)
+    assert main(["train", "xor", "--epochs", "5", "--out", "here"]) == 0
+    assert "Interrupted after epoch 2" in capsys.readouterr().out
+    assert sorted(file.name for file in Path("here").iterdir()) == FILES
 
 
 @pytest.mark.parametrize("seeds", [range(2), pytest.param(range(2, 20), marks=pytest.mark.slow)])

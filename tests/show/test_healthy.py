@@ -5,7 +5,7 @@ import pytest
 
 import autograd as ag
 import nn
-from nn.cli import train
+from nn.cli import recipes
 from tests.conftest import downloaded
 from tests.show.models import Residual, conv_net, stack
 
@@ -83,8 +83,8 @@ def test_ten_relu_layers_with_a_good_start(seed, digits):
 
 
 def follow_recipe(data, seed, **changes):
-    settings = train.settings_for(data, seed=seed, **changes)
-    model, loss_fn, optimizer, (x, y), _ = train.prepare(settings)
+    settings = recipes.settings_for(data, seed=seed, **changes)
+    model, loss_fn, optimizer, (x, y), _ = recipes.prepare(settings)
     assert_stays_healthy(model, loss_fn, x, y, settings.epochs, optimizer, settings.batch_size)
 
 

@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from autograd import hooks
 from autograd.show import fill_page
 from nn import state
-from nn.data.samples import checked
+from nn.data.samples import Samples, checked
+from nn.files import replacing
 from nn.inspection import undisturbed
 from nn.module import Module
 from nn.optim import Optimizer
@@ -21,14 +24,16 @@ from nn.training import Diverged, History, fit
 
 MOST_MOMENTS = 40
 MOST_BYTES = 4_800_000
+MOST_MEMORY = 1_000_000_000
+"""Each moment is a copy of the weights, so a large model gets fewer: as many as fit into this."""
 
 
 def report(
     model: Module,
     loss_fn: LossFunction,
     optimizer: Optimizer,
-    x: Any,
-    y: Any,
+    x: ArrayLike,
+    y: ArrayLike,
     epochs: int = 10,
     batch_size: int | None = 32,
     *,
@@ -41,51 +46,99 @@ def report(
 
     `names` are those of the classes. A run that diverges gets its page too, before the error.
     """
-    path, (x, y) = Path(path).expanduser(), checked(x, y)
+    path = Path(path).expanduser()
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
         raise ValueError(f"The report is a web page. End its path in .html, not as in {path}.")
+    data, validation = checked(x, y), options.get("validation")
     path.parent.mkdir(parents=True, exist_ok=True)
-    require_model(model)
-    about = " → ".join(module.describe() for module in (model.children() or [model])[:12])
-    loss_name = getattr(loss_fn, "__name__", type(loss_fn).__name__)
-    summary = f"{about[:400]} · {loss_name} · {optimizer!r}"  # before a schedule lowers the rate
-    nodes = [*model.parameters(), *model.buffers()]
-    # Most happens early, so the early epochs are looked at more closely.
-    wanted = set(np.ceil(np.linspace(0, 1, MOST_MOMENTS) ** 2 * epochs).tolist())
-    saved = {0: state.snapshot(nodes)}
-
-    def remember(model: Module, history: History) -> None:
-        if history.epochs in wanted or epochs <= MOST_MOMENTS:
-            saved[history.epochs] = state.snapshot(nodes)
-
-    def write(history: History, kept: int, ending: str) -> None:
-        held_out = options.get("validation")
-        with undisturbed(model), mode(model, training=False):
-            moments, frames = Moments(model, loss_fn, (x, y), held_out and checked(*held_out)), []
-            for epoch, numbers in sorted(saved.items()):
-                state.assign(numbers)
-                frames.append({"epoch": epoch, **moments.now()})
-        data = moments.fixed() | {"curves": _curves(history), "kept": kept, "ending": ending}
-        data["names"] = [str(name)[:40] for name in names]
-        path.write_bytes(_page(title, summary, data, frames))
-
-    options["callbacks"] = [*options.get("callbacks", ()), remember]
+    recording = Recording(model, loss_fn, optimizer, epochs, data, validation, title, names)
+    options["callbacks"] = [*options.get("callbacks", ()), recording]
     try:
         history = fit(model, loss_fn, optimizer, x, y, epochs, batch_size, **options)
     except Diverged as error:
         with suppress(ValueError):  # the loss may refuse such outputs, and that is not the news
-            write(error.history, max(saved), str(error)[:2000])
+            recording.write(path, error.history, failure=str(error))
         raise
-    kept, ending = history.epochs, f"Stopped by {history.stopped}." * bool(history.stopped)
-    if options.get("patience") and history.val_loss and history.stopped != "interrupt":
-        kept = int(np.argmin(history.val_loss)) + 1
-        ending += f" The model went back to its best epoch, {kept}."
-    saved[kept] = state.snapshot(nodes)
-    write(history, kept, ending)
+    try:
+        recording.write(path, history, went_back=bool(options.get("patience")))
+    except BaseException as error:
+        vars(error)["history"] = history
+        error.add_note("The model is trained, and the History is in this exception's .history.")
+        raise
     return history
 
 
-def _page(title: str, summary: str, data: dict[str, Any], frames: list[dict[str, Any]]) -> bytes:
+class Recording:
+    """A callback for `fit` that keeps the weights of some epochs, to make the page from later."""
+
+    def __init__(
+        self,
+        model: Module,
+        loss_fn: LossFunction,
+        optimizer: Optimizer,
+        epochs: int,
+        data: Samples,
+        validation: Samples | None,
+        title: str,
+        names: Sequence[object],
+    ) -> None:
+        require_model(model)
+        self.model, self.loss_fn, self.data, self.validation = model, loss_fn, data, validation
+        self.title, self.names = title, [str(name)[:40] for name in names]
+        about = " → ".join(module.describe() for module in (model.children() or [model])[:12])
+        loss_name = getattr(loss_fn, "__name__", type(loss_fn).__name__)
+        self.summary = f"{about[:400]} · {loss_name} · {optimizer!r}"  # before the rate falls
+        self.nodes = [*model.parameters(), *model.buffers()]
+        size = sum(np.asarray(hooks.read(node)).nbytes for node in self.nodes)
+        count = min(MOST_MOMENTS, max(2, MOST_MEMORY // max(size, 1)))
+        if epochs <= count:
+            self.wanted = set(range(epochs + 1))
+        else:  # most happens early, so the early epochs are looked at more closely
+            self.wanted = set(np.ceil(np.linspace(0, 1, count) ** 2 * epochs).tolist())
+        self.moments = {0: state.snapshot(self.nodes)}
+
+    def __call__(self, model: Module, history: History) -> None:
+        """Keep this epoch. If it is not a wanted one, keep it only until the next."""
+        previous = max(self.moments)
+        self.moments[history.epochs] = state.snapshot(self.nodes)
+        if previous not in self.wanted:
+            del self.moments[previous]
+
+    def write(
+        self, path: Path, history: History, *, went_back: bool = False, failure: str = ""
+    ) -> None:
+        """Write the page. `went_back` says that `fit` had patience, and `failure` what ended it."""
+        kept, ending = max(self.moments), failure[:2000]
+        if history.stopped == "interrupt":
+            ending = f"Stopped by interrupt, {progress(history)}."
+        else:
+            if history.stopped:
+                ending = f"Stopped by {history.stopped}."
+            if went_back and history.val_loss:
+                kept = int(np.argmin(history.val_loss)) + 1
+                ending += f" The model went back to its best epoch, {kept}."
+                self.moments[kept] = state.snapshot(self.nodes)
+        held_out = checked(*self.validation) if self.validation else None
+        with undisturbed(self.model), mode(self.model, training=False):
+            moments, frames = Moments(self.model, self.loss_fn, self.data, held_out), []
+            for epoch, numbers in sorted(self.moments.items()):
+                state.assign(numbers)
+                frames.append({"epoch": epoch, **moments.now()})
+        data = moments.fixed() | {"curves": _curves(history), "kept": kept, "ending": ending}
+        data["names"] = self.names
+        page = _page(self.title, self.summary, data, frames)
+        with replacing(path) as draft:
+            draft.write_bytes(page)
+
+
+def progress(history: History) -> str:
+    """How far an interrupted run came."""
+    return f"after epoch {history.epochs}" if history.epochs else "in the first epoch"
+
+
+def _page(
+    title: str, summary: str, data: dict[str, object], frames: list[dict[str, object]]
+) -> bytes:
     """The page, with every other moment dropped for as long as it is too large."""
     template = Path(__file__).with_name("report.html")
     tools = template.with_name("drawing.js").read_text("utf-8")
@@ -100,10 +153,10 @@ def _page(title: str, summary: str, data: dict[str, Any], frames: list[dict[str,
 
 
 def _curves(history: History) -> dict[str, list[tuple[int, float]]]:
+    """About a thousand points of each curve at most, and always the last."""
     stride = 1 + history.epochs // 1000
-    return {
-        name: [(i + 1, float(f"{x:.5g}")) for i, x in enumerate(xs) if np.isfinite(x)][::-stride][
-            ::-1
-        ]
-        for name, xs in history.curves().items()
-    }
+    curves = {}
+    for name, scores in history.curves().items():
+        points = [(i, float(f"{x:.5g}")) for i, x in enumerate(scores, 1) if np.isfinite(x)]
+        curves[name] = points[(len(points) - 1) % stride :: stride]
+    return curves
