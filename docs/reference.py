@@ -77,8 +77,6 @@ LINES = {
     "epochs": "How many epochs have run.",
     "curves": "The lists that are not empty, by name.",
     "summary": "The last epoch, in one line.",
-    "add_scalar": "One point of a curve.",
-    "close": "Close the log. Leaving a `with` block does this.",
     "data": "The numbers. Assign to it to change them.",
     "grad": "∂loss/∂this, after `backward()`.",
     "tolist": "The numbers, as nested lists.",

@@ -66,3 +66,29 @@ def test_without_the_extra_it_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "tensorboardX.event_file_writer", None)
     with pytest.raises(ImportError, match="pip install"):
         nn.TensorBoard(tmp_path)
+
+
+def test_each_fit_goes_on_from_the_last_step(tmp_path, read):
+    model = classifier()
+    run = (model, nn.MSELoss(), nn.optim.SGD(model.parameters(), 0.1), *nn.data.xor(), 2)
+    losses = []
+    for _ in range(3):
+        with nn.TensorBoard(tmp_path) as board:
+            board.add_scalar("by batch", 1, 5000)
+            for _ in range(2):
+                losses += nn.fit(*run, callbacks=[board]).loss
+    log = read()
+    assert [event.value for event in log.Scalars("loss")] == pytest.approx(losses)
+    for events in (log.Scalars("loss"), log.Histograms("0/weight")):
+        assert [event.step for event in events] == list(range(1, 13))
+
+
+def test_a_log_that_was_cut_off_counts_as_far_as_it_is_whole(tmp_path, read):
+    with nn.TensorBoard(tmp_path) as board:
+        board.add_scalar("loss", 1, 4)
+        board.add_scalar("loss", 1, 5)
+    (log,) = tmp_path.iterdir()
+    log.write_bytes(log.read_bytes()[:-6])
+    (tmp_path / "other.tfevents").write_bytes(b"not a log, though it has such a name")
+    with nn.TensorBoard(tmp_path) as board:
+        assert board.last_step == 4
