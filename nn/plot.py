@@ -4,21 +4,25 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from autograd import Tensor
+from autograd.ops import Array
 from autograd.show import Picture
 from autograd.show.scene import NEGATIVE, POSITIVE
-from nn.arguments import as_indices
+from nn.arguments import as_indices, counts
 from nn.data.samples import checked
 from nn.module import Module
 from nn.running import LossFunction, as_array, is_scalar, predict
-from nn.show import plane
+from nn.show import image_grid, plane
 from nn.show.drawing import layer_deltas
 from nn.training import History
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _Shown = TypeVar("_Shown", Picture, "Figure")
@@ -45,45 +49,52 @@ def save(picture: _Shown, path: str | os.PathLike[str]) -> _Shown:
 
 
 def _axes(
-    ax: Any = None, size: tuple[float, float] = (5.5, 4), **grid: Any
-) -> tuple["Figure", Any]:
+    ax: "Axes | None", size: tuple[float, float], count: int = 1
+) -> tuple["Figure", list["Axes"]]:
+    """The axes that were given, or a new figure with `count` of them in a row."""
     import matplotlib.pyplot as plt
 
     if ax is not None:
-        return ax.figure, ax
-    figure, axes = plt.subplots(figsize=size, layout="constrained", **grid)
-    return figure, axes
+        return cast("Figure", ax.figure), [ax]
+    figure, axes = plt.subplots(1, count, figsize=size, layout="constrained", squeeze=False)
+    return figure, list(axes.flat)
+
+
+def _label_epochs(ax: "Axes") -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    ax.set_xlabel("epoch")
+    ax.xaxis.set_major_locator(
+        MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+    )
+    ax.grid(alpha=0.25)
 
 
 def _text(typed: object) -> str:
     return str(typed).replace("$", r"\$")  # or matplotlib would typeset it
 
 
-def curves(history: History | Mapping[Any, History], ax: Any = None) -> "Figure":
+def curves(history: History | Mapping[Any, History], ax: "Axes | None" = None) -> "Figure":
     """Loss and accuracy by epoch, of one run or of several named ones. In `ax`, the loss alone."""
     runs = {"": history} if isinstance(history, History) else history
-    kinds = ["loss", "accuracy"][: 1 + (ax is None and any(run.accuracy for run in runs.values()))]
-    figure, axes = _axes(ax, (5 * len(kinds), 3.8), ncols=len(kinds))
-    for kind, panel in zip(kinds, np.atleast_1d(axes), strict=True):
+    kinds = ["loss"]
+    if ax is None and any(run.accuracy for run in runs.values()):
+        kinds.append("accuracy")
+    figure, axes = _axes(ax, (5 * len(kinds), 3.8), len(kinds))
+    for kind, panel in zip(kinds, axes, strict=True):
         for i, (name, run) in enumerate(runs.items()):
-            for prefix, part, style in (("", "training", "-"), ("val_", "validation", "--")):
-                if points := getattr(run, prefix + kind):
-                    label = ", ".join(
-                        filter(None, [_text(name), part * (bool(run.val_loss) or name == "")])
-                    )
-                    color = f"C{i}" if name != "" else NEGATIVE if prefix else POSITIVE
-                    marker = "o" if len(points) < 16 else None
-                    panel.plot(
-                        range(1, len(points) + 1),
-                        points,
-                        style,
-                        color=color,
-                        marker=marker,
-                        label=label,
-                    )
-        panel.set(title=kind.capitalize(), xlabel="epoch", ylabel=kind)
-        panel.xaxis.get_major_locator().set_params(integer=True)
-        panel.grid(alpha=0.25)
+            for prefix, part, style, color in (
+                ("", "training", "-", POSITIVE),
+                ("val_", "validation", "--", NEGATIVE),
+            ):
+                points, label = getattr(run, prefix + kind), part
+                if name != "":
+                    color, label = f"C{i}", _text(f"{name}, {part}" if run.val_loss else name)
+                if points:
+                    epochs, marker = range(1, len(points) + 1), "o" if len(points) < 16 else None
+                    panel.plot(epochs, points, style, color=color, marker=marker, label=label)
+        panel.set(title=kind.capitalize(), ylabel=kind)
+        _label_epochs(panel)
         if kind == "accuracy":
             panel.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
         if panel.lines:
@@ -95,123 +106,148 @@ def curves(history: History | Mapping[Any, History], ax: Any = None) -> "Figure"
 
 
 def boundary(
-    model: Module, x: Any, y: Any, ax: Any = None, *, threshold: float | None = None
+    model: Module,
+    x: ArrayLike,
+    y: ArrayLike,
+    ax: "Axes | None" = None,
+    *,
+    threshold: float | None = None,
 ) -> "Figure":
     """The class that the model gives to each point of the plane, paler where it is unsure.
 
-    A single output means yes above `threshold`: by default ½ if all lie in [0, 1], and else 0.
+    A single output means yes above `threshold`, which the title shows. By default that is ½ if the
+    outputs lie in [0, 1] or close to targets of 0 and 1, and else 0.
     """
     from matplotlib.colors import to_rgba_array
 
     x, y = checked(x, y)
     side = 50 if is_scalar(model) else 200
-    chances = plane.probabilities(predict(model, plane.grid(x, side)), threshold)
-    chances = chances.reshape(side, side, -1)
+    outputs = predict(model, plane.grid(x, side))
+    if threshold is None:
+        threshold = _threshold(predict(model, x), y, outputs)
+    chances = plane.probabilities(outputs, threshold).reshape(side, side, -1)
+    left, right, bottom, top = plane.bounds(x)
+    extent = (left, right, bottom, top)
     classes, labels, winner = chances.shape[-1], plane.labels_of(y), chances.argmax(-1)
     colors = to_rgba_array(plane.CLASS_COLORS)
     image = colors[winner % len(colors)]
     image[..., 3] = np.clip(0.06 + 0.3 * (chances.max(-1) * classes - 1) / (classes - 1), 0, 1)
-    figure, ax = _axes(ax, (4.8, 4.4))
-    ax.imshow(
-        image, extent=plane.bounds(x), origin="lower", aspect="auto", interpolation="bilinear"
-    )
+    figure, (ax,) = _axes(ax, (4.8, 4.4))
+    ax.imshow(image, extent=extent, origin="lower", aspect="auto", interpolation="bilinear")
     for k in np.unique(winner)[:-1]:
         lead = chances[..., k] - np.delete(chances, k, -1).max(-1)
-        ax.contour(
-            lead, [0], extent=plane.bounds(x), origin="lower", colors="#1f2733", linewidths=1
-        )
+        ax.contour(lead, [0], extent=extent, origin="lower", colors="#1f2733", linewidths=1)
     for k in np.unique(labels):
-        style = {"color": colors[k % len(colors)], "marker": "os^Dv"[k % 5], "edgecolors": "white"}
         ax.scatter(
-            *x[labels == k].T,
+            x[labels == k, 0],
+            x[labels == k, 1],
             s=110 if len(x) < 20 else 26,
+            color=colors[k % len(colors)],
+            marker="os^Dv"[k % 5],
+            edgecolors="white",
             linewidths=0.6,
             label=f"class {k}",
-            **style,
         )
-    ax.set(title="Decision boundary", xlabel="x₁", ylabel="x₂")
+    ax.set(title=f"Decision boundary{_cut(outputs, threshold)}", xlabel="x₁", ylabel="x₂")
     # In a row along the top margin, where it hides no point.
     tight = {"borderaxespad": 0.2, "handletextpad": 0, "columnspacing": 0.4, "fontsize": "small"}
     ax.legend(loc="upper center", ncols=5, markerscale=0.6 if len(x) < 20 else 1, **tight)
     return figure
 
 
+def _threshold(outputs: Array, y: Array, shown: Array) -> float:
+    """Where a single output turns to yes. `outputs` are for the targets, and `shown` are drawn."""
+    if np.any(y < 0):
+        return 0
+    if shown.min() >= 0 and shown.max() <= 1:
+        return 0.5
+    # Least squares leaves the outputs near the targets, on both sides. A raw score for no is negative.
+    fits_targets = outputs.size == y.size and np.mean((outputs.ravel() - y.ravel()) ** 2) < y.var()
+    return 0.5 if fits_targets else 0
+
+
+def _cut(outputs: Array, threshold: float) -> str:
+    return f" (class 1 above {threshold:g})" if outputs[0].size == 1 else ""
+
+
 def images(
-    arrays: Any, titles: Sequence[object] = (), title: str = "", *, most: int = 40
+    arrays: ArrayLike | Tensor, titles: Sequence[object] = (), title: str = "", *, most: int = 40
 ) -> "Figure":
-    """The first `most` images in a grid. Flat rows are made square. Blue is positive, orange negative."""
-    from matplotlib.colors import LinearSegmentedColormap
+    """The first `most` images in a grid. Flat rows are made square, and three channels are colour.
 
-    arrays = as_array(arrays)
-    shown, side = arrays[:most], math.isqrt(arrays.shape[-1])
-    if shown.ndim == 2:
-        shown = shown.reshape(len(shown), side if side * side == shown.shape[1] else 1, -1)
-    if shown.ndim == 4:  # the channels of each, side by side, with a gap between them
-        spaced = np.pad(1.0 * shown, [(0, 0)] * 3 + [(0, 1)], constant_values=np.nan)
-        shown = np.concatenate(list(spaced.swapaxes(0, 1)), axis=-1)[..., :-1]
-    if shown.ndim != 3 or not shown.size:
-        raise ValueError(
-            f"Give one row, matrix or stack of channels for each image, not {arrays.shape}."
-        )
-    stretch = min(max(shown.shape[2] / shown.shape[1], 1), 10)
-    columns = min(len(shown), round(10 / stretch))
-    rows = math.ceil(len(shown) / columns)
-    size = (max(columns * stretch, 4, len(title) / 10), 0.5 + rows * (1.2 if len(titles) else 1))
-    figure, axes = _axes(size=size, nrows=rows, ncols=columns, squeeze=False)
-    signed, sizes = (shown < 0).any(), np.abs(shown[np.isfinite(shown) & (shown != 0)], dtype=float)
-    peak = np.quantile(sizes, 0.995) if sizes.size else 1  # one outlier would make the rest pale
-    palette = (
-        LinearSegmentedColormap.from_list("", [NEGATIVE, "white", POSITIVE]) if signed else "gray_r"
-    )
-    for i, ax in enumerate(axes.flat):
-        ax.set(xticks=[], yticks=[], visible=i < len(shown))
-        if i < len(shown):
-            ax.imshow(shown[i], cmap=palette, vmin=-peak * signed, vmax=peak)
-            ax.set_title(_text(titles[i]) if i < len(titles) else "", fontsize=9)
-    figure.suptitle(
-        _text(title) + f" ({len(shown)} of {len(arrays):,})" * (len(shown) < len(arrays))
-    )
-    return figure
+    Channels come first, (n, 3, h, w), or last if h and w are above 4. Other numbers of them go
+    side by side. There, if any number is negative, blue is positive and orange negative.
+    """
+    first, title = _first_images(arrays, most, title)
+    shown = image_grid.as_images(first)
+    captions = [_text(each) for each in list(titles)[:most]]
+    return image_grid.draw_grid(shown, captions, title, signed=bool(np.any(shown < 0)))
 
 
-def weights(layer: Any, title: str = "", *, most: int = 40) -> "Figure":
+def weights(layer: Module, title: str = "", *, most: int = 40) -> "Figure":
     """What each neuron of a Linear layer, or each filter of a Conv2d, looks for."""
-    if not hasattr(layer, "weight"):
+    weight = getattr(layer, "weight", None)
+    if weight is None:
         raise TypeError("Give one layer that has a .weight, such as model[0].")
-    title = title or f"Weights of {layer.describe()}"
-    return images(
-        np.atleast_2d(as_array(layer.weight)),
-        title=f"{title}: blue positive, orange negative",
-        most=most,
-    )
+    title = f"{title or f'Weights of {layer.describe()}'}: blue positive, orange negative"
+    first, title = _first_images(np.atleast_2d(as_array(weight)), most, title)
+    return image_grid.draw_grid(image_grid.as_matrices(first), [], title, signed=True)
+
+
+def _first_images(arrays: ArrayLike | Tensor, most: int, title: str) -> tuple[Array, str]:
+    """Those to show, and a title that says if there are more."""
+    counts(most=most)
+    whole = as_array(arrays)
+    if whole.ndim not in (2, 3, 4) or not whole.size:
+        raise ValueError(
+            f"Give one row, matrix or stack of channels for each image, not {whole.shape}."
+        )
+    if len(whole) > most:
+        title += f" ({most} of {len(whole):,})"
+    return whole[:most], _text(title)
 
 
 def confusion(
-    model: Module, x: Any, y: Any, ax: Any = None, *, names: Sequence[object] = ()
+    model: Module,
+    x: ArrayLike,
+    y: ArrayLike,
+    ax: "Axes | None" = None,
+    *,
+    names: Sequence[object] = (),
+    threshold: float | None = None,
 ) -> "Figure":
-    """How often each class is taken for each other."""
+    """How often each class is taken for each other. `threshold` is as in `boundary`."""
     x, y = checked(x, y)
-    chances = plane.probabilities(predict(model, x))
+    outputs = predict(model, x)
+    if threshold is None:
+        threshold = _threshold(outputs, y, outputs)
+    chances = plane.probabilities(outputs, threshold)
     classes = range(chances.shape[1])
     if len(names) not in (0, len(classes)):
         raise ValueError(
             f"The model tells {len(classes)} classes apart, and names has {len(names)}."
         )
-    counts = np.zeros((len(classes), len(classes)), int)
-    np.add.at(counts, (as_indices(plane.labels_of(y), len(classes), "label"), chances.argmax(1)), 1)
-    figure, ax = _axes(ax, (5.6, 5.2))
-    ax.imshow(np.sqrt(counts), cmap="Blues")
+    table = np.zeros((len(classes), len(classes)), int)
+    np.add.at(table, (as_indices(plane.labels_of(y), len(classes), "label"), chances.argmax(1)), 1)
+    figure, (ax,) = _axes(ax, (5.6, 5.2))
+    ax.imshow(np.sqrt(table), cmap="Blues")
     if len(classes) <= 20:
         ticks = [_text(name) for name in (names if len(names) else classes)]
-        ax.set_xticks(classes, ticks, rotation=90 * (max(map(len, ticks)) > 3))
+        ax.set_xticks(classes, ticks, rotation=90 if max(map(len, ticks)) > 3 else 0)
         ax.set_yticks(classes, ticks)
-        for row, column in np.argwhere(counts):
-            color = "white" if counts[row, column] > counts.max() / 3 else "black"
+        for row, column in np.argwhere(table):
+            color = "white" if table[row, column] > table.max() / 3 else "black"
             ax.text(
-                column, row, counts[row, column], ha="center", va="center", color=color, fontsize=8
+                column,
+                row,
+                str(table[row, column]),
+                ha="center",
+                va="center",
+                color=color,
+                fontsize=8,
             )
     ax.set(
-        title=f"Confusion matrix: {counts.trace() / len(y):.1%} right",
+        title=f"Confusion matrix: {table.trace() / len(y):.1%} right{_cut(outputs, threshold)}",
         xlabel="predicted",
         ylabel="true",
     )
@@ -221,19 +257,19 @@ def confusion(
 class DeltaLog(list[dict[str, float]]):
     """A callback for `fit` that notes each layer's ‖δ‖ on one batch, after every epoch."""
 
-    def __init__(self, loss_fn: LossFunction, x: Any, y: Any) -> None:
+    def __init__(self, loss_fn: LossFunction, x: ArrayLike, y: ArrayLike) -> None:
         self.batch = (loss_fn, *checked(x, y))
 
     def __call__(self, model: Module, history: History) -> None:
         self.append(layer_deltas(model, *self.batch))
 
 
-def deltas(log: Sequence[Mapping[str, float]], ax: Any = None) -> "Figure":
+def deltas(log: Sequence[Mapping[str, float]], ax: "Axes | None" = None) -> "Figure":
     """Each layer's ‖δ‖ through training, from a DeltaLog."""
     from matplotlib import colormaps
 
     layers = list(dict.fromkeys(name for sizes in log for name in sizes))
-    figure, ax = _axes(ax, (7, 4))
+    figure, (ax,) = _axes(ax, (7, 4))
     for name, color in zip(
         layers, colormaps["viridis"](np.linspace(0, 0.85, len(layers))), strict=True
     ):
@@ -242,12 +278,11 @@ def deltas(log: Sequence[Mapping[str, float]], ax: Any = None) -> "Figure":
             range(1, len(log) + 1),
             sizes,
             color=color,
-            marker="o" * (len(log) < 16),
+            marker="o" if len(log) < 16 else None,
             label=_text(name),
         )
-    ax.set(title="The size of δ in each layer", xlabel="epoch", ylabel="‖δ‖")
-    ax.xaxis.get_major_locator().set_params(integer=True)
-    ax.grid(alpha=0.25)
+    ax.set(title="The size of δ in each layer", ylabel="‖δ‖")
+    _label_epochs(ax)
     if layers:
         ax.legend(fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5))
     return figure

@@ -6,10 +6,10 @@ x has a float32 row for each image, with pixels from 0 to 1, and y has integer l
 import gzip
 import os
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from autograd.ops import Array
 from nn.arguments import counts
 from nn.data.samples import Samples
 
@@ -84,12 +84,8 @@ def _fetch(name: str, file: str, checksum: str, download: bool) -> Path:
 
     import platformdirs
 
-    folder = (
-        Path(
-            os.environ.get("CHALKGRAD_DATA") or platformdirs.user_cache_dir("chalkgrad")
-        ).expanduser()
-        / name
-    )
+    cache = os.environ.get("CHALKGRAD_DATA") or platformdirs.user_cache_dir("chalkgrad")
+    folder = Path(cache).expanduser() / name
     path, url = folder / file, SOURCES[name] + file
     remedy = f"Download {url} and put it, still compressed, at {path}."
     if path.exists():
@@ -112,7 +108,7 @@ def _fetch(name: str, file: str, checksum: str, download: bool) -> Path:
     return path
 
 
-def _read_idx(path: Path) -> Any:
+def _read_idx(path: Path) -> Array:
     """An IDX file is a header with the length of each axis, and then one byte for each number."""
     with gzip.open(path) as file:
         ndim = file.read(4)[3]
@@ -120,12 +116,7 @@ def _read_idx(path: Path) -> Any:
         if not sides:
             return np.frombuffer(file.read(), np.uint8).astype(np.int64)
         images = np.empty((count, sides[0] * sides[1]), np.float32)
-        for some in np.array_split(
-            images, 60
-        ):  # in parts, so that the bytes are never all held too
-            np.divide(
-                np.frombuffer(file.read(some.size), np.uint8).reshape(some.shape),
-                np.float32(255),
-                out=some,
-            )
+        for part in np.array_split(images, 60):  # so that the bytes are never all held too
+            pixels = np.frombuffer(file.read(part.size), np.uint8).reshape(part.shape)
+            np.divide(pixels, np.float32(255), out=part)
         return images

@@ -80,3 +80,45 @@ def test_deltas_through_training():
     assert [len(line.get_ydata()) for line in ax.lines] == [3, 3]
     assert ax.lines[0].get_ydata()[-1] == pytest.approx(np.linalg.norm(z.grad))
     assert all(tick % 1 == 0 for tick in ax.get_xticks())
+
+
+def shown_in(figure):
+    return np.array([ax.images[0].get_array() for ax in drawn(figure)])
+
+
+def test_three_channels_are_colour(rng):
+    pixels = rng.integers(0, 200, (2, 6, 5, 3))
+    for given in (pixels.astype(np.uint8), pixels.astype(float), pixels / 255):
+        for arrays in (given, given.transpose(0, 3, 1, 2)):
+            assert shown_in(nn.plot.images(arrays)) == pytest.approx(pixels / 255)
+    centred = shown_in(nn.plot.images(pixels - 100.0))
+    assert centred == pytest.approx((pixels - pixels.min()) / np.ptp(pixels))
+    assert np.array_equal(shown_in(nn.plot.images(pixels[..., :1])), pixels[..., 0])
+    assert shown_in(nn.plot.images(np.ones((2, 8, 3, 3)))).shape == (2, 3, 31)
+
+
+@pytest.mark.parametrize("sizes", [(3, 2, 3), (8, 2, (5, 3))])
+def test_filters_keep_their_signs_and_are_never_colour(sizes):
+    layer = nn.Conv2d(*sizes)
+    assert np.array_equal(shown_in(nn.plot.weights(layer))[..., 4:7], layer.weight.data[:, 1])
+    layer.weight.data = np.abs(layer.weight.data)
+    image = drawn(nn.plot.weights(layer))[0].images[0]
+    assert image.norm.vmin == -image.norm.vmax and image.cmap.name != "gray_r"
+
+
+@pytest.mark.parametrize(
+    ("outputs", "targets", "threshold"),
+    [
+        ([-0.1, 0.2, 0.8, 1.1], [0, 0, 1, 1], 0.5),
+        ([0.1, 0.2, 0.8, 0.9], [0, 0, 1, 1], 0.5),
+        ([-0.3, -0.3, 0.3, 0.3], [0, 0, 1, 1], 0),
+        ([-4, -0.1, 0.1, 4], [0, 0, 1, 1], 0),
+        ([0, 0, 0.2, 0.9], [-1, -1, 1, 1], 0),
+    ],
+)
+def test_a_single_output_is_cut_where_it_was_trained_to_be(outputs, targets, threshold):
+    batch = (nn.Identity(), np.c_[outputs], np.c_[targets])
+    (ax,) = drawn(nn.plot.confusion(*batch))
+    assert f"100.0% right (class 1 above {threshold})" in ax.get_title()
+    (ax,) = drawn(nn.plot.confusion(*batch, threshold=9))
+    assert "50.0% right" in ax.get_title()
