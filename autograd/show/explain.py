@@ -2,14 +2,16 @@
 
 import functools
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from autograd.checking.slopes import EPSILON, Slope, Verdict, confirms, judge, measure
 from autograd.graph import Node, downstream
+from autograd.ops import Array
 from autograd.show import notation
 from autograd.show.chalk import Chalk, Pen
 from autograd.show.names import is_named
@@ -18,6 +20,7 @@ from autograd.show.paths import sum_over_paths
 from autograd.show.trace import Step, Trace, trace
 
 Row = list[Math]
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,6 +30,7 @@ class Explanation:
     sections: list[tuple[Math, list[Row]]]
 
     def text(self) -> str:
+        """The solution as plain text, in aligned columns."""
         return self._text(str)
 
     def _text(self, spell: Callable[[str], str]) -> str:
@@ -55,7 +59,7 @@ class Explanation:
 
 def explain(
     loss: Node,
-    seed: Any = None,
+    seed: ArrayLike | None = None,
     *,
     focus: Node | None = None,
     blanks: bool = False,
@@ -80,7 +84,9 @@ def explain(
     ]
     leaves = [x for x, _ in givens if isinstance(x, Node) and x in record.grads] or [loss]
 
-    def section(title: Math, items: list[Any], write: Any) -> tuple[Math, list[Row]]:
+    def section(
+        title: Math, items: Sequence[Item], write: Callable[[Item], Row]
+    ) -> tuple[Math, list[Row]]:
         rows = [write(item) for item in items[:max_lines]]
         if left := len(items) - len(rows):
             rows.append([words(f"... and {left:,} more. Raise the line limit, or choose a focus.")])
@@ -118,7 +124,7 @@ def _backward_row(chalk: Chalk, step: Step) -> Row:
         f"{step.number}. {{}} → {{}}",
         chalk.name(step.node),
         chalk.name(step.input),
-        latex=rf"{step.number}.\ {{}} \to {{}}",
+        latex=rf"{step.number}.~{{}} \to {{}}",
     )
     if chalk.is_product(step):
         return [edge, chalk.rule(step), chalk.passing(step), chalk.outcome(step)]
@@ -174,7 +180,7 @@ def _measured(chalk: Chalk, leaf: Node) -> Math:
     return fill("{}{}{}{}", place, label, chalk.pen.answer(value), words(remark))
 
 
-def _replay(record: Trace, affected: list[Any], start: Any) -> float:
+def _replay(record: Trace, affected: list[Any], start: Array) -> float:
     """The loss in float64, if the first of these nodes held `start`."""
     values = {id(affected[0]): start}
     for node in affected[1:]:

@@ -1,7 +1,6 @@
 """The formula on an edge. It comes from running the op's own rule on symbols in place of numbers."""
 
 import math
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -152,7 +151,7 @@ def _key(key: Sequence[Any]) -> str:
 
 
 def _code(text: str) -> Math:
-    return Math(text, r"\mathrm{" + re.sub(r"([_ ])", r"\\\1", text) + "}")
+    return Math(text, r"\mathrm{" + text.replace("_", r"\_").replace(" ", "~") + "}")
 
 
 @np.errstate(all="ignore")

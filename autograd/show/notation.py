@@ -4,9 +4,11 @@ import math
 import re
 import sys
 import unicodedata
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, SupportsFloat
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 SUM, PRODUCT, NEGATION, POWER, ATOM = range(5)
 """How tightly a piece of mathematics holds together. A looser piece needs brackets."""
@@ -35,8 +37,10 @@ _SYMBOLS = {
 _TO_LATEX = str.maketrans({symbol: latex for symbol, (latex, _) in _SYMBOLS.items()})
 
 # These mean the same to LaTeX and to the typesetters of notebooks. \textbackslash does not.
+# Nor does a backslash and a space: to MathJax that is a macro, and it expands none in over 5 kB.
 _ESCAPES = {
-    **{c: "\\" + c for c in "#$%&_{} "},
+    **{c: "\\" + c for c in "#$%&_{}"},
+    " ": "~",
     **{c: "{" + c + "}" for c in "<>|+=*,;:!"},
     **{c: rf"\text{{{c}}}" for c in "-'\"`"},
     "\\": r"{\backslash}",
@@ -106,7 +110,7 @@ def shortened(typed: str, longest: int = LONGEST_NAME) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in typed)
 
 
-def number(x: Any, digits: int = 3) -> Math:
+def number(x: SupportsFloat, digits: int = 3) -> Math:
     """Significant digits, so that a number that is not zero never prints as 0."""
     x = float(x) + 0.0
     if not math.isfinite(x):
@@ -121,7 +125,7 @@ def number(x: Any, digits: int = 3) -> Math:
     return Math("−" + text, "-" + latex, NEGATION) if x < 0 else Math(text, latex)
 
 
-def numbers(x: Any, digits: int = 3) -> Math:
+def numbers(x: ArrayLike, digits: int = 3) -> Math:
     """A number, a small array in full, or a larger one by its shape and size."""
     array = np.asarray(x)
     if array.ndim == 0:
@@ -132,33 +136,33 @@ def numbers(x: Any, digits: int = 3) -> Math:
             shape(array.shape),
             words("array of norm"),
             number(size_of(x), digits),
-            latex=r"({}\ {}\ {})",
+            latex="({}~{}~{})",
         )
     rows = [[number(x, digits) for x in row] for row in np.atleast_2d(array)]
     text = ", ".join(f"[{', '.join(cell.text for cell in row)}]" for row in rows)
     latex = r" \\ ".join(" & ".join(cell.latex for cell in row) for row in rows)
-    return Math(
-        text if array.ndim == 1 else f"[{text}]", rf"\begin{{bmatrix}}{latex}\end{{bmatrix}}"
-    )
+    # MathJax stops at a formula's thousandth \begin, but does not count those inside an argument.
+    matrix = rf"\mathord{{\begin{{bmatrix}}{latex}\end{{bmatrix}}}}"
+    return Math(text if array.ndim == 1 else f"[{text}]", matrix)
 
 
 def shape(lengths: tuple[int, ...]) -> Math:
     return fill("×".join(map(str, lengths)) or "1")
 
 
-def size_of(x: Any) -> float:
+def size_of(x: ArrayLike) -> float:
     """The Euclidean norm, which neither overflows nor underflows on the way."""
     sizes = np.abs(np.asarray(x, float))
     peak = float(sizes.max(initial=0))
     return peak * float(np.linalg.norm(sizes / peak)) if 0 < peak < math.inf else peak
 
 
-def written_sum(terms: list[Any], digits: int = 3, most: int = 4) -> Math:
+def written_sum(terms: Sequence[ArrayLike], digits: int = 3, most: int = 4) -> Math:
     """1.6 + 0.321 − 2, or its first terms and a count of the rest."""
     shown = terms if len(terms) <= most else terms[: most - 1]
     total = numbers(shown[0], digits)
-    for term in shown[1:]:
-        minus = np.ndim(term) == 0 and term < 0
+    for term in map(np.asarray, shown[1:]):
+        minus = term.ndim == 0 and term < 0
         total = fill(
             "{} − {}" if minus else "{} + {}", total, numbers(-term if minus else term, digits)
         )

@@ -3,7 +3,7 @@
 import io
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from autograd.show.player import Player, to_html
 from autograd.show.render import render
 from autograd.show.scene import Scene
 from autograd.show.svg import to_svg
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 MOST_FRAMES = 300
 _STILLS = (".svg", ".png", ".pdf", ".dot")
@@ -29,11 +32,12 @@ class Picture:
         return to_dot(self.scene)
 
     def svg(self) -> str:
+        """The picture as SVG text."""
         return to_svg(self.scene)
 
     def player(self) -> Player:
         """Step through the forward and the backward pass in a notebook."""
-        return Player(to_html(self.scene))
+        return Player(to_html(self.scene), self._repr_png_())
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write a .svg, .png, .pdf or .dot picture, a .html page to step through, or a .gif."""
@@ -68,7 +72,7 @@ class Picture:
     def _gif(self) -> bytes:
         from PIL import Image
 
-        def image(frame: int) -> Any:
+        def image(frame: int) -> "Image.Image":
             picture = Image.open(io.BytesIO(self._still(".png", frame, dpi=96))).convert("RGB")
             picture.thumbnail((1600, 1600))
             return _with_palette(picture)
@@ -82,16 +86,20 @@ class Picture:
     def _repr_svg_(self) -> str:
         return self.svg()
 
+    def _repr_png_(self) -> bytes:
+        """For a notebook that is not trusted, such as a downloaded one, which shows no SVG."""
+        return self._still(".png", None, dpi=96)
+
     def __repr__(self) -> str:
         return f"Picture({len(self.scene.cards)} cards; see it with .save('picture.svg'))"
 
 
-def _with_palette(picture: Any) -> Any:
+def _with_palette(picture: "Image.Image") -> "Image.Image":
     """The commonest colours are kept exactly, or a card's fill would flicker from frame to frame."""
     from PIL import Image
 
     rough = picture.quantize(112, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-    palette, indices = rough.getpalette(), np.array(rough)
+    palette, indices = rough.getpalette() or [], np.array(rough)
     codes = np.asarray(picture) @ [1 << 16, 1 << 8, 1]
     colours, counts = np.unique(codes, return_counts=True)
     for colour in colours[np.argsort(-counts)[:16]].tolist():

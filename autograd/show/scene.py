@@ -4,10 +4,12 @@ One scene gives the still picture, the numbered frames and the player, so they c
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from autograd.show.notation import size_of
 
@@ -106,7 +108,7 @@ class Scene:
         return len(self.frames) - 1
 
 
-def sign_color(x: Any) -> str:
+def sign_color(x: ArrayLike) -> str:
     array = np.asarray(x)
     if not np.isfinite(array).all():
         return BROKEN
@@ -114,17 +116,17 @@ def sign_color(x: Any) -> str:
     return MIXED if up and down else POSITIVE if up else NEGATIVE if down else FAINT
 
 
-def largest(deltas: Any) -> float:
+def largest(deltas: Iterable[ArrayLike]) -> float:
     """The size that widths and tints are measured against."""
     return max(filter(math.isfinite, map(size_of, deltas)), default=0.0)
 
 
-def share(x: Any, scale: float) -> float:
+def share(x: ArrayLike, scale: float) -> float:
     size = size_of(x)
     return min(size / scale, 1.0) if scale and math.isfinite(size) else float(size != 0)
 
 
-def width(x: Any, scale: float) -> float:
+def width(x: ArrayLike, scale: float) -> float:
     return round(0.9 + 3.6 * math.pow(share(x, scale), 0.7), 2)
 
 

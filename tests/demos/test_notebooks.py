@@ -45,6 +45,6 @@ def test_a_kernel_shows_each_picture_once(name, tmp_path):
     del environment["MPLBACKEND"]  # the kernel chooses its own, which shows open figures
     need("nbclient").NotebookClient(notebook, timeout=120).execute(cwd=tmp_path, env=environment)
     for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
-        shown = [kind for output in cell.outputs for kind in output.get("data", ())]
-        pictures = [kind for kind in shown if kind.startswith("image/")]
+        shown = [output.get("data", {}) for output in cell.outputs]
+        pictures = [kinds for kinds in shown if any(kind.startswith("image/") for kind in kinds)]
         assert len(pictures) == cell.source.count("nn.plot.save("), cell.source

@@ -1,18 +1,18 @@
 """The page that steps through a scene. Its script and style are the files beside this one."""
 
+import base64
 import html
 import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
-from typing import Any
 
 from autograd.show.scene import ACTIVE, RULE, Line, Scene
 from autograd.show.svg import keyed_rows, to_svg
 
 
-def fill_page(template: Path, title: str, data: Any, **markup: str) -> str:
+def fill_page(template: Path, title: str, data: object, **markup: str) -> str:
     """One file that works offline: the template, with the style and script of the same name."""
     return Template(template.read_text("utf-8")).substitute(
         title=html.escape(title),
@@ -24,6 +24,7 @@ def fill_page(template: Path, title: str, data: Any, **markup: str) -> str:
 
 
 def to_html(scene: Scene) -> str:
+    """The page that steps through this scene."""
     rows = dict(keyed_rows(scene))
     data = {
         "frames": scene.frames,
@@ -41,6 +42,8 @@ class Player:
     """A page that shows in a notebook, in a frame of its own so that several can share one."""
 
     page: str
+    still: bytes = b""
+    """A PNG, to show where the page may not run."""
 
     def _repr_html_(self) -> str:
         size = re.search(r'viewBox="\S+ \S+ (\S+) (\S+)"', self.page)
@@ -48,6 +51,17 @@ class Player:
         return (
             f'<iframe srcdoc="{html.escape(self.page)}" sandbox="allow-scripts" title="chalkgrad" '
             f'style="width:100%;height:{min(height, 700) + 130:.0f}px;border:0"></iframe>'
+            + self._stand_in()
+        )
+
+    def _stand_in(self) -> str:
+        """An untrusted notebook drops the frame, and also the style that keeps this hidden."""
+        png = base64.b64encode(self.still).decode()
+        image = f'<img src="data:image/png;base64,{png}" alt="The backward pass">' if png else ""
+        return (
+            "<style>.chalkgrad-stand-in { display: none }</style>"
+            f'<div class="chalkgrad-stand-in">{image}'
+            "<p>To step through this picture, run the cell again or trust the notebook.</p></div>"
         )
 
     def __repr__(self) -> str:
