@@ -3,6 +3,7 @@
 import html
 import textwrap
 
+from autograd.show import font
 from autograd.show.scene import (
     ACTIVE,
     FAINT,
@@ -17,10 +18,10 @@ from autograd.show.scene import (
     line,
 )
 
-FONT = "DejaVu Sans,Verdana,sans-serif"
 _CLEAR = "transparent"
 _TABLE = '<TABLE BORDER="0" CELLBORDER="0" CELLSPACING="{}" CELLPADDING="{}"{}>{}</TABLE>'
 _LETTERS_TO_A_LINE = 124
+_GRID_SIZE = 11
 
 
 def to_dot(scene: Scene, frame: int | None = None, dpi: int | None = None) -> str:
@@ -30,8 +31,9 @@ def to_dot(scene: Scene, frame: int | None = None, dpi: int | None = None) -> st
     now = scene.still if frame is None else frame
     active = () if frame is None else scene.frames[frame].active
     pinned = scene.cards[0].at is not None
-    graph = graphviz.Digraph(node_attr={"fontname": FONT}, edge_attr={"fontname": FONT})
-    graph.attr(label=_label("title", heading(scene, frame), now), labelloc="t", fontname=FONT)
+    in_our_font = {"fontname": font.FAMILIES}
+    graph = graphviz.Digraph(graph_attr=in_our_font, node_attr=in_our_font, edge_attr=in_our_font)
+    graph.attr(label=_label("title", heading(scene, frame), now), labelloc="t")
     graph.attr(bgcolor=WHITE, pad="0.25")
     if pinned:
         graph.attr(layout="neato", inputscale="72", splines="false", outputorder="edgesfirst")
@@ -45,8 +47,9 @@ def to_dot(scene: Scene, frame: int | None = None, dpi: int | None = None) -> st
     wide = {card.key for card in scene.cards if card.shape == "box" and card.diameter}
     for arrow in scene.arrows:
         note = _label(arrow.key, arrow.rows, now, padding=5) if arrow.rows else None
-        tail, head = ":e" * (arrow.source in wide), ":w" * (arrow.user in wide)
-        graph.edge(arrow.source + tail, arrow.user + head, note, **_arrow(arrow, now))
+        tail = f"{arrow.source}:e" if arrow.source in wide else arrow.source
+        head = f"{arrow.user}:w" if arrow.user in wide else arrow.user
+        graph.edge(tail, head, note, **_arrow(arrow, now))
     return str(graph.source)
 
 
@@ -67,7 +70,7 @@ def heading(scene: Scene, frame: int | None = None) -> list[Line | Grid]:
         for row in range(max(map(len, captions)))
     ]
     for row in rows:
-        row.versions = {-2: max(row.versions.values(), key=_length), -1: row.versions[frame]}
+        row.versions = {-2: _widest(row), -1: row.versions[frame]}
     return [title, *rows, line(" ", size=6)]
 
 
@@ -76,7 +79,7 @@ def _card(card: Card, now: int, active: bool) -> dict[str, str]:
     attributes = {
         "id": card.key,
         "shape": "circle" if card.shape == "circle" else "box",
-        "style": "rounded,filled" + ",dashed" * card.dashed,
+        "style": "rounded,filled,dashed" if card.dashed else "rounded,filled",
         "fillcolor": ACTIVE if active else fill,
         "color": border,
         "margin": "0.12,0.07" if card.shape == "box" else "0.08,0.02",
@@ -117,17 +120,19 @@ def _label(
     ]
     table = _TABLE.format(0, 1, "", "".join(cells[:split]))
     if split is not None:
-        slack = "<TR><TD></TD></TR>" * 4 * (split > len(cells) - split)  # or its rows would stretch
+        is_shorter = len(cells) - split < split
+        slack = "<TR><TD></TD></TR>" * 4 if is_shorter else ""  # or its rows would stretch
         second = _TABLE.format(0, 0, "", slack + "".join(cells[split:]) + slack)
         table = _TABLE.format(0, 0, "", f'<TR><TD WIDTH="300">{table}</TD><TD>{second}</TD></TR>')
     return f"<{_TABLE.format(0, padding, '', f'<TR><TD>{table}</TD></TR>') if padding else table}>"
 
 
 def _line(row: Line, now: int) -> str:
-    longest = max(row.versions.values(), key=_length)
-    spans = row.at(now) or [span._replace(color=_CLEAR) for span in longest]
-    # A line that changes gets more room than any version needs, so that nothing moves.
-    room = _length(longest) * row.size * 0.62 + 8 if len(row.versions) > 1 else 0
+    widest = _widest(row)
+    spans = row.at(now) or [span._replace(color=_CLEAR) for span in widest]
+    room = font.width(widest, row.size) + 2
+    if len(row.versions) > 1:
+        room += 8 + room / 20  # more than Graphviz finds for any version, so that nothing moves
     text = "".join(_span(span, row.size) for span in spans)
     return f' WIDTH="{room:.0f}" HEIGHT="{row.size * 1.2 + 4:.0f}">{text}'
 
@@ -136,12 +141,11 @@ def _grid(grid: Grid, now: int) -> str:
     def cell(span: Span, fill: str, column: int) -> str:
         if now < grid.since:
             span, fill = span._replace(color=_CLEAR), _CLEAR
-        size = (
-            f' WIDTH="{grid.widths[column]}" HEIGHT="{grid.height}" ALIGN="LEFT"'
-            if grid.widths
-            else ""
-        )
-        return f'<TD BGCOLOR="{fill}"{size}>{_span(span, 11) if span.text else ""}</TD>'
+        if grid.widths:
+            size = f' WIDTH="{grid.widths[column]}" HEIGHT="{grid.height}" ALIGN="LEFT"'
+        else:
+            size = f' WIDTH="{font.width([span], _GRID_SIZE) + 4:.0f}"'
+        return f'<TD BGCOLOR="{fill}"{size}>{_span(span, _GRID_SIZE) if span.text else ""}</TD>'
 
     rows = "".join(
         f"<TR>{''.join(cell(*each, i) for i, each in enumerate(row))}</TR>" for row in grid.rows
@@ -161,5 +165,5 @@ def _span(span: Span, size: float) -> str:
     return f'<FONT COLOR="{span.color}" POINT-SIZE="{size}">{text}</FONT>'
 
 
-def _length(spans: list[Span]) -> float:
-    return sum(len(span.text) * (1.15 if span.bold else 1) for span in spans)
+def _widest(row: Line) -> list[Span]:
+    return max(row.versions.values(), key=lambda spans: font.width(spans, row.size))

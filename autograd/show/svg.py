@@ -4,10 +4,12 @@ Graphviz places each change of colour at a fixed point, which leaves gaps and ov
 reader's font differs. Here every line becomes one centred piece of text.
 """
 
+import itertools
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from autograd.show.dot import FONT, heading, to_dot
+from autograd.show.dot import heading, to_dot
+from autograd.show.font import FAMILIES
 from autograd.show.render import render
 from autograd.show.scene import Grid, Line, Scene
 
@@ -21,6 +23,7 @@ def keyed_rows(scene: Scene) -> Iterator[tuple[str, Line | Grid]]:
 
 
 def to_svg(scene: Scene) -> str:
+    """The still picture."""
     root = ElementTree.fromstring(render(to_dot(scene), "svg"))
     rows = {f"a_{key}": row for key, row in keyed_rows(scene)}
     for element in root.iter():
@@ -33,7 +36,7 @@ def to_svg(scene: Scene) -> str:
     title = ElementTree.Element("title")
     title.text = scene.title
     root.insert(0, title)
-    root.attrib |= {"xmlns": "http://www.w3.org/2000/svg", "font-family": FONT, "role": "img"}
+    root.attrib |= {"xmlns": "http://www.w3.org/2000/svg", "font-family": FAMILIES, "role": "img"}
     root.set("text-rendering", "geometricPrecision")  # or small text outgrows its card
     return ElementTree.tostring(root, "unicode")
 
@@ -43,14 +46,21 @@ def _rewrite(group: ElementTree.Element, row: Line | Grid, frame: int) -> None:
     group.set("id", group.attrib["id"].removeprefix("a_"))
     if isinstance(row, Grid):
         group[:] = content
+        for cell, number in itertools.pairwise(content):
+            if not row.widths and (cell.tag, number.tag) == ("polygon", "text"):
+                number.attrib |= _centred_in(cell)
         return
-    xs = [float(point.split(",")[0]) for point in box.attrib["points"].split()]
-    place = {"x": f"{(min(xs) + max(xs)) / 2:.1f}", "y": content[0].attrib["y"] if content else "0"}
+    baseline = content[0].attrib["y"] if content else "0"
     text = ElementTree.Element(
-        "text", place | {"text-anchor": "middle", "font-size": str(row.size)}
+        "text", _centred_in(box) | {"y": baseline, "font-size": str(row.size)}
     )
     text.set("style", "white-space:pre")
     for span in row.at(frame):
         style = {"fill": span.color} | ({"font-weight": "bold"} if span.bold else {})
         ElementTree.SubElement(text, "tspan", style).text = span.text
     group[:] = [text]
+
+
+def _centred_in(box: ElementTree.Element) -> dict[str, str]:
+    xs = [float(point.split(",")[0]) for point in box.attrib["points"].split()]
+    return {"x": f"{(min(xs) + max(xs)) / 2:.1f}", "text-anchor": "middle"}

@@ -1,0 +1,36 @@
+"""The font of every picture: DejaVu Sans, which comes with matplotlib.
+
+Cards are sized for it on every machine. It is a wide font, so where a reader does not have it,
+the narrower ones that stand in for it fit too.
+"""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+
+from autograd.show.scene import Span
+
+NAME = "DejaVu Sans"
+FAMILIES = f"{NAME},Arial,sans-serif"
+_LARGE = 1000  # at this size, rounding to whole pixels does not matter
+
+
+def folder() -> Path:
+    """Where matplotlib keeps its fonts."""
+    import matplotlib
+
+    return Path(matplotlib.get_data_path()) / "fonts" / "ttf"
+
+
+def width(spans: list[Span], size: float) -> float:
+    """How many points wide this text is in DejaVu Sans."""
+    return sum(_ruler(span.bold)(span.text) for span in spans) * size / _LARGE
+
+
+@functools.cache
+def _ruler(bold: bool) -> Callable[[str], float]:
+    from PIL import ImageFont
+
+    file = folder() / ("DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf")
+    letter = functools.cache(ImageFont.truetype(str(file), _LARGE).getlength)
+    return lambda text: sum(map(letter, text))
