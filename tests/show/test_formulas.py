@@ -44,7 +44,8 @@ def test_each_formula_gives_the_number_of_its_step(name, monkeypatch):
                 continue
             answer = evaluate(step.formula, numbers_in(step))
             if step.node.op.elementwise:
-                np.testing.assert_allclose(answer, step.local, 1e-9, 1e-12, err_msg=step.formula)
+                pair = np.broadcast_arrays(answer, step.local)  # a/1 is written as a
+                np.testing.assert_allclose(*pair, 1e-9, 1e-12, err_msg=step.formula)
                 answer = answer * step.delta
             answer = ops.unbroadcast(np.asarray(answer), step.passed.shape)
             np.testing.assert_allclose(answer, step.passed, 1e-9, 1e-12, err_msg=step.formula)
