@@ -25,7 +25,6 @@ LINES = {
     "sigmoid": "1 / (1 + e⁻ˣ)",
     "softplus": "log(1 + eˣ)",
     "tanh": "The hyperbolic tangent.",
-    "Tanh": "The hyperbolic tangent.",
     "Graph": "The symbols that have been built, in `.nodes`.",
     "Session": "Runs a graph, and holds the values of its variables.",
     "assign": "A symbol that stores `value` in the variable when it is run.",
@@ -35,26 +34,12 @@ LINES = {
     "get_default_graph": "The graph that new symbols go into.",
     "reset_default_graph": "Start again with an empty default graph.",
     "rebind_grad": "Give the node a new gradient.",
-    "BatchNorm1d": "Normalises each feature over the batch, and keeps running statistics for eval.",
-    "BatchNorm2d": "The same for each channel of a batch of images.",
-    "Identity": "Returns its input.",
     "Module": "A function with parameters. Subclass it, and write `forward`.",
     "ModuleDict": "A dict of modules. A plain dict works too.",
     "ModuleList": "A list of modules. A plain list works too.",
     "ParameterList": "A list of parameters. A plain list works too.",
     "CLOTHES": "What Fashion-MNIST's labels stand for.",
     "xor": "The four rows of XOR's truth table.",
-    "flatten": "Merge a run of axes into one.",
-    "constant_": "Fill with one number.",
-    "zeros_": "Fill with 0.",
-    "ones_": "Fill with 1.",
-    "uniform_": "Fill from a uniform distribution.",
-    "normal_": "Fill from a normal distribution.",
-    "xavier_uniform_": "Uniform, with a variance of gain² · 2 / (inputs + outputs).",
-    "xavier_normal_": "Normal, with a variance of gain² · 2 / (inputs + outputs).",
-    "kaiming_uniform_": "Uniform, with by default a variance of 2 / inputs.",
-    "kaiming_normal_": "Normal, with by default a variance of 2 / inputs.",
-    "calculate_gain": "The factor for the starting weights that suits an activation.",
     "forward": "What the module computes. Call the module itself to run it.",
     "apply": "Call `function` on this module and each one inside it.",
     "children": "The modules directly inside this one.",
@@ -70,7 +55,6 @@ LINES = {
     "describe": "Its name and settings, in one line.",
     "extra_repr": "The settings to show when it is printed.",
     "zero_grad": "Clear the gradients.",
-    "step": "Update each parameter from its gradient.",
     "state_dict": "Its state, by name.",
     "load_state_dict": "Take the state from a `state_dict`.",
     "svg": "The picture as SVG text.",
@@ -86,15 +70,6 @@ LINES = {
     "shape": "As in numpy.",
     "size": "As in numpy.",
 }
-# A layer and its function share one line.
-TWINS = """AvgPool2d avg_pool2d, MaxPool2d max_pool2d, BCELoss binary_cross_entropy, L1Loss l1_loss,
-BCEWithLogitsLoss binary_cross_entropy_with_logits, CrossEntropyLoss cross_entropy, NLLLoss nll_loss,
-HingeLoss hinge_loss, MSELoss mse_loss, QuadraticLoss quadratic_loss, Dropout dropout, ELU elu,
-GELU gelu, LeakyReLU leaky_relu, LogSoftmax log_softmax, Softmax softmax"""
-for layer, function in map(str.split, TWINS.split(",")):
-    shared = getattr(nn, layer).__doc__ or getattr(nn.functional, function).__doc__
-    LINES[layer] = LINES[function] = shared
-LINES["BCEWithLogitsLoss"] = "BCELoss for raw scores. It applies the sigmoid itself."
 
 
 def public(module):

@@ -1,38 +1,65 @@
 """Checks and conversions that layers and losses share."""
 
 import numbers
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
-from autograd import Tensor, hooks
+from autograd import Node, Tensor, hooks
+from autograd.ops import Array, Numbers
+
+Input = ArrayLike | Node | Sequence["Input"]
+"""What a layer or a loss takes: numbers or nodes, alone or in nested lists."""
+Batch = Tensor | Array
+"""An input once it has a shape. The array may hold Values."""
 
 
-def as_dtype(x: Any, dtype: np.dtype[Any]) -> Any:
+def layer_dtype(dtype: DTypeLike | None) -> np.dtype[Any]:
+    """The dtype of a layer's weights. None means float32 as in PyTorch, and not numpy's float64."""
+    chosen = np.dtype(np.float32 if dtype is None else dtype)
+    if chosen.kind != "f":
+        raise TypeError(f"Weights move in small steps, so they are floats, not {chosen}.")
+    return chosen
+
+
+def as_floats(x: Any) -> Any:
+    """Integers and booleans as float64, and the rest as it is. In int8, 100 × 100 would be 16."""
+    if hasattr(x, "dtype") and x.dtype.kind in "iub":
+        return x.astype(float)
+    return x
+
+
+def as_dtype(input: Input, dtype: np.dtype[Any]) -> Batch:
     """The input of a layer, in the layer's dtype."""
-    x = x if isinstance(x, Tensor) else hooks.as_operand(x)
+    x: Batch = input if isinstance(input, Tensor) else hooks.as_operand(input)
     if x.dtype == dtype:
         return x
     if x.dtype.kind not in "fiubO":
         raise TypeError(f"A layer takes real numbers, and these are {x.dtype}.")
-    return x.astype(dtype)
+    converted: Batch = x.astype(dtype)
+    return converted
 
 
-def counts(least: int = 1, **sizes: Any) -> None:
+def counts(least: int = 1, **sizes: object) -> None:
+    """Refuse a size that is not a whole number of at least `least`."""
     for name, size in sizes.items():
         if not isinstance(size, numbers.Integral) or int(size) < least:
             raise ValueError(f"{name} has to be a whole number of at least {least}, not {size!r}.")
 
 
-def pair(name: str, value: Any, least: int = 1) -> tuple[int, int]:
+def pair(name: str, value: int | Sequence[int], least: int = 1) -> tuple[int, int]:
     """A size in an image, given once or as (rows, columns)."""
-    rows, columns = value if isinstance(value, tuple | list) and len(value) == 2 else (value, value)
+    both: Any = value if isinstance(value, tuple | list) and len(value) == 2 else (value, value)
+    rows, columns = both
     for size in (rows, columns):
         counts(least, **{name: size})
     return int(rows), int(columns)
 
 
-def extremes(array: Any) -> tuple[Any, Any]:
+def extremes(array: Numbers) -> tuple[float, float]:
+    """The least and the greatest number."""
     if isinstance(array, float):
         return array, array
     if array.size > 32:
@@ -41,14 +68,14 @@ def extremes(array: Any) -> tuple[Any, Any]:
     return min(few), max(few)
 
 
-def as_indices(indices: Any, count: int, what: str) -> Any:
+def as_indices(indices: Input, count: int, what: str, advice: str = "") -> Array:
     """Whole numbers from 0 to count − 1. numpy would take −1 for the last, without a word."""
-    indices = hooks.as_operand(indices)
-    hooks.check(_check_indices, indices, count, what)
-    return indices if indices.dtype.kind in "iu" else indices.astype(int)
+    given: Array = hooks.as_operand(indices)
+    hooks.check(_check_indices, given, count, what, advice)
+    return given if given.dtype.kind in "iu" else given.astype(int)
 
 
-def _check_indices(indices: Any, count: int, what: str) -> None:
+def _check_indices(indices: Array, count: int, what: str, advice: str) -> None:
     if indices.dtype.kind not in "iub" and (indices.dtype.kind != "f" or np.any(indices % 1 != 0)):
         raise ValueError(
             f"Each {what} has to be a whole number, and these are {indices.ravel()[:4]}."
@@ -56,6 +83,6 @@ def _check_indices(indices: Any, count: int, what: str) -> None:
     low, high = extremes(indices)
     if low < 0 or high >= count:
         raise ValueError(
-            f"The {what} {low if low < 0 else high} is out of range. With {count} to choose from, "
-            f"they go from 0 to {count - 1}."
+            f"The {what} {int(low if low < 0 else high)} is out of range. With {count} to choose from, "
+            f"they go from 0 to {count - 1}.{advice}"
         )

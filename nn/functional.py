@@ -1,11 +1,20 @@
 """Layers and losses as plain functions, under the names of `torch.nn.functional`."""
 
-from autograd import relu, sigmoid, softplus, tanh
-from nn.layers.activations import elu, gelu, leaky_relu, log_softmax, softmax
+from nn.layers.activations import (
+    elu,
+    gelu,
+    leaky_relu,
+    log_softmax,
+    relu,
+    sigmoid,
+    softmax,
+    softplus,
+    tanh,
+)
 from nn.layers.dense import linear
 from nn.layers.images import avg_pool2d, conv2d, flatten, max_pool2d
 from nn.layers.regularisers import dropout
-from nn.losses import (
+from nn.loss_functions import (
     binary_cross_entropy,
     binary_cross_entropy_with_logits,
     cross_entropy,

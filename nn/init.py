@@ -5,78 +5,103 @@ that variance, because a ReLU switches half of its inputs off.
 """
 
 import math
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
-from autograd import hooks
+from autograd import Node, hooks
+from autograd.ops import Array, Numbers, Shape
 from nn.randomness import generator
 
-
-def constant_(tensor: Any, val: float) -> Any:
-    tensor.data = val
-    return tensor
+_Weights = TypeVar("_Weights", bound=Node | Array)
+"""A parameter, or as is common in PyTorch, its `.data`."""
 
 
-def zeros_(tensor: Any) -> Any:
-    return constant_(tensor, 0.0)
+def constant_(tensor: _Weights, val: float) -> _Weights:
+    """Fill with one number."""
+    return _filled(tensor, val)
 
 
-def ones_(tensor: Any) -> Any:
-    return constant_(tensor, 1.0)
+def zeros_(tensor: _Weights) -> _Weights:
+    """Fill with 0."""
+    return constant_(tensor, 0)
 
 
-def uniform_(tensor: Any, a: float = 0.0, b: float = 1.0) -> Any:
-    tensor.data = generator().uniform(a, b, np.shape(hooks.read(tensor)))
-    return tensor
+def ones_(tensor: _Weights) -> _Weights:
+    """Fill with 1."""
+    return constant_(tensor, 1)
 
 
-def normal_(tensor: Any, mean: float = 0.0, std: float = 1.0) -> Any:
-    tensor.data = generator().normal(mean, std, np.shape(hooks.read(tensor)))
-    return tensor
+def uniform_(tensor: _Weights, a: float = 0.0, b: float = 1.0) -> _Weights:
+    """Fill from the uniform distribution between a and b."""
+    return _filled(tensor, generator().uniform(a, b, _shape(tensor)))
 
 
-def xavier_uniform_(tensor: Any, gain: float = 1.0) -> Any:
+def normal_(tensor: _Weights, mean: float = 0.0, std: float = 1.0) -> _Weights:
+    """Fill from a normal distribution."""
+    return _filled(tensor, generator().normal(mean, std, _shape(tensor)))
+
+
+def xavier_uniform_(tensor: _Weights, gain: float = 1.0) -> _Weights:
+    """Uniform, with a variance of gain² · 2 / (inputs + outputs)."""
     return _uniform_with_std(tensor, gain * math.sqrt(2 / sum(_fans(tensor))))
 
 
-def xavier_normal_(tensor: Any, gain: float = 1.0) -> Any:
+def xavier_normal_(tensor: _Weights, gain: float = 1.0) -> _Weights:
+    """Normal, with a variance of gain² · 2 / (inputs + outputs)."""
     return normal_(tensor, std=gain * math.sqrt(2 / sum(_fans(tensor))))
 
 
 def kaiming_uniform_(
-    tensor: Any, a: float = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu"
-) -> Any:
+    tensor: _Weights, a: float = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu"
+) -> _Weights:
+    """Uniform, with by default a variance of 2 / inputs."""
     return _uniform_with_std(tensor, _he_std(tensor, a, mode, nonlinearity))
 
 
 def kaiming_normal_(
-    tensor: Any, a: float = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu"
-) -> Any:
+    tensor: _Weights, a: float = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu"
+) -> _Weights:
+    """Normal, with by default a variance of 2 / inputs."""
     return normal_(tensor, std=_he_std(tensor, a, mode, nonlinearity))
 
 
-def calculate_gain(nonlinearity: str, param: float = 0.01) -> float:
+def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
+    """The factor for the starting weights that suits an activation. `param` is a leaky ReLU's slope."""
+    slope = 0.01 if param is None else param
     gains = {"linear": 1, "conv2d": 1, "sigmoid": 1, "tanh": 5 / 3, "relu": math.sqrt(2)}
-    gains["leaky_relu"] = math.sqrt(2 / (1 + param**2))
+    gains["leaky_relu"] = math.sqrt(2 / (1 + slope**2))
     if nonlinearity not in gains:
         raise ValueError(f"nonlinearity is one of {', '.join(gains)}, not {nonlinearity!r}.")
     return gains[nonlinearity]
 
 
-def _he_std(tensor: Any, a: float, mode: str, nonlinearity: str) -> float:
+def _filled(tensor: _Weights, numbers: Numbers) -> _Weights:
+    if isinstance(tensor, np.ndarray):
+        np.copyto(tensor, numbers)
+    else:
+        tensor.data = numbers  # type: ignore[attr-defined]
+    return tensor
+
+
+def _shape(tensor: Node | Array) -> Shape:
+    return np.shape(hooks.read(tensor) if isinstance(tensor, Node) else tensor)
+
+
+def _he_std(tensor: Node | Array, a: float, mode: str, nonlinearity: str) -> float:
     if mode not in ("fan_in", "fan_out"):
         raise ValueError(f"mode is 'fan_in' or 'fan_out', not {mode!r}.")
-    return calculate_gain(nonlinearity, a) / math.sqrt(_fans(tensor)[mode == "fan_out"])
+    fan_in, fan_out = _fans(tensor)
+    return calculate_gain(nonlinearity, a) / math.sqrt(fan_in if mode == "fan_in" else fan_out)
 
 
-def _uniform_with_std(tensor: Any, std: float) -> Any:
+def _uniform_with_std(tensor: _Weights, std: float) -> _Weights:
     return uniform_(tensor, -math.sqrt(3) * std, math.sqrt(3) * std)
 
 
-def _fans(tensor: Any) -> tuple[int, int]:
+def _fans(tensor: Node | Array) -> tuple[int, int]:
     """How many inputs feed each output, and how many outputs each input feeds."""
-    shape = np.shape(hooks.read(tensor))
+    shape = _shape(tensor)
     if len(shape) < 2:
         raise ValueError(
             f"This start is for weights, (outputs, inputs, ...), not for shape {shape}."

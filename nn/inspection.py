@@ -13,6 +13,7 @@ from autograd import Node, hooks
 from autograd.show import Findings, Trace
 from nn import state
 from nn.data.samples import checked
+from nn.layers.inplace import nothing_in_place
 from nn.module import Call, Module, calls
 from nn.randomness import own_generator
 from nn.running import LossFunction, as_array, on_batches, require_model
@@ -24,7 +25,7 @@ def undisturbed(model: Module) -> Iterator[None]:
     numbers = state.snapshot([*model.parameters(), *model.buffers()])
     attributes = [(module, dict(vars(module))) for module in model.modules()]
     try:
-        with own_generator(0), ag.enable_grad(), np.errstate(all="ignore"):
+        with own_generator(0), ag.enable_grad(), nothing_in_place(), np.errstate(all="ignore"):
             yield
     finally:
         # An array that the user got from .data is still the parameter's own, unless it changed.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from autograd import Value, ops
-from nn.arguments import counts
+from nn.arguments import Input, counts
 from nn.module import Module
 from nn.randomness import generator
 
@@ -30,7 +30,7 @@ class Neuron(Module):
         self.b = Value(0.0)
         self.activation = activation if nonlin else None
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: Input) -> Any:
         x = _as_list(x)
         if len(x) != len(self.w) or isinstance(x[0], list | tuple):
             raise ValueError(
@@ -57,7 +57,7 @@ class Layer(Module):
         counts(nout=nout)
         self.neurons = [Neuron(nin, nonlin, activation=activation) for _ in range(nout)]
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: Input) -> Any:
         x = _as_list(x)
         outputs = [neuron(x) for neuron in self.neurons]
         return outputs[0] if len(outputs) == 1 else outputs
@@ -83,7 +83,7 @@ class MLP(Module):
         sizes = zip(itertools.pairwise([nin, *nouts]), activations, strict=True)
         self.layers = [Layer(n, m, activation=each) for (n, m), each in sizes]
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: Input) -> Any:
         for layer in self.layers:
             x = layer(x)
         return x

@@ -89,7 +89,8 @@ def evaluate(model: Module, loss_fn: LossFunction, x: Any, y: Any) -> Score:
 def _outputs(model: Module, x: Any, target_shape: tuple[int, ...]) -> Any:
     run, starts = on_batches(model, target_shape), range(0, len(x), _SAMPLES_AT_ONCE)
     with mode(model, training=False), no_grad():
-        return np.concatenate([run(x[start : start + _SAMPLES_AT_ONCE]) for start in starts])
+        # Copies, since a layer with inplace=True writes into its input.
+        return np.concatenate([run(x[i : i + _SAMPLES_AT_ONCE].copy()) for i in starts])
 
 
 def marker(loss_fn: LossFunction, output_shape: tuple[int, ...], y: Any) -> Marker | None:

@@ -4,33 +4,75 @@ import math
 from typing import Any, ClassVar
 
 import autograd as ag
-from autograd import ops
+from autograd import hooks, ops
+from nn.arguments import Input, as_floats
+from nn.layers.inplace import in_place
 from nn.module import Module
 
 
-def leaky_relu(input: Any, negative_slope: float = 0.01) -> Any:
-    return ops.leaky_relu(input, slope=float(negative_slope))
+def relu(input: Input, inplace: bool = False) -> Any:
+    """max(x, 0)"""
+    return in_place(relu, input) if inplace else ops.relu(input)
 
 
-def elu(input: Any, alpha: float = 1.0) -> Any:
-    return ops.elu(input, alpha=float(alpha))
+def sigmoid(input: Input) -> Any:
+    """1 / (1 + e⁻ˣ)"""
+    return ops.sigmoid(as_floats(input))
 
 
-def gelu(input: Any, approximate: str = "none") -> Any:
+def tanh(input: Input) -> Any:
+    """The hyperbolic tangent, (eˣ − e⁻ˣ) / (eˣ + e⁻ˣ)."""
+    return ops.tanh(as_floats(input))
+
+
+def softplus(input: Input) -> Any:
+    """log(1 + eˣ), a smooth ReLU."""
+    return ops.softplus(as_floats(input))
+
+
+def leaky_relu(input: Input, negative_slope: float = 0.01, inplace: bool = False) -> Any:
+    """x where x > 0, and else negative_slope·x."""
+    if inplace:
+        return in_place(lambda x: leaky_relu(x, negative_slope), input)
+    return ops.leaky_relu(as_floats(input), slope=float(negative_slope))
+
+
+def elu(input: Input, alpha: float = 1.0, inplace: bool = False) -> Any:
+    """x where x > 0, and else alpha·(eˣ − 1)."""
+    if inplace:
+        return in_place(lambda x: elu(x, alpha), input)
+    return ops.elu(as_floats(input), alpha=float(alpha))
+
+
+def gelu(input: Input, approximate: str = "none") -> Any:
+    """x·Φ(x), where Φ is the normal distribution's cumulative function."""
     if approximate not in ("none", "tanh"):
         raise ValueError(f"approximate is 'none' or 'tanh', not {approximate!r}.")
     if approximate == "none":
-        return ops.gelu(input)
-    x = ag.hooks.as_operand(input)
+        return ops.gelu(as_floats(input))
+    x = as_floats(hooks.as_operand(input))
     return x * ops.sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x * x * x))
 
 
-def softmax(input: Any, dim: int = -1) -> Any:
-    return ag.softmax(input, dim)
+def softmax(input: Input, dim: int | None = None) -> Any:
+    """Scores to probabilities along `dim`: eˣ / Σeˣ. A row or a matrix needs no `dim`."""
+    return ag.softmax(input, _class_axis(input, dim))
 
 
-def log_softmax(input: Any, dim: int = -1) -> Any:
-    return ag.log_softmax(input, dim)
+def log_softmax(input: Input, dim: int | None = None) -> Any:
+    """Scores to log-probabilities along `dim`: x − log Σeˣ."""
+    return ag.log_softmax(input, _class_axis(input, dim))
+
+
+def _class_axis(input: Input, dim: int | None) -> int:
+    if dim is not None:
+        return dim
+    if len(shape := hooks.as_operand(input).shape) > 2:
+        raise ValueError(
+            f"Softmax cannot tell which axis of shape {shape} holds the classes. Give dim=-1 for "
+            "the last, or dim=1 for the channels of images."
+        )
+    return -1
 
 
 class Activation(Module):
@@ -38,12 +80,17 @@ class Activation(Module):
 
     op: ClassVar[ops.Op]
 
-    def forward(self, x: Any) -> Any:
-        return self.op(x)
+    def forward(self, x: Input) -> Any:
+        return self.op(as_floats(x))
 
 
 class Identity(Module):
-    def forward(self, x: Any) -> Any:
+    """Returns its input. It ignores any arguments, so that it can stand in for another layer."""
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        pass
+
+    def forward(self, x: Input) -> Any:
         return x
 
 
@@ -60,16 +107,21 @@ class Sigmoid(Activation):
 
 
 class Tanh(Activation):
+    """The hyperbolic tangent, (eˣ − e⁻ˣ) / (eˣ + e⁻ˣ)."""
+
     op = ops.tanh
 
 
 class ReLU(Activation):
-    """max(x, 0). `inplace` is PyTorch's way to save memory, and changes nothing here."""
+    """max(x, 0)"""
 
-    op = ops.relu
+    inplace = False
 
     def __init__(self, inplace: bool = False) -> None:
-        pass
+        self.inplace = inplace
+
+    def forward(self, x: Input) -> Any:
+        return relu(x, self.inplace)
 
 
 class Softplus(Activation):
@@ -81,21 +133,25 @@ class Softplus(Activation):
 class LeakyReLU(Activation):
     """x where x > 0, and else negative_slope·x."""
 
-    def __init__(self, negative_slope: float = 0.01, inplace: bool = False) -> None:
-        self.negative_slope = negative_slope
+    inplace = False
 
-    def forward(self, x: Any) -> Any:
-        return leaky_relu(x, self.negative_slope)
+    def __init__(self, negative_slope: float = 0.01, inplace: bool = False) -> None:
+        self.negative_slope, self.inplace = negative_slope, inplace
+
+    def forward(self, x: Input) -> Any:
+        return leaky_relu(x, self.negative_slope, self.inplace)
 
 
 class ELU(Activation):
     """x where x > 0, and else alpha·(eˣ − 1)."""
 
-    def __init__(self, alpha: float = 1.0, inplace: bool = False) -> None:
-        self.alpha = alpha
+    inplace = False
 
-    def forward(self, x: Any) -> Any:
-        return elu(x, self.alpha)
+    def __init__(self, alpha: float = 1.0, inplace: bool = False) -> None:
+        self.alpha, self.inplace = alpha, inplace
+
+    def forward(self, x: Input) -> Any:
+        return elu(x, self.alpha, self.inplace)
 
 
 class GELU(Activation):
@@ -104,7 +160,7 @@ class GELU(Activation):
     def __init__(self, approximate: str = "none") -> None:
         self.approximate = approximate
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: Input) -> Any:
         return gelu(x, self.approximate)
 
 
@@ -113,10 +169,10 @@ class Softmax(Module):
 
     backward_rule = "a ⊙ (δ − Σ δ ⊙ a)"
 
-    def __init__(self, dim: int = -1) -> None:
+    def __init__(self, dim: int | None = None) -> None:
         self.dim = dim
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: Input) -> Any:
         return softmax(x, self.dim)
 
 
@@ -125,5 +181,5 @@ class LogSoftmax(Softmax):
 
     backward_rule = "δ − exp(a)·Σ δ"
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: Input) -> Any:
         return log_softmax(x, self.dim)

@@ -1,4 +1,4 @@
-"""Layers for images of shape (batch, channels, rows, columns)."""
+"""Layers for images of shape (batch, channels, rows, columns), or one without the batch axis."""
 
 import math
 from typing import Any
@@ -7,19 +7,21 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from autograd import Tensor, hooks, ops
-from nn.arguments import as_dtype, counts, pair
-from nn.layers.dense import weight_and_bias
+from nn.arguments import Batch, Input, as_dtype, as_floats, counts, pair
+from nn.layers.dense import WeightedSums
 from nn.module import Module
 
 Size = int | tuple[int, int]
 
 
-def _windows(x: Any, size: Size, stride: Size, padding: Size, fill: float = 0) -> Any:
+def _windows(x: Batch, size: Size, stride: Size, padding: Size, fill: float = 0) -> Any:
     size, stride, padding = (
         pair("kernel_size", size),
         pair("stride", stride),
         pair("padding", padding, 0),
     )
+    if x.ndim == 3:  # one image
+        x = x[None]
     if x.ndim != 4:
         raise ValueError(
             f"Images have shape (batch, channels, rows, columns), and this input has {x.shape}. "
@@ -32,18 +34,25 @@ def _windows(x: Any, size: Size, stride: Size, padding: Size, fill: float = 0) -
     return ops.windows(x, size=size, stride=stride, padding=padding, fill=fill)
 
 
-def _batch_first(x: Any) -> Any:
-    return np.transpose(x, (3, 0, 1, 2))
+def _like(images: Batch, y: Any) -> Any:
+    """The windows have the batch on their last axis. Put it first, or drop it for one image."""
+    return np.transpose(y, (3, 0, 1, 2)) if images.ndim == 4 else y[..., 0]
 
 
 def conv2d(
-    input: Any, weight: Any, bias: Any = None, stride: Size = 1, padding: Size | str = 0
+    input: Input,
+    weight: Batch,
+    bias: Batch | None = None,
+    stride: Size = 1,
+    padding: Size | str = 0,
 ) -> Any:
     """Every filter against every window, as one matrix product."""
+    weight = as_floats(weight)
     x, (filters, channels, *size) = as_dtype(input, weight.dtype), weight.shape
-    if x.ndim == 4 and x.shape[1] != channels:
+    if x.ndim in (3, 4) and x.shape[-3] != channels:
         raise ValueError(
-            f"This Conv2d takes {channels} channels along axis 1, and its input has shape {x.shape}."
+            f"This Conv2d takes {channels} channels along axis 1, and its input has shape {x.shape}. "
+            f"Images need the shape (batch, {channels}, rows, columns): reshape or transpose them."
         )
     if isinstance(padding, str):
         centred = (
@@ -59,11 +68,11 @@ def conv2d(
         x if isinstance(x, Tensor) else Tensor(x), (size[0], size[1]), stride, padding
     )
     y = weight.reshape(filters, -1) @ windows.reshape(math.prod(windows.shape[:3]), -1)
-    y = _batch_first(y.reshape(filters, *windows.shape[3:]))
+    y = _like(x, y.reshape(filters, *windows.shape[3:]))
     return y if bias is None else y + bias.reshape(filters, 1, 1)
 
 
-def _pooled_windows(input: Any, size: Size, stride: Size | None, padding: Size, fill: float) -> Any:
+def _pooled_windows(x: Batch, size: Size, stride: Size | None, padding: Size, fill: float) -> Any:
     if any(
         2 * p > k
         for p, k in zip(pair("padding", padding, 0), pair("kernel_size", size), strict=True)
@@ -71,31 +80,30 @@ def _pooled_windows(input: Any, size: Size, stride: Size | None, padding: Size, 
         raise ValueError(
             f"Pooling may pad by half its window at most, not by {padding} around {size}."
         )
-    x = hooks.as_operand(input)
-    windows = _windows(
-        x if x.dtype.kind == "f" else 1.0 * x,
-        size,
-        size if stride is None else stride,
-        padding,
-        fill,
-    )
+    windows = _windows(as_floats(x), size, size if stride is None else stride, padding, fill)
     channels, rows, columns, *rest = windows.shape
     return windows.reshape(channels, rows * columns, *rest)
 
 
-def max_pool2d(input: Any, kernel_size: Size, stride: Size | None = None, padding: Size = 0) -> Any:
+def max_pool2d(
+    input: Input, kernel_size: Size, stride: Size | None = None, padding: Size = 0
+) -> Any:
     """The largest number of each window. In a tie, the first gets the delta."""
-    return _batch_first(
-        ops.first_max(_pooled_windows(input, kernel_size, stride, padding, -math.inf), axis=1)
-    )
+    x = hooks.as_operand(input)
+    windows = _pooled_windows(x, kernel_size, stride, padding, -math.inf)
+    return _like(x, ops.first_max(windows, axis=1))
 
 
-def avg_pool2d(input: Any, kernel_size: Size, stride: Size | None = None, padding: Size = 0) -> Any:
+def avg_pool2d(
+    input: Input, kernel_size: Size, stride: Size | None = None, padding: Size = 0
+) -> Any:
     """The mean of each window."""
-    return _batch_first(_pooled_windows(input, kernel_size, stride, padding, 0).mean(axis=1))
+    x = hooks.as_operand(input)
+    return _like(x, _pooled_windows(x, kernel_size, stride, padding, 0).mean(axis=1))
 
 
-def flatten(input: Any, start_dim: int = 0, end_dim: int = -1) -> Any:
+def flatten(input: Input, start_dim: int = 0, end_dim: int = -1) -> Any:
+    """Merge the axes from `start_dim` to `end_dim` into one."""
     x = hooks.as_operand(input)
     axes = range(x.ndim)
     if not (
@@ -108,7 +116,7 @@ def flatten(input: Any, start_dim: int = 0, end_dim: int = -1) -> Any:
     return x.reshape(*x.shape[:start], math.prod(x.shape[start:stop]), *x.shape[stop:])
 
 
-class Conv2d(Module):
+class Conv2d(WeightedSums):
     """Slides filters over images. The weight is (out_channels, in_channels, rows, columns)."""
 
     backward_rule = "Wᵀ @ δ, added back into each window"
@@ -122,50 +130,57 @@ class Conv2d(Module):
         padding: Size | str = 0,
         *,
         bias: bool = True,
-        dtype: DTypeLike = np.float32,
+        dtype: DTypeLike | None = None,
     ) -> None:
         counts(in_channels=in_channels, out_channels=out_channels)
         self.in_channels, self.out_channels = in_channels, out_channels
-        self.kernel_size, self.stride, self.padding = (
-            pair("kernel_size", kernel_size),
-            stride,
-            padding,
-        )
-        self.weight, self.bias = weight_and_bias(
-            (out_channels, in_channels, *self.kernel_size), bias, dtype
-        )
+        self.kernel_size, self.stride = pair("kernel_size", kernel_size), pair("stride", stride)
+        self.padding = padding if isinstance(padding, str) else pair("padding", padding, 0)
+        super().__init__((out_channels, in_channels, *self.kernel_size), bias, dtype)
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: Input) -> Any:
         return conv2d(x, self.weight, self.bias, self.stride, self.padding)
 
     def extra_repr(self) -> str:
         sizes = f"{self.in_channels}, {self.out_channels}, {self.kernel_size}"
-        return (
-            sizes
-            + f", stride={self.stride}" * (self.stride != 1)
-            + f", padding={self.padding!r}" * (self.padding != 0)
-        )
+        return sizes + _unless("stride", self.stride, 1) + _unless("padding", self.padding, 0)
+
+
+def _unless(name: str, size: Size | str, usual: Size) -> str:
+    """A setting as it is printed, if it is not the usual one."""
+    if isinstance(size, str):
+        return f", {name}={size!r}"
+    rows, columns = pair(name, size, 0)
+    if (rows, columns) == pair(name, usual, 0):
+        return ""
+    return f", {name}={rows if rows == columns else (rows, columns)}"
 
 
 class _Pooling(Module):
     def __init__(self, kernel_size: Size, stride: Size | None = None, padding: Size = 0) -> None:
-        self.kernel_size, self.stride, self.padding = kernel_size, stride, padding
+        self.kernel_size, self.padding = kernel_size, padding
+        self.stride = kernel_size if stride is None else stride
 
     def extra_repr(self) -> str:
-        return f"{self.kernel_size}" + f", stride={self.stride}" * (self.stride is not None)
+        stride = _unless("stride", self.stride or self.kernel_size, self.kernel_size)
+        return f"{self.kernel_size}{stride}" + _unless("padding", self.padding, 0)
 
 
 class MaxPool2d(_Pooling):
+    """The largest number of each window. In a tie, the first gets the delta."""
+
     backward_rule = "δ to the largest of each window"
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: Input) -> Any:
         return max_pool2d(x, self.kernel_size, self.stride, self.padding)
 
 
 class AvgPool2d(_Pooling):
+    """The mean of each window."""
+
     backward_rule = "δ shared evenly over each window"
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: Input) -> Any:
         return avg_pool2d(x, self.kernel_size, self.stride, self.padding)
 
 
@@ -177,5 +192,5 @@ class Flatten(Module):
     def __init__(self, start_dim: int = 1, end_dim: int = -1) -> None:
         self.start_dim, self.end_dim = start_dim, end_dim
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: Input) -> Any:
         return flatten(x, self.start_dim, self.end_dim)

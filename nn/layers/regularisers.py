@@ -6,50 +6,74 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import DTypeLike
 
-from autograd import hooks
-from nn.arguments import as_dtype, counts
+from autograd import Tensor, hooks
+from autograd.ops import Array, Shape
+from nn import init
+from nn.arguments import Batch, Input, as_dtype, as_floats, counts, layer_dtype
+from nn.layers.inplace import in_place
 from nn.module import Buffer, Module, Parameter
 from nn.randomness import generator
 
 
-def dropout(input: Any, p: float = 0.5, training: bool = True) -> Any:
+def dropout(input: Input, p: float = 0.5, training: bool = True, inplace: bool = False) -> Any:
+    """Zero each element with chance p, and scale up the rest to keep the mean."""
     if not 0 <= p <= 1:
         raise ValueError(f"p is the chance of dropping an element, from 0 to 1, not {p}.")
     if not training or p == 0:
         return input
+    if inplace:
+        return in_place(lambda x: dropout(x, p), input)
     x = hooks.as_operand(input)
     return x * hooks.afresh(_mask, x.shape, p, x.dtype if x.dtype.kind == "f" else np.dtype(float))
 
 
-def _mask(shape: tuple[int, ...], p: float, dtype: np.dtype[Any]) -> Any:
+def _mask(shape: Shape, p: float, dtype: np.dtype[Any]) -> Array:
     kept = generator().random(shape, np.float32) >= p
-    return kept * dtype.type(1 / (1 - p) if p < 1 else 0)
+    mask: Array = kept * dtype.type(1 / (1 - p) if p < 1 else 0)
+    return mask
 
 
 class Dropout(Module):
     """In training, zeroes each element with chance p, and scales up the rest to keep the mean."""
 
     backward_rule = "δ ⊙ the same mask"
+    inplace = False
 
     def __init__(self, p: float = 0.5, inplace: bool = False) -> None:
-        dropout(None, p, training=False)  # refuses a bad p now
-        self.p = p
+        dropout([], p, training=False)  # refuses a bad p now
+        self.p, self.inplace = p, inplace
 
-    def forward(self, x: Any) -> Any:
-        return dropout(x, self.p, self.training)
+    def forward(self, x: Input) -> Any:
+        return dropout(x, self.p, self.training, self.inplace)
 
     def extra_repr(self) -> str:
         return str(self.p)
 
 
-def _centred(x: Any, axes: tuple[int, ...]) -> tuple[Any, Any, Any]:
+def _centred(x: Batch, axes: Shape) -> tuple[Any, Any, Any]:
     """x − mean, the mean, and the variance."""
     mean = x.mean(axis=axes, keepdims=True)
     centred = x - mean
     return centred, mean, np.square(centred).mean(axis=axes, keepdims=True)
 
 
-class LayerNorm(Module):
+class _Normalising(Module):
+    """What comes after normalising: a learned scale, `weight`, and a learned shift, `bias`."""
+
+    def __init__(self, shape: Shape, scales: bool, shifts: bool, dtype: DTypeLike | None) -> None:
+        dtype = layer_dtype(dtype)
+        self.weight = Parameter(np.ones(shape, dtype)) if scales else None
+        self.bias = Parameter(np.zeros(shape, dtype)) if scales and shifts else None
+
+    def reset_parameters(self) -> None:
+        """Go back to a scale of 1 and a shift of 0."""
+        if self.weight is not None:
+            init.ones_(self.weight)
+        if self.bias is not None:
+            init.zeros_(self.bias)
+
+
+class LayerNorm(_Normalising):
     """(x − mean) / √(variance + eps) · weight + bias, over the last axes of each sample."""
 
     backward_rule = "δ ⊙ weight/σ, less what only shifts or scales"
@@ -61,23 +85,21 @@ class LayerNorm(Module):
         elementwise_affine: bool = True,
         bias: bool = True,
         *,
-        dtype: DTypeLike = np.float32,
+        dtype: DTypeLike | None = None,
     ) -> None:
         self.normalized_shape = tuple(np.atleast_1d(normalized_shape).tolist())
         for size in self.normalized_shape:
             counts(normalized_shape=size)
         self.eps = eps
-        self.weight = (
-            Parameter(np.ones(self.normalized_shape, dtype)) if elementwise_affine else None
-        )
-        self.bias = (
-            Parameter(np.zeros(self.normalized_shape, dtype))
-            if elementwise_affine and bias
-            else None
-        )
+        super().__init__(self.normalized_shape, elementwise_affine, bias, dtype)
+        self.reset_parameters()
 
-    def forward(self, x: Any) -> Any:
-        x = hooks.as_operand(x) if self.weight is None else as_dtype(x, self.weight.dtype)
+    def forward(self, x: Input) -> Any:
+        x = (
+            as_floats(hooks.as_operand(x))
+            if self.weight is None
+            else as_dtype(x, self.weight.dtype)
+        )
         axes = tuple(range(-len(self.normalized_shape), 0))
         if x.shape[axes[0] :] != self.normalized_shape:
             raise ValueError(f"{self.describe()} needs a shape that ends in that, not {x.shape}.")
@@ -90,10 +112,9 @@ class LayerNorm(Module):
         return str(self.normalized_shape)
 
 
-class BatchNorm(Module):
+class BatchNorm(_Normalising):
     """The same for each channel, over the batch. After eval() it uses the running statistics."""
 
-    backward_rule = LayerNorm.backward_rule
     ndims: ClassVar[tuple[int, ...]]
 
     def __init__(
@@ -103,7 +124,7 @@ class BatchNorm(Module):
         momentum: float = 0.1,
         affine: bool = True,
         *,
-        dtype: DTypeLike = np.float32,
+        dtype: DTypeLike | None = None,
     ) -> None:
         counts(num_features=num_features)
         if momentum is None:
@@ -111,13 +132,29 @@ class BatchNorm(Module):
                 "momentum=None, a plain average, is not supported. Give a number such as 0.1."
             )
         self.num_features, self.eps, self.momentum = num_features, float(eps), float(momentum)
-        self.weight = Parameter(np.ones(num_features, dtype)) if affine else None
-        self.bias = Parameter(np.zeros(num_features, dtype)) if affine else None
-        self.running_mean = Buffer(np.zeros(num_features, dtype))
-        self.running_var = Buffer(np.ones(num_features, dtype))
+        super().__init__((num_features,), affine, True, dtype)
+        self.running_mean = Buffer(np.zeros(num_features, layer_dtype(dtype)))
+        self.running_var = Buffer(np.ones(num_features, layer_dtype(dtype)))
         self.num_batches_tracked = Buffer(np.int64(0))
+        self.reset_parameters()
 
-    def forward(self, x: Any) -> Any:
+    @property
+    def backward_rule(self) -> str:
+        """After eval() the mean and σ are constants, so no delta goes through them."""
+        return LayerNorm.backward_rule if self.training else "δ ⊙ weight/σ"
+
+    def reset_running_stats(self) -> None:
+        """Forget the batches that it has seen."""
+        init.zeros_(self.running_mean)
+        init.ones_(self.running_var)
+        init.zeros_(self.num_batches_tracked)
+
+    def reset_parameters(self) -> None:
+        """Go back to a scale of 1 and a shift of 0, and forget the batches."""
+        self.reset_running_stats()
+        super().reset_parameters()
+
+    def forward(self, x: Input) -> Any:
         x = as_dtype(x, self.running_mean.dtype)
         if x.ndim not in self.ndims or x.shape[1] != self.num_features:
             raise ValueError(
@@ -132,24 +169,21 @@ class BatchNorm(Module):
             centred = x - self.running_mean.reshape(each_channel)
             variance = self.running_var.reshape(each_channel)
         scale = (variance + self.eps) ** -0.5
-        if self.weight is None or self.bias is None:
-            return centred * scale
-        return centred * (scale * self.weight.reshape(each_channel)) + self.bias.reshape(
-            each_channel
-        )
+        if self.weight is not None:
+            scale = scale * self.weight.reshape(each_channel)
+        y = centred * scale
+        return y if self.bias is None else y + self.bias.reshape(each_channel)
 
-    def _remember(self, mean: Any, variance: Any, count: int) -> None:
+    def _remember(self, mean: Batch, variance: Batch, count: int) -> None:
         if count < 2:
             raise ValueError("One sample has no variance. Give a larger batch, or call .eval().")
         for running, new, correction in (
             (self.running_mean, mean, 1),
             (self.running_var, variance, count / (count - 1)),
         ):
-            new = hooks.read(new) if hasattr(new, "detach") else new
-            blend = (1 - self.momentum) * hooks.read(
-                running
-            ) + self.momentum * correction * new.ravel()
-            hooks.rebind(running, blend)
+            latest = hooks.read(new) if isinstance(new, Tensor) else new
+            kept = (1 - self.momentum) * hooks.read(running)
+            hooks.rebind(running, kept + self.momentum * correction * latest.ravel())
         hooks.rebind(self.num_batches_tracked, hooks.read(self.num_batches_tracked) + 1)
 
     def extra_repr(self) -> str:
@@ -157,8 +191,12 @@ class BatchNorm(Module):
 
 
 class BatchNorm1d(BatchNorm):
+    """Normalises each feature over the batch, and keeps running statistics for eval."""
+
     ndims = (2, 3)
 
 
 class BatchNorm2d(BatchNorm):
+    """Normalises each channel over a batch of images, and keeps running statistics for eval."""
+
     ndims = (4,)

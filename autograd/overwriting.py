@@ -1,0 +1,54 @@
+"""PyTorch's `inplace=True`, for a graph that cannot be rewritten.
+
+The input gets the result's numbers, so a forward pass is the same with a graph and without one.
+But ops that used a tracked input before the change, and ops that use it after, point at one node,
+and their deltas need different paths. So a twin takes its place under the result, and the input
+itself refuses any delta.
+"""
+
+from collections.abc import Callable
+from typing import NoReturn
+
+from autograd import ops
+from autograd.graph import tracking
+from autograd.ops import recorder
+from autograd.tensor import Tensor, wrap
+
+
+def overwrite(x: Tensor, function: Callable[[Tensor], Tensor]) -> Tensor:
+    """`function(x)`, whose numbers `x` gets too. Only the result can pass a delta back."""
+    if recorder.get() and x._kept().instruction.place:  # jit cannot change what it is given
+        return function(x)
+    if not (x.requires_grad and tracking.get()):
+        x._set_data(function(x)._kept())
+        return x
+    if x.op is None or x.op is ops.identity:  # the second is how a nested ag.grad marks its input
+        raise RuntimeError(
+            f"inplace=True would overwrite {x._called()}, whose gradient is wanted. "
+            "Leave inplace=True out."
+        )
+    twin = _twin(x, x.op)
+    result = function(twin)
+    x._set_data(result._kept())
+    x._link(_OVERWRITTEN, (twin,), (twin._kept(),), {})
+    return result
+
+
+def _twin(x: Tensor, op: ops.Op) -> Tensor:
+    twin = wrap(x._result)
+    if tape := recorder.get():
+        tape.made(twin)
+    twin._link(op, x.inputs, x._seen, x._params)
+    twin._set_data(x._kept())
+    twin.name = x.name
+    return twin
+
+
+def _refuse(*args: object) -> NoReturn:
+    raise RuntimeError(
+        "A Tensor that was overwritten with inplace=True is also used elsewhere, and no gradient can "
+        "pass through it. Use only the result, as in x = relu(x), or leave inplace=True out."
+    )
+
+
+_OVERWRITTEN = ops.structural("overwritten", _refuse, _refuse)
