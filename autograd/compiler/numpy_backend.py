@@ -3,8 +3,7 @@
 import functools
 import math
 from collections import defaultdict
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Hashable
 
 import numpy as np
 
@@ -21,13 +20,14 @@ from autograd.compiler.program import (
     value_of,
 )
 from autograd.errors import JitError
+from autograd.ops import Array, Rule
 
 INFIX = {ops.add: "+", ops.subtract: "-", ops.multiply: "*", ops.divide: "/"}
 _REDUCERS = {ops.reduce_sum: np.add, ops.reduce_max: np.maximum, ops.reduce_min: np.minimum}
 _METHODS = (ops.reshape, ops.transpose, ops.astype, TAKE)
 
 
-def compiled(program: Program) -> tuple[Callable[..., Any], str]:
+def compiled(program: Program) -> tuple[Rule, str]:
     writer = Writer(program, Lifetimes(program, program))
     for instruction in program:
         writer.write(instruction)
@@ -41,7 +41,7 @@ class Writer:
         self.lines: list[str] = []
         self._called = {x: self.names.fresh(x.hint) for x in program.inputs}
         self._sharers: dict[Instruction, list[str]] = defaultdict(list)  # names of the same memory
-        self._known: dict[Any, str] = {}  # numbers that have been made arrays already
+        self._known: dict[Hashable, str] = {}  # numbers that have been made arrays already
         self._notes: dict[str, None] = {}
 
     # Statements.
@@ -70,7 +70,7 @@ class Writer:
         if names := [name for each in large for name in self._sharers.pop(each, ())]:
             self.lines.append(f"del {', '.join(names)}")
 
-    def finish(self) -> tuple[Callable[..., Any], str]:
+    def finish(self) -> tuple[Rule, str]:
         inputs = ", ".join(map(self.text, self.program.inputs))
         outputs = ", ".join(map(self._returned, self.program.outputs))
         body = "".join(f"    {line}\n" for line in [*self.lines, f"return [{outputs}]"])
@@ -88,7 +88,8 @@ class Writer:
         assert x.op is not None
         args = self._arguments(x)
         if x.op in INFIX and (out == args[0] or x.op in (ops.add, ops.multiply)):
-            return f"{out} {INFIX[x.op]}= {args[out == args[0]]}"
+            other = args[1] if out == args[0] else args[0]
+            return f"{out} {INFIX[x.op]}= {other}"
         return f"{self.text(x.op.kernel)}({', '.join(args)}, out={out})"
 
     def _expression(self, x: Instruction) -> str:
@@ -109,13 +110,11 @@ class Writer:
             plain = op.elementwise and not params and all(s.is_number for s in x.sources())
             return f"{self.names.name(_on_floats(op) if plain else op, op.name)}({everything})"
         if op is ops.matmul and not ops.is_long(*map(value_of, x.args)):
-            return (
-                f"{first}.dot({rest[0]})"
-                if all(map(_is_small_matrix, x.args))
-                else f"{first} @ {rest[0]}"
-            )
+            if _dot_will_do(*x.args):
+                return f"{first}.dot({rest[0]})"
+            return f"{first} @ {rest[0]}"
         if op in _REDUCERS:
-            keeping = ", keepdims=True" * params["keepdims"]
+            keeping = ", keepdims=True" if params["keepdims"] else ""
             return f"{self.text(_REDUCERS[op])}.reduce({first}, {params['axis']}{keeping})"
         if op is ops.transpose and params["axes"] == (1, 0):
             return f"{first}.T"
@@ -132,29 +131,30 @@ class Writer:
             return [self._as_dtype(arg, dtypes[0]) for arg in x.args]
         return list(map(self.text, x.args))
 
-    def _as_dtype(self, x: Any, dtype: Any) -> str:
+    def _as_dtype(self, x: object, dtype: np.dtype[np.floating]) -> str:
         if type(x) in (int, float):
             return self.text(np.array(x, dtype))
-        if type(value_of(x)) is not float or self._uses[x] < 2:
+        if not isinstance(x, Instruction) or type(x.value) is not float or self._uses[x] < 2:
             return self.text(x)
         if (x, dtype) not in self._known:
             name = self._known[x, dtype] = self.names.fresh(f"{self.text(x)}_{dtype}")
             self.lines.append(f"{name} = np.array({self.text(x)}, {self.text(dtype)})")
         return self._known[x, dtype]
 
-    def text(self, x: Any) -> str:
+    def text(self, x: object) -> str:
         if type(x) is Instruction:
             return self.text(x.value) if x.is_constant else self._called[x]
         if isinstance(x, np.ndarray | np.generic):
             return self._constant(np.asarray(x))
         if type(x) is tuple:
-            return f"({', '.join(map(self.text, x))}{',' * (len(x) == 1)})"
+            parts = ", ".join(map(self.text, x))
+            return f"({parts},)" if len(x) == 1 else f"({parts})"
         if x is None or type(x) in (bool, int, str) or (type(x) is float and math.isfinite(x)):
             return f"({x})" if repr(x).startswith("-") else repr(x)
         hint = getattr(x, "__name__", None) or getattr(x, "name", type(x).__name__)
         return "..." if x is ... else self.names.name(x, str(hint).strip("_<>"))
 
-    def _constant(self, array: Any) -> str:
+    def _constant(self, array: Array) -> str:
         if array.ndim:
             name, about = self.names.name(array, "c"), f"a constant of shape {array.shape}"
         else:
@@ -166,10 +166,10 @@ class Writer:
 
 
 @functools.cache
-def _on_floats(op: ops.Op) -> Callable[..., Any]:
+def _on_floats(op: ops.Op) -> Rule:
     """The op, without the time that it takes to look at what it was given."""
 
-    def quickly(*numbers: Any) -> Any:
+    def quickly(*numbers: float) -> object:
         try:
             return op.scalar(*numbers)
         except (ArithmeticError, ValueError):
@@ -178,12 +178,15 @@ def _on_floats(op: ops.Op) -> Callable[..., Any]:
     return quickly
 
 
-def _is_small_matrix(x: Instruction) -> bool:
-    """On these, dot has half the overhead of @, and gives the same bits."""
-    return bool(len(x.shape) == 2 and x.value.size < 4096 and x.value.flags.forc)
+def _dot_will_do(a: Instruction, b: Instruction) -> bool:
+    """On small matrices, dot has half the overhead of @, and gives the same bits.
+
+    Not so on a 1×1 matrix: dot scales by it, and then takes 0·∞ and 0·NaN for 0.
+    """
+    return all(len(x.shape) == 2 and 1 < x.value.size < 4096 and x.value.flags.forc for x in (a, b))
 
 
-def _same_shape(array: Any, shape: ops.Shape) -> Any:
+def _same_shape(array: Array, shape: ops.Shape) -> Array:
     if array.shape != shape:
         raise JitError(f"Inside jit a result cannot go from shape {shape} to {array.shape}.")
     return array

@@ -5,7 +5,7 @@ with every row of another, as neurons and samples do, the whole group is a matri
 """
 
 from collections import defaultdict
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
@@ -20,30 +20,35 @@ from autograd.compiler.program import (
     Program,
     computed,
     constant,
-    value_of,
 )
 
 _DOT = ops.structural("dot", np.vecdot)  # here its arguments are a₁, b₁, a₂, b₂, ...
+# numpy's power takes a square root where it can, and at −inf and −0 a Value's does not.
+_POW = ops.pointwise("pow", np.float_power)
 _ON_INTEGERS = (ops.bitwise_and, ops.bitwise_or, ops.invert)
 _SMALLEST_MEAN_GROUP = 6  # below this, Python's own floats are quicker
 
 
+Number = Instruction | float
+
+
 def vectorised(program: Program) -> Program:
-    if sum(map(_is_scalar, program)) < 200:
+    """The same program on arrays, if it has enough scalar ops that can be done together."""
+    scalars = sum(map(_is_scalar, program))
+    if scalars < 200:
         return program
     steps = _with_sums(program)
-    groups: dict[Any, list[Instruction]] = defaultdict(list)
+    groups: dict[tuple[int, Hashable], list[Instruction]] = defaultdict(list)
     levels: dict[Instruction, int] = {}
     last_call = 0
     for x, step in steps.items():
-        level = levels[x] = 1 + max((levels[source] for source in step.sources()), default=0)
+        levels[x] = 1 + max((levels[source] for source in step.sources()), default=0)
         if x.op in (CALL, CHECK):
-            last_call = level = levels[x] = max(level, last_call + 1)
+            last_call = levels[x] = max(levels[x], last_call + 1)
         kind = (step.op, len(step.args), *step.params.items()) if _is_scalar(x) else x
-        groups[level, kind].append(x)
-    if sum(_is_scalar(members[0]) for members in groups.values()) * _SMALLEST_MEAN_GROUP > sum(
-        map(_is_scalar, program)
-    ):
+        groups[levels[x], kind].append(x)
+    scalar_groups = sum(_is_scalar(members[0]) for members in groups.values())
+    if scalars < scalar_groups * _SMALLEST_MEAN_GROUP:
         return program
     arrays = _Arrays()
     for _, members in sorted(groups.items(), key=lambda group: group[0][0]):
@@ -68,28 +73,29 @@ def _is_scalar(x: Instruction) -> bool:
 
 def _with_sums(program: Program) -> dict[Instruction, Instruction]:
     """Each instruction that is left, with what it now does."""
-    uses, steps, absorbed = program.uses(), {}, set[Instruction]()
+    uses = program.uses()
+    steps: dict[Instruction, Instruction] = {}
+    absorbed: set[Instruction] = set()
     for x in reversed(program.instructions):
         if x in absorbed:
             continue
         steps[x] = x
         if x.op is ops.add and _is_scalar(x):
-            factors, pending = list[Any](), list(reversed(x.args))
+            factors: list[Number] = []
+            pending = list(reversed(x.args))
             while pending:
                 term = pending.pop()
-                if (
-                    type(term) is Instruction
-                    and term.op in (ops.add, ops.multiply)
-                    and uses[term] == 1
-                    and _is_scalar(term)
-                ):
+                only_here = type(term) is Instruction and uses[term] == 1 and _is_scalar(term)
+                if only_here and term.op is ops.add:
                     absorbed.add(term)
-                    (pending if term.op is ops.add else factors).extend(
-                        term.args[:: -1 if term.op is ops.add else 1]
-                    )
+                    pending += reversed(term.args)
+                elif only_here and term.op is ops.multiply:
+                    absorbed.add(term)
+                    factors += term.args
                 else:
                     factors += [term, 1.0]
-            steps[x] = Instruction(_DOT, factors, {}, x.value)
+            if not absorbed.isdisjoint(x.sources()):
+                steps[x] = Instruction(_DOT, factors, {}, x.value)
     return dict(reversed(steps.items()))
 
 
@@ -100,9 +106,14 @@ class _Arrays:
         self.instructions: list[Instruction] = []
         self.alone: dict[Instruction, Instruction] = {}
         self.within: dict[Instruction, tuple[Instruction, int]] = {}
+        self._literals: dict[str, Instruction] = {}
 
-    def add(self, op: ops.Op | None, *args: Any, **params: Any) -> Instruction:
-        self.instructions.append(computed(op, *args, **params) if op else constant(*args))
+    def add(self, op: ops.Op, *args: Number, **params: object) -> Instruction:
+        self.instructions.append(computed(op, *args, **params))
+        return self.instructions[-1]
+
+    def add_constant(self, array: ops.Array) -> Instruction:
+        self.instructions.append(constant(array))
         return self.instructions[-1]
 
     def add_single(self, x: Instruction) -> None:
@@ -120,72 +131,70 @@ class _Arrays:
 
     def add_group(self, members: list[Instruction], steps: list[Instruction]) -> None:
         op, positions = steps[0].op, list(range(len(members)))
+        assert op is not None
+        rows = [tuple(map(self._interned, step.args)) for step in steps]
         if op is _DOT:
-            array, positions = self._dots([step.args for step in steps])
+            array, positions = self._dots(rows)
         else:
-            columns = [list(column) for column in zip(*(step.args for step in steps), strict=True)]
-            fixed = [type(c[0]) is not Instruction and c.count(c[0]) == len(c) for c in columns]
-            array = self.add(
-                op,
-                *(
-                    float(c[0]) if same else self._gathered(c)
-                    for c, same in zip(columns, fixed, strict=True)
-                ),
-                **steps[0].params,
-            )
-        self.within |= {
-            x: (array, position) for x, position in zip(members, positions, strict=True)
-        }
+            args = [self._column(column) for column in zip(*rows, strict=True)]
+            if op is ops.power and (isinstance(args[1], Instruction) or args[1] == 0.5):
+                op = _POW
+            array = self.add(op, *args, **steps[0].params)
+        for x, position in zip(members, positions, strict=True):
+            self.within[x] = array, position
 
-    def _dots(self, factors: list[Any]) -> tuple[Instruction, list[int]]:
-        lefts, rights = [tuple(f[::2]) for f in factors], [tuple(f[1::2]) for f in factors]
-        rows, columns = (
-            {row: i for i, row in enumerate(dict.fromkeys(side))} for side in (lefts, rights)
-        )
+    def _interned(self, x: Number) -> Instruction:
+        """One constant for each literal. They go by their text, since 0.0 == −0.0."""
+        if isinstance(x, Instruction):
+            return x
+        if (text := repr(x)) not in self._literals:
+            self._literals[text] = constant(float(x))
+        return self._literals[text]
+
+    def _column(self, numbers: Sequence[Instruction]) -> Number:
+        if numbers[0].is_constant and len(set(numbers)) == 1:
+            return float(numbers[0].value)
+        return self._gathered(numbers)
+
+    def _dots(self, factors: list[tuple[Instruction, ...]]) -> tuple[Instruction, list[int]]:
+        lefts, rights = [each[::2] for each in factors], [each[1::2] for each in factors]
+        rows = {left: i for i, left in enumerate(dict.fromkeys(lefts))}
+        columns = {right: i for i, right in enumerate(dict.fromkeys(rights))}
         if len(rows) * len(columns) > 2 * len(factors):
-            return self.add(_DOT, self._table(lefts), self._table(rights)), list(
-                range(len(factors))
-            )
-        product = self.add(
-            ops.matmul,
-            self._table([*rows]),
-            self.add(ops.transpose, self._table([*columns]), axes=(1, 0)),
-        )
-        return product, [
-            rows[a] * len(columns) + columns[b] for a, b in zip(lefts, rights, strict=True)
-        ]
+            dots = self.add(_DOT, self._table(lefts), self._table(rights))
+            return dots, list(range(len(factors)))
+        turned = self.add(ops.transpose, self._table([*columns]), axes=(1, 0))
+        product = self.add(ops.matmul, self._table([*rows]), turned)
+        pairs = zip(lefts, rights, strict=True)
+        return product, [rows[left] * len(columns) + columns[right] for left, right in pairs]
 
-    def _table(self, rows: list[Any]) -> Instruction:
-        return self.add(
-            ops.reshape, self._gathered([x for row in rows for x in row]), shape=(len(rows), -1)
-        )
+    def _table(self, rows: list[tuple[Instruction, ...]]) -> Instruction:
+        numbers = self._gathered([x for row in rows for x in row])
+        return self.add(ops.reshape, numbers, shape=(len(rows), -1))
 
-    def _gathered(self, numbers: list[Any]) -> Instruction:
+    def _gathered(self, numbers: Sequence[Instruction]) -> Instruction:
         """A float64 array of these numbers, from wherever they are."""
         loose = [x for x in dict.fromkeys(numbers) if x not in self.within]
-        literals = [x for x in loose if type(x) is not Instruction]
-        unpacked = [x for x in loose if type(x) is Instruction]
-        if unpacked:
+        if unpacked := [x for x in loose if not x.is_constant]:
             packed = self.add(PACK, *map(self.single, unpacked))
             self.within |= {x: (packed, i) for i, x in enumerate(unpacked)}
-        pool = self.add(None, np.array([*map(value_of, literals)], float))
+        literals = [x for x in loose if x.is_constant]
+        pool = self.add_constant(np.array([x.value for x in literals], float))
         in_pool = {x: (pool, i) for i, x in enumerate(literals)}
         places = [self.within.get(x) or in_pool[x] for x in numbers]
-        wanted: dict[Instruction, dict[int, None]] = defaultdict(dict)
-        for array, position in places:
-            wanted[array][position] = None
-        parts, moved = [], dict[tuple[Instruction, int], int]()
-        for array, positions in wanted.items():
-            moved |= {(array, position): len(moved) + i for i, position in enumerate(positions)}
-            parts.append(
-                self.add(ops.astype, self._picked(array, [*positions]), dtype=np.dtype(float))
-            )
-        whole = (
-            parts[0] if len(parts) == 1 else self.add(ops.concatenate, *parts, axis=0, starts=())
-        )
+        wanted: dict[Instruction, list[int]] = defaultdict(list)
+        for array, position in dict.fromkeys(places):
+            wanted[array].append(position)
+        parts = [
+            self.add(ops.astype, self._picked(array, positions), dtype=np.dtype(float))
+            for array, positions in wanted.items()
+        ]
+        whole = self.add(ops.concatenate, *parts, axis=0, starts=()) if parts[1:] else parts[0]
+        in_whole = [(array, position) for array in wanted for position in wanted[array]]
+        moved = {place: i for i, place in enumerate(in_whole)}
         return self._picked(whole, [moved[place] for place in places])
 
     def _picked(self, array: Instruction, positions: list[int]) -> Instruction:
         if len(positions) == array.value.size and positions == list(range(len(positions))):
             return self.add(ops.reshape, array, shape=(-1,))
-        return self.add(TAKE, array, self.add(None, np.array(positions)))
+        return self.add(TAKE, array, self.add_constant(np.array(positions)))

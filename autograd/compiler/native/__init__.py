@@ -1,23 +1,22 @@
 """The numba back end: the same program, as native loops between numpy's large matrix products.
 
-`layouts.py` says where each number lies, `stages.py` what runs natively and when, `kernel.py` and
-`loops.py` write the loops, and `cache.py` compiles them.
+`layouts.py` says where each number lies, `stages.py` what runs natively and when, `kernel.py` which
+instructions share a loop. `statements.py` and `loops.py` write the loops, and `cache.py` compiles them.
 """
 
 import inspect
 from collections import defaultdict
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from autograd.compiler import numpy_backend
 from autograd.compiler.lifetimes import Lifetimes
 from autograd.compiler.native import cache
-from autograd.compiler.native.kernel import Kernel
+from autograd.compiler.native.kernel import Kernel, Users
 from autograd.compiler.native.layouts import Layouts
 from autograd.compiler.native.stages import stages_of
 from autograd.compiler.program import CALL, CHECK, Instruction, Program
+from autograd.ops import Rule
 
 _HEADER = """import numpy as np
 from numpy import float32, float64, int64
@@ -28,7 +27,7 @@ _LONGEST = 600
 """A program with more native instructions than this would take too long to compile."""
 
 
-def compiled(program: Program) -> tuple[Callable[..., Any], str]:
+def compiled(program: Program) -> tuple[Rule, str]:
     layouts = Layouts(program)
     stages = stages_of(program, layouts)
     native = {x for stage in stages[1::2] for x in stage}
@@ -70,10 +69,8 @@ def _kernels(
     for x in reversed(program.instructions):
         if x in wanted and not layouts.is_native(x):
             wanted.update(x.sources())
-    lifetimes, users = (
-        Lifetimes(program, program),
-        defaultdict[Instruction, list[Instruction]](list),
-    )
+    lifetimes = Lifetimes(program, program)
+    users: Users = defaultdict(list)
     for x in program:
         for source in x.sources():
             users[source].append(x)
@@ -91,7 +88,7 @@ def _kernels(
 
 
 def _write_call(
-    writer: numpy_backend.Writer, kernel: Kernel, function: Any, layouts: Layouts
+    writer: numpy_backend.Writer, kernel: Kernel, function: Rule, layouts: Layouts
 ) -> None:
     """The loops take flat memory on trust, so each array is brought into the order that they assume."""
     empty, dense = writer.text(np.empty), writer.text(np.ascontiguousarray)
@@ -109,5 +106,6 @@ def _write_call(
         args.append(name)
         if not layouts.is_plain(x):
             afterwards.append(f"{name} = {name}.transpose{tuple(np.argsort(order).tolist())}")
-    args += [f"{empty}({size}, {writer.text(dtype)})" for dtype, size in kernel.scratch.items()]
+    for dtype, size in kernel.scratch.items():
+        args.append(f"{empty}({size}, {writer.text(np.dtype(dtype))})")
     writer.lines += [f"{writer.names.name(function, kernel.name)}({', '.join(args)})", *afterwards]

@@ -1,23 +1,35 @@
 """Compile generated loops, and keep the machine code in the user's cache, keyed by their source."""
 
 import contextlib
+import functools
 import hashlib
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import NamedTuple
 
 import numba
 import platformdirs
 
-Signatures = Mapping[str, Sequence[tuple[str, int | None, bool]]]
-
-_compiled: dict[str, dict[str, Any]] = {}
+from autograd.ops import Rule
 
 
-def compiled(source: str, signatures: Signatures) -> dict[str, Any]:
+class Argument(NamedTuple):
+    """The type of one argument of a native function. A plain number has `ndim` None."""
+
+    dtype: str
+    ndim: int | None
+    only_read: bool = False
+
+
+Signatures = Mapping[str, Sequence[Argument]]
+
+_compiled: dict[str, dict[str, Rule]] = {}
+
+
+def compiled(source: str, signatures: Signatures) -> dict[str, Rule]:
     """Each function of the source, as native code. A damaged or read-only cache costs only time."""
     primitives = Path(__file__).with_name("primitives.py").read_text("utf-8")
     identity = f"{source}{signatures}{primitives}{numba.__version__}{sys.version}"
@@ -31,7 +43,7 @@ def compiled(source: str, signatures: Signatures) -> dict[str, Any]:
     return _compiled[key]
 
 
-def _by_way_of(folder: Path, source: str, signatures: Signatures) -> dict[str, Any]:
+def _by_way_of(folder: Path, source: str, signatures: Signatures) -> dict[str, Rule]:
     # numba would run damaged machine code as it is, so the folder carries a checksum.
     seal, file = folder / "checksum", folder / "loops.py"
     if not (seal.is_file() and seal.read_bytes() == _checksum(folder)):
@@ -50,23 +62,20 @@ def _checksum(folder: Path) -> bytes:
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest().encode()
 
 
-def _build(name: str, source: str, signatures: Signatures, file: Path | None) -> dict[str, Any]:
+def _build(name: str, source: str, signatures: Signatures, file: Path | None) -> dict[str, Rule]:
     module = sys.modules[name] = ModuleType(name)  # numba looks it up when it loads from the cache
     exec(compile(source, str(file or name), "exec"), vars(module))
-    options = {
-        "cache": file is not None,
-        "error_model": "numpy",
-        "no_cfunc_wrapper": True,
-        "_nrt": False,
-    }
+    native = functools.partial(
+        numba.njit, cache=file is not None, error_model="numpy", no_cfunc_wrapper=True, _nrt=False
+    )
     return {
-        function: numba.njit(tuple(_type(*argument) for argument in arguments), **options)(
-            getattr(module, function)
-        )
+        function: native(tuple(map(_type, arguments)))(getattr(module, function))
         for function, arguments in signatures.items()
     }
 
 
-def _type(dtype: str, ndim: int | None, only_read: bool) -> Any:
-    element = getattr(numba.types, dtype.replace("bool", "boolean"))
-    return element if ndim is None else numba.types.Array(element, ndim, "C", readonly=only_read)
+def _type(argument: Argument) -> object:
+    element = getattr(numba.types, argument.dtype.replace("bool", "boolean"))
+    if argument.ndim is None:
+        return element
+    return numba.types.Array(element, argument.ndim, "C", readonly=argument.only_read)

@@ -1,13 +1,13 @@
 """Where each array's numbers lie in memory, and which instructions a native loop can compute."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from autograd import ops
 from autograd.compiler.program import TAKE, VIEWS, Instruction, Program, value_of
-from autograd.ops import Shape
+from autograd.ops import Array, Shape
 
 REDUCTIONS = {ops.reduce_sum: ops.add, ops.overlap_add: ops.add, ops.matmul: ops.add}
 REDUCTIONS |= {ops.reduce_max: ops.maximum, ops.first_max: ops.maximum, ops.reduce_min: ops.minimum}
@@ -25,7 +25,7 @@ _MOST_COSTLY, _MOST_PRODUCTS = 512, 6000
 class View(NamedTuple):
     """Element (i, j, ...) is at offset + i·strides[0] + j·strides[1] + ... in the root's memory."""
 
-    root: Any
+    root: Instruction
     offset: int
     strides: Shape
 
@@ -34,7 +34,7 @@ class Layouts:
     def __init__(self, program: Program) -> None:
         self.views: dict[Instruction, View] = {}
         """The instructions that only look at another's memory."""
-        self._dummies: dict[Instruction, Any] = {}
+        self._dummies: dict[Instruction, Array] = {}
         for x in program:
             if x.op in VIEWS and not x.is_number and x.value.size and _is_supported(x.args[0]):
                 self._look(x)
@@ -51,7 +51,11 @@ class Layouts:
     def view(self, x: Instruction) -> View:
         return self.views.get(x) or View(x, 0, dense_strides(x.shape, self.order(x)))
 
-    def _dummy(self, x: Instruction) -> Any:
+    def root(self, x: Instruction) -> Instruction:
+        """The instruction in whose memory `x` lies."""
+        return self.views[x].root if x in self.views else x
+
+    def _dummy(self, x: Instruction) -> Array:
         if x not in self._dummies:
             memory = np.empty(x.value.size, np.uint8)
             self._dummies[x] = np.ndarray(x.shape, np.uint8, memory, strides=self.view(x).strides)
@@ -59,9 +63,8 @@ class Layouts:
 
     def _look(self, x: Instruction) -> None:
         """Let numpy work the strides out, on an array of single bytes that lies as the input does."""
-        if len(x.sources()) > 1 or any(
-            isinstance(part, np.ndarray) for part in x.params.get("key", ())
-        ):
+        picks = any(isinstance(part, np.ndarray) for part in x.params.get("key", ()))
+        if picks or len(x.sources()) > 1:
             return
         source, params = self._dummy(x.args[0]), dict(x.params)
         if x.op is ops.index and ... not in params["key"]:
@@ -81,11 +84,13 @@ class Layouts:
             return False
         # Python's whole numbers have no upper limit, and a live one may pass int64's at any call.
         whole = [arg for arg in x.args if type(value_of(arg)) is int]
-        if any(type(arg) is Instruction or abs(arg) >> 62 for arg in whole):
+        if any(type(arg) is Instruction or abs(arg) >= 2**62 for arg in whole):
             return False
         floats = x.value.dtype.kind == "f"
         if op in _CHEAP:
             return floats or (x.value.dtype == bool and op not in (ops.absolute, ops.square))
+        if op is ops.power and not _is_one_fixed_number(x.args[1]):
+            return False  # numpy picks a method by the exponent's value and layout
         if op in _COSTLY:
             return bool(floats and x.value.size <= _MOST_COSTLY)
         if any(type(arg) is not Instruction or arg.is_number for arg in x.args):
@@ -105,7 +110,11 @@ class Layouts:
         return op in (ops.reshape, ops.first_true) or (op in REDUCTIONS and floats)
 
 
-def _is_supported(x: Any) -> bool:
+def _is_one_fixed_number(x: object) -> bool:
+    return not isinstance(x, Instruction) or (x.is_constant and not x.shape)
+
+
+def _is_supported(x: object) -> bool:
     array = x.value if type(x) is Instruction else None
     return (
         isinstance(array, np.ndarray | np.generic)
@@ -118,6 +127,8 @@ def slowest_first(strides: Shape) -> Shape:
     return tuple(sorted(range(len(strides)), key=lambda axis: -abs(strides[axis]) or -math.inf))
 
 
-def dense_strides(shape: Shape, order: Shape) -> Shape:
+def dense_strides(shape: Shape, order: Shape = ()) -> Shape:
+    """The strides of an array with no gaps. By default its last axis is the fastest."""
+    order = order or tuple(range(len(shape)))
     faster = {axis: order[i + 1 :] for i, axis in enumerate(order)}
     return tuple(math.prod(shape[each] for each in faster[axis]) for axis in range(len(shape)))

@@ -1,12 +1,48 @@
 """One nest of loops over a shape, with constant bounds and strides."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from autograd import ops
 from autograd.ops import Op, Shape
 
 _START = {ops.add: "0.0", ops.maximum: "-np.inf", ops.minimum: "np.inf"}
+_MOST_FLOAT32_TERMS = 256
+"""A longer running sum loses digits, unless it is kept in float64."""
+
+
+class Place(NamedTuple):
+    """Where an array starts: a pointer's name in the generated code, and a position behind it."""
+
+    pointer: str
+    offset: int = 0
+
+
+class Scratch(Counter[str]):
+    """How many numbers of each dtype a kernel needs for arrays that nobody else sees."""
+
+    def reserve(self, dtype: str, size: int) -> Place:
+        place = Place(f"spare_{dtype}", self[dtype])
+        self[dtype] += size
+        return place
+
+
+class Reduction(NamedTuple):
+    """Each term is combined into the element that `strides` pick, of a result with `size` of them."""
+
+    combine: Op
+    term: str
+    result: Place
+    strides: Shape
+    size: int
+    dtype: str
+
+
+class _Level(NamedTuple):
+    length: int
+    axis: int
 
 
 @dataclass
@@ -16,75 +52,92 @@ class Loop:
     """The axes, from the outermost loop to the innermost."""
     before: list[str] = field(default_factory=list)
     body: list[str] = field(default_factory=list)
-    _accesses: list[tuple[str, int, Shape]] = field(default_factory=list)
-    _reductions: list[tuple[Op, int, str, int, str]] = field(default_factory=list)
+    reductions: list[Reduction] = field(default_factory=list)
+    _accesses: list[tuple[Place, Shape]] = field(default_factory=list)
 
-    def element(self, memory: str, offset: int, strides: Shape) -> str:
+    def element(self, place: Place, strides: Shape) -> str:
         """A placeholder for the element that these strides pick. Its index is written at the end."""
-        self._accesses.append((memory, offset, strides))
+        self._accesses.append((place, strides))
         return f"{{{len(self._accesses) - 1}}}"
 
-    def count(self) -> int:
-        return math.prod(self.shape)
+    def lines(self, scratch: Scratch) -> list[str]:
+        levels = self._levels()
+        elements = [_element(place, strides, levels) for place, strides in self._accesses]
+        code = _Code([*self.before], [line.format(*elements) for line in self.body])
+        for reduction in self.reductions:
+            _reduce(
+                code, reduction._replace(term=reduction.term.format(*elements)), levels, scratch
+            )
+        lines = code.body
+        for depth in reversed(range(len(levels))):
+            lines = [f"for i{depth} in range({levels[depth].length}):", *_indented(lines)]
+            if depth == len(levels) - 1:
+                lines = code.opening + lines + code.closing
+        return code.before + lines + code.after
 
-    def reduce(
-        self, combine: Op, term: str, into: tuple[str, int, Shape], size: int, precision: str
-    ) -> None:
-        """Combine each term into the element that `into` picks, of a result with `size` elements."""
-        self.element(*into)
-        self._reductions.append((combine, len(self._accesses) - 1, term, size, precision))
-
-    def fill(self, memory: str, offset: int, size: int, value: str) -> None:
-        self.before += [f"for i in range({offset}, {offset + size}):", f"    {memory}[i] = {value}"]
-
-    def _levels(self) -> list[tuple[int, int]]:
-        """(length, axis) of each loop. Axes that follow on from each other in memory share one."""
-        levels: list[tuple[int, int]] = []
+    def _levels(self) -> list[_Level]:
+        """The loops of the nest. Axes that follow on from each other in memory share one."""
+        in_use = [strides for _, strides in self._accesses]
+        in_use += [reduction.strides for reduction in self.reductions]
+        levels: list[_Level] = []
         for axis in (axis for axis in self.order if self.shape[axis] > 1):
             length = self.shape[axis]
-            if levels and all(s[levels[-1][1]] == s[axis] * length for _, _, s in self._accesses):
-                length *= levels.pop()[0]
-            levels.append((length, axis))
+            if levels and all(each[levels[-1].axis] == each[axis] * length for each in in_use):
+                length *= levels.pop().length
+            levels.append(_Level(length, axis))
         return levels
 
-    def lines(self) -> list[str]:
-        levels = self._levels()
-        elements = []
-        for memory, offset, strides in self._accesses:
-            terms = [
-                f"i{k}" + f" * {strides[a]}" * (strides[a] != 1)
-                for k, (_, a) in enumerate(levels)
-                if strides[a]
-            ]
-            elements.append(
-                f"{memory}[{' + '.join(terms + [str(offset)] * bool(offset or not terms))}]"
-            )
-        opening, body, closing = [], [line.format(*elements) for line in self.body], []
-        for combine, access, term, size, precision in self._reductions:
-            (memory, offset, strides), element, total = (
-                self._accesses[access],
-                elements[access],
-                f"total{access}",
-            )
-            term, in_register = term.format(*elements), levels and strides[levels[-1][1]] == 0
-            function = "plus" if combine is ops.add else f"np.{combine.name}"
-            if in_register:
-                opening.append(f"{total} = {precision}({_START[combine]})")
-                body.append(f"{total} = {function}({total}, {precision}({term}))")
-            outer = [length for length, _ in levels[:-1]]
-            if in_register and math.prod(outer) == size:
-                closing.append(f"{element} = {total}")  # each element is visited just once
-                continue
-            self.fill(memory, offset, size, _START[combine])
-            new = total if in_register else term
-            merged = f"{element} + {new}" if combine is ops.add else f"{function}({element}, {new})"
-            (closing if in_register else body).append(f"{element} = {merged}")
-        for k, (length, _) in reversed(list(enumerate(levels))):
-            body = [
-                *opening,
-                f"for i{k} in range({length}):",
-                *(f"    {line}" for line in body),
-                *closing,
-            ]
-            opening, closing = [], []
-        return self.before + body
+
+@dataclass
+class _Code:
+    """`before` and `after` go round the nest, `opening` and `closing` round its innermost loop."""
+
+    before: list[str]
+    body: list[str]
+    opening: list[str] = field(default_factory=list)
+    closing: list[str] = field(default_factory=list)
+    after: list[str] = field(default_factory=list)
+
+
+def _reduce(code: _Code, reduction: Reduction, levels: list[_Level], scratch: Scratch) -> None:
+    combine, term, result, strides, size, dtype = reduction
+    lengths = [level.length for level in levels]
+    is_long_sum = combine is ops.add and math.prod(lengths) > _MOST_FLOAT32_TERMS * size
+    precision = "float64" if is_long_sum else dtype
+    statements = code.body
+    if levels and strides[levels[-1].axis] == 0:  # the innermost loop's total stays in a register
+        total = f"total{len(code.opening)}"
+        function = "plus" if combine is ops.add else f"np.{combine.name}"
+        code.opening.append(f"{total} = {precision}({_START[combine]})")
+        code.body.append(f"{total} = {function}({total}, {precision}({term}))")
+        if math.prod(lengths[:-1]) == size:  # and that is all of the element's terms
+            code.closing.append(f"{_element(result, strides, levels)} = {total}")
+            return
+        statements, term = code.closing, total
+    running = result
+    if precision != dtype:
+        running = scratch.reserve(precision, size)
+        code.after += fill(result, size, f"{running.pointer}[{running.offset} + i]")
+    code.before += fill(running, size, _START[combine])
+    element = _element(running, strides, levels)
+    merged = (
+        f"{element} + {term}" if combine is ops.add else f"np.{combine.name}({element}, {term})"
+    )
+    statements.append(f"{element} = {merged}")
+
+
+def fill(place: Place, size: int, value: str) -> list[str]:
+    """Code that sets each element `i` of an array to `value`."""
+    return [f"for i in range({size}):", f"    {place.pointer}[{place.offset} + i] = {value}"]
+
+
+def _element(place: Place, strides: Shape, levels: list[_Level]) -> str:
+    steps = [strides[level.axis] for level in levels]
+    terms = [f"i{k}" if step == 1 else f"i{k} * {step}" for k, step in enumerate(steps) if step]
+    if place.offset or not terms:
+        terms.append(str(place.offset))
+    return f"{place.pointer}[{' + '.join(terms)}]"
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [f"    {line}" for line in lines]

@@ -8,27 +8,29 @@ def stages_of(program: Program, layouts: Layouts) -> list[list[Instruction]]:
     """The even stages are numpy's. Everything runs as early as it can, so that there are few."""
     stage: dict[Instruction, int] = {}
     native = set(filter(layouts.is_native, program))
-
-    def roots(x: Instruction) -> list[Instruction]:
-        return [layouts.views[each].root if each in layouts.views else each for each in x.sources()]
-
     last_call = 0
     for x in program:
-        earliest = max([last_call * (x.op is CALL), *(stage[root] for root in roots(x))])
-        stage[x] = earliest + (earliest % 2 != (x in native))
-        last_call = stage[x] if x.op is CALL else last_call
+        earliest = max((stage[layouts.root(source)] for source in x.sources()), default=0)
+        if x.op is CALL:  # calls keep their order
+            stage[x] = last_call = _first_stage_from(max(earliest, last_call), native=False)
+        else:
+            stage[x] = _first_stage_from(earliest, native=x in native)
     # Elementwise work then waits for its first user, since in the same loop it needs no memory.
     needed_by: dict[Instruction, int] = {}
     for x in reversed(program.instructions):
         if x in native and x.op not in REDUCTIONS and x in needed_by:
-            stage[x] = needed_by[x] - (needed_by[x] % 2 == 0)
-        if x in layouts.views:
-            continue
-        for root in roots(x):
-            needed_by[root] = min(needed_by.get(root, stage[x]), stage[x])
+            stage[x] = _first_stage_from(needed_by[x] - 1, native=True)
+        if x not in layouts.views:
+            for root in map(layouts.root, x.sources()):
+                needed_by[root] = min(needed_by.get(root, stage[x]), stage[x])
     stages: list[list[Instruction]] = [[] for _ in range(max(stage.values(), default=0) + 2)]
     for x in program:
         if x in layouts.views:
-            stage[x] = stage[layouts.views[x].root] + stage[layouts.views[x].root] % 2
+            stage[x] = _first_stage_from(stage[layouts.root(x)], native=False)
         stages[stage[x]].append(x)
     return stages
+
+
+def _first_stage_from(earliest: int, native: bool) -> int:
+    is_native = earliest % 2 == 1
+    return earliest if is_native == native else earliest + 1
