@@ -7,16 +7,20 @@ The strategies are ordinary hypothesis strategies, for use in your own `@given` 
 """
 
 import inspect
+import sys
+import tempfile
 from collections import Counter
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, Phase, configuration, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as numpy_st
 from numpy.typing import DTypeLike
 
 from autograd.checking import GradcheckReport, NothingToCheck, gradcheck
+from autograd.checking.pasting import line_to_paste
 from autograd.ops import Op, Rule, Shape
 from autograd.tensor import Tensor
 from autograd.value import Value
@@ -80,9 +84,9 @@ def axes(ndim: int) -> st.SearchStrategy[int | Shape | None]:
     return st.none() | one | numpy_st.valid_tuple_axes(ndim)
 
 
-def indices(shape: Shape) -> st.SearchStrategy[Any]:
+def indices(shape: Shape) -> st.SearchStrategy[object]:
     """Whatever can index an array of this shape: slices, integer arrays with repeats, masks."""
-    kinds: list[st.SearchStrategy[Any]] = [
+    kinds: list[st.SearchStrategy[object]] = [
         numpy_st.basic_indices(shape, allow_newaxis=True),
         numpy_st.arrays(bool, shape),
     ]
@@ -93,9 +97,10 @@ def indices(shape: Shape) -> st.SearchStrategy[Any]:
 
 def check_gradients(
     f: Rule,
-    *strategies: st.SearchStrategy[Any],
+    *strategies: st.SearchStrategy[object],
     order: int = 1,
     grad: Rule | None = None,
+    backward: Rule | None = None,
     examples: int = 50,
 ) -> GradcheckReport:
     """Run `gradcheck` on many drawn inputs. A failure is shrunk, and printed ready to paste.
@@ -103,10 +108,10 @@ def check_gradients(
     Give one strategy for each input, or one that draws a tuple of them all. By default they are
     tensors that broadcast together. A draw that cannot be checked, such as relu at 0, is set
     aside, and it is a failure if fewer than a quarter are left. Every run draws the same inputs.
+    `order`, `grad` and `backward` are those of `gradcheck`.
     """
     __tracebackhide__ = True
-    draws: Counter[str] = Counter()
-    skipped: Counter[str] = Counter()
+    reports: list[GradcheckReport | None] = []
 
     @settings(
         max_examples=examples,
@@ -118,34 +123,51 @@ def check_gradients(
         suppress_health_check=list(HealthCheck),
     )
     @given(st.tuples(*strategies) if strategies else broadcastable_tensors(_arity(f)))
-    def check(drawn: tuple[Any, ...]) -> None:
+    def check(drawn: tuple[object, ...]) -> None:
         inputs = drawn[0] if len(drawn) == 1 and isinstance(drawn[0], tuple) else drawn
-        draws["all"] += 1
         try:
-            report = gradcheck(f, *inputs, order=order, grad=grad)
+            reports.append(gradcheck(f, *inputs, order=order, grad=grad, backward=backward))
         except NothingToCheck:
-            return
+            reports.append(None)
         except AssertionError as error:
-            raise _Failure(
-                f"{error}\nTo see it again:\n  {_call(f, inputs, order, grad)}"
-            ) from None
-        draws.update(usable=1, numbers=report.checked)
-        skipped.update(report.skipped)
+            raise _WrongGradient(str(error), inputs) from None
 
     try:
-        check()
-    except _Failure as failure:
-        raise AssertionError(str(failure)) from None
-    if draws["usable"] < draws["all"] / 4:
+        with _temporary_storage():
+            check()
+    except _WrongGradient as failure:
+        explanation, inputs = failure.args
+        given_functions = {"f": f, "grad": grad, "backward": backward}
+        functions = {name: each for name, each in given_functions.items() if each is not None}
+        line = line_to_paste(sys._getframe(1), functions, inputs, order)
+        raise AssertionError(f"{explanation}\nTo see it again:\n  {line}") from None
+    usable = [report for report in reports if report]
+    if len(usable) < len(reports) / 4:
         raise AssertionError(
-            f"Only {draws['usable']} of {draws['all']} draws could be checked. The rest lay outside "
-            "the domain or on a kink. Narrow the inputs, as in tensors(low=0.1, high=10)."
+            f"Only {len(usable)} of {len(reports)} draws could be checked. The rest lay outside the "
+            "domain or on a kink, or the result did not depend on them. Narrow the inputs, as in "
+            "tensors(low=0.1, high=10)."
         )
-    return GradcheckReport(draws["numbers"], dict(skipped))
+    skipped = sum((Counter(report.skipped) for report in usable), Counter[str]())
+    all_zero = all(report.all_zero for report in usable)
+    return GradcheckReport(sum(report.checked for report in usable), dict(skipped), all_zero)
 
 
-class _Failure(Exception):
-    """A wrong gradient, as opposed to an AssertionError of the function itself."""
+class _WrongGradient(Exception):
+    """Its arguments are the explanation, and the inputs that were drawn."""
+
+
+@contextmanager
+def _temporary_storage() -> Iterator[None]:
+    """Even with no database, hypothesis keeps caches in a folder where it is run."""
+    storage = configuration.storage_directory(intent_to_write=False)
+    home = str(getattr(storage, "path", storage))  # older versions return the path itself
+    with tempfile.TemporaryDirectory() as folder:
+        configuration.set_hypothesis_home_dir(folder)
+        try:
+            yield
+        finally:
+            configuration.set_hypothesis_home_dir(home)
 
 
 def _numbers(low: float, high: float) -> st.SearchStrategy[float]:
@@ -163,21 +185,3 @@ def _arity(f: Rule) -> int:
     return max(
         1, sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
     )
-
-
-def _call(f: Rule, inputs: tuple[Any, ...], order: int, grad: Rule | None) -> str:
-    options = [f"order={order}"] * (order > 1) + ([f"grad={_name(grad)}"] if grad else [])
-    return f"ag.gradcheck({', '.join([_name(f), *map(_source, inputs), *options])})"
-
-
-def _name(f: Rule) -> str:
-    name = f.name if isinstance(f, Op) else getattr(f, "__name__", "")
-    return f"np.{name}" if getattr(np, name, None) is f else name if name.isidentifier() else "f"
-
-
-def _source(x: Any) -> str:
-    if isinstance(x, Tensor | np.ndarray):
-        return f"np.array({x.tolist()})"
-    if isinstance(x, list):
-        return f"[{', '.join(map(_source, x))}]"
-    return f"ag.Value({x.data})" if isinstance(x, Value) else repr(x)

@@ -1,5 +1,10 @@
-"""Is a gradient right? `slopes` measures, `compare` judges, `blame` finds the op and the cause."""
+"""Is a gradient right?
 
-from autograd.checking.gradcheck import GradcheckReport, NothingToCheck, gradcheck
+`inputs` and `by_hand` pose a `problem`, `slopes` measures, and `compare` judges. `blind_spots`
+refuses a check that could not fail. After a failure, `blame` finds the op and `causes` the mistake.
+"""
+
+from autograd.checking.blind_spots import NothingToCheck
+from autograd.checking.gradcheck import GradcheckReport, gradcheck
 
 __all__ = ["GradcheckReport", "NothingToCheck", "gradcheck"]

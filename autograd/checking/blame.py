@@ -1,79 +1,74 @@
-"""Given a wrong gradient, find the op at fault and guess at the mistake."""
+"""Given a wrong gradient, find the op at fault."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from autograd.checking.compare import Mismatch, Problem, Tally, mismatches
+from autograd.backward import as_numbers
+from autograd.checking.causes import NOT_FINITE, likely_cause
+from autograd.checking.compare import Comparison, Finding
+from autograd.checking.problem import Problem
 from autograd.checking.slopes import Verdict
 from autograd.graph import Node, is_tracked, topological_order
+from autograd.ops import Numbers, where
 from autograd.tensor import Tensor
 from autograd.value import Value
 
-_MOST_SUSPECTS = 300
+_MOST_SUSPECTS, _SAMPLE = 300, 500
 
 
-def op_at_fault(problem: Problem, order: int) -> tuple[Node | None, Mismatch | None, bool]:
-    """Check each op by itself, on the numbers that it saw.
+@dataclass
+class Blame:
+    """Who is at fault, and the mistake if it is known."""
 
-    Returns the first node that fails and how, if any does; and whether any op sits on a kink.
-    """
+    culprit: str
+    cause: str | None
+    on_a_kink: bool = False
+    """No op is wrong, and one of them sits where it has no derivative."""
+
+
+def blame(problem: Problem, order: int, found: Finding) -> Blame:
+    """Check each op by itself, on the numbers that it saw."""
+    if problem.by_hand:
+        culprit = "your gradient function" if problem.only_the_sum else "your backward function"
+        return Blame(culprit, likely_cause(problem, found, order))
     root = problem.output().sum()
     nodes = [node for node in topological_order(root) if node.op] if is_tracked(root) else []
     nodes.sort(key=lambda node: node.op.builtin)  # a learner's own ops are the likelier suspects
-    tally = Tally()
+    on_a_kink = in_doubt = False
     for node in nodes[:_MOST_SUSPECTS]:
         alone = _by_itself(node)
         for _ in range(order - 1):
             alone = alone.derivative()
-        if mismatch := next(mismatches(alone, tally, sample=500), None):
-            return node, mismatch, False
-    return None, None, any(tally.skipped[v.value] for v in (Verdict.KINK, Verdict.DOMAIN))
+        for finding in Comparison(alone).findings(_SAMPLE):
+            if finding.verdict is Verdict.WRONG:
+                return Blame(f"the rule of {node.op}", likely_cause(alone, finding, order))
+            on_a_kink |= finding.verdict in (Verdict.KINK, Verdict.DOMAIN)
+            if not node.op.builtin:
+                sampled = np.size(as_numbers(node)[0]) > _SAMPLE
+                in_doubt |= sampled or finding.verdict not in (Verdict.RIGHT, Verdict.FLAT)
+    cause = None
+    if not np.isfinite(found.claimed):
+        cause = NOT_FINITE
+        if any(node.op is where for node in nodes):
+            cause += ", perhaps on the unused side of a where"
+    if len(nodes) > _MOST_SUSPECTS:
+        return Blame(f"none of the first {_MOST_SUSPECTS} ops", cause, on_a_kink)
+    if not (cause or in_doubt):
+        cause = "the graph is cut: look for .item(), .data, .numpy(), .detach() or no_grad()"
+    return Blame("no single op: none is wrong by itself", cause, on_a_kink)
 
 
-def _by_itself(node: Any) -> Problem:
-    def leaf(seen: Any) -> Node:
-        return Value(seen) if isinstance(node, Value) else Tensor(seen, None, True, float)
+def _by_itself(node: Node) -> Problem:
+    op = node.op
+    assert op is not None
 
-    inputs = [leaf(x) if is_tracked(n) else x for n, x in zip(node.inputs, node._seen, strict=True)]
-    leaves = {f"input {i}": x for i, x in enumerate(inputs) if isinstance(x, Node)}
-    return Problem(leaves, lambda: node.op(*inputs, **node._params))
+    def leaf(seen: Numbers) -> Node:
+        if isinstance(node, Value):
+            return Value(float(seen))
+        return Tensor(seen, requires_grad=True, dtype=float)
 
-
-def likely_cause(mismatch: Mismatch) -> str:
-    """Read the mistake from the pattern of the claims over all the seeds."""
-    wrong, seeds = mismatch.wrong, mismatch.seeds
-    claimed, measured = mismatch.claimed[wrong], mismatch.measured[wrong]
-    right_somewhere = np.any(~wrong & (mismatch.claimed != 0))
-    if not np.isfinite(claimed).all():
-        return "something divides by 0 or leaves its domain, perhaps on the unused side of a where"
-    if not mismatch.claimed.any():
-        return "the gradient is 0, so a term is missing or the graph is cut (.item(), .detach())"
-    if right_somewhere and not wrong[(seeds >= 0).all(axis=1)].any():
-        return "it is right only for positive deltas: look for abs(delta) or a test of its sign"
-    ratios = claimed / measured
-    if np.allclose(ratios, ratios[0], rtol=1e-4, atol=0) and 0 < abs(ratios[0]) < np.inf:
-        return _cause_of_ratio(float(ratios[0]))
-    if len(seeds) > 1 and np.allclose(mismatch.claimed, mismatch.claimed[0], atol=0):
-        return "the rule ignores the delta from above, which it has to multiply by"
-    alone = [i for i in np.flatnonzero(wrong) if np.count_nonzero(seeds[i]) == 1]
-    lost = [i for i in alone if mismatch.claimed[i] == 0]
-    if lost and any(mismatch.measured[i] == 0 for i in alone):
-        return "the delta goes to the wrong element: look for a missing transpose or a wrong index"
-    if lost or np.count_nonzero(mismatch.measured) > 4:
-        return (
-            "a missing sum: this number affects several results, and all their deltas must add up"
-        )
-    return "the formula is not the derivative of the forward function"
-
-
-def _cause_of_ratio(ratio: float) -> str:
-    if np.isclose(ratio, -1, rtol=1e-4):
-        return "the sign is flipped"
-    for times, size in ((ratio, "large"), (1 / ratio, "small")):
-        if 2 <= round(times) <= 10_000 and np.isclose(times, round(times), rtol=1e-5):
-            mean = ", as when a mean stands for a sum, or a sum is missing" * (round(times) > 2)
-            return f"it is too {size} by a factor of {round(times)}{mean}"
-    if abs(ratio - 1) < 0.05:
-        return f"it is off by {abs(ratio - 1):.2%}: look for a rounded constant"
-    return f"it is {ratio:.4g} times the slope here: look for a wrong formula or a missing sum"
+    _, seen = as_numbers(node)
+    inputs = [leaf(x) if is_tracked(n) else x for n, x in zip(node.inputs, seen, strict=True)]
+    leaves = {x: f"input {i}" for i, x in enumerate(inputs) if isinstance(x, Node)}
+    return Problem(leaves, lambda: op(*inputs, **node._params))

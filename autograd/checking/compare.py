@@ -1,122 +1,115 @@
 """Compare what a backward pass claims with measured slopes, for each number of each input."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+import bisect
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from autograd.backward import backpropagate
+from autograd.checking.problem import Output, Problem, numbers
 from autograd.checking.slopes import EPSILON, Slope, Verdict, confirms, judge, measure
-from autograd.functional import gradients
 from autograd.graph import Node, is_tracked, topological_order
-from autograd.numpy_api.arguments import as_operand
+from autograd.hooks import read
+from autograd.ops import Array, Numbers
 from autograd.tensor import Tensor
-from autograd.value import Value
 
-Array = NDArray[np.float64]
-
-
-@dataclass
-class Problem:
-    """A computation that can be run again and again, and the float64 leaves that it starts from."""
-
-    leaves: dict[str, Node]
-    run: Callable[[], Any]
-    by_hand: Callable[[], Sequence[Array]] | None = None
-    """If given, the gradients of the sum of the result, in the place of a backward pass."""
-
-    def output(self) -> Any:
-        """The result as one flat Tensor, or one flat array of Values or numbers."""
-        result = self.run()
-        parts = result if isinstance(result, list | tuple) and result else [result]
-        flat = [as_operand(part).reshape(-1) for part in parts]
-        return flat[0] if len(flat) == 1 else np.concatenate(flat)
-
-    def derivative(self) -> "Problem":
-        """The backward pass as a computation of its own. Its gradients are second derivatives."""
-        output = self.output()
-        seed = np.random.default_rng(1).uniform(0.5, 1.5, output.size)
-        seed[1::2] *= -1
-        leaves = list(self.leaves.values())
-        delta: dict[str, Any] = {"δ": Tensor(seed, requires_grad=True)}
-        if not isinstance(output, Tensor):
-            delta = {f"δ[{i}]": Value(number) for i, number in enumerate(seed)}
-
-        def run() -> Any:
-            weights = delta["δ"] if "δ" in delta else np.array(list(delta.values()))
-            return gradients((self.output() * weights).sum(), leaves, symbolic=True)
-
-        return Problem(self.leaves | delta, run)
+_MOST_SINGLE_SEEDS = 32
 
 
 @dataclass
-class Mismatch:
-    """One number of one input, whose gradient is wrong. The arrays have an entry for each seed."""
+class Finding:
+    """The verdict on one number of one leaf, with the slopes for the first seed that is wrong."""
 
-    leaf: str
-    index: tuple[int, ...]
-    at: float
-    seeds: Array
-    claimed: Array
-    measured: Array
-    wrong: NDArray[np.bool_]
-
-
-@dataclass
-class Tally:
-    checked: int = 0
-    skipped: Counter[str] = field(default_factory=Counter)
+    leaf: Node
+    position: int
+    """Where the number is in the flattened leaf."""
+    verdict: Verdict
+    seed: Array
+    claimed: float
+    measured: float
 
 
-def numbers(output: Any) -> Array:
-    if isinstance(output, Tensor):
-        return np.array(output._data, float)
-    if output.dtype != object:
-        return np.array(output, float)
-    if not all(isinstance(x, Value | float | int | np.number) for x in output):
-        raise TypeError(f"The function has to return numbers, and it returned {output}.")
-    return np.array([x._data if isinstance(x, Value) else x for x in output], float)
+class Comparison:
+    """The backward passes of a problem at its present point, one for each seed."""
 
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        output = problem.output()
+        self.base = numbers(output)
+        if not np.array_equal(self.base, numbers(problem.output()), equal_nan=True):
+            raise ValueError(
+                "The function gave two results for the same input, so no slope can be measured. "
+                "Fix its random numbers; for a model with dropout, call .eval() first."
+            )
+        self.finite = np.isfinite(self.base)
+        seeds = np.ones((1, output.size)) if problem.only_the_sum else _seeds(output.size)
+        self.seeds = seeds * self.finite
+        self.passes = [_backward(output, seed) for seed in self.seeds]
+        """For each seed, the gradient of each node that the result depends on."""
+        if problem.by_hand:
+            for grads, seed in zip(self.passes, self.seeds, strict=True):
+                grads.update(zip(problem.leaves, problem.by_hand(seed), strict=True))
+        precision = np.finfo(output.dtype).eps if output.dtype.kind == "f" else EPSILON
+        self.noise = precision * (abs(self.seeds) @ np.where(self.finite, abs(self.base), 0))
+        self.noise += [_rounding(grads) + 1e-320 for grads in self.passes]
 
-def mismatches(problem: Problem, tally: Tally, sample: int | None = None) -> Iterator[Mismatch]:
-    """Yield each wrong gradient. Count the right ones, and those that cannot be judged."""
-    output = problem.output()
-    base = numbers(output)
-    if not np.array_equal(base, numbers(problem.output()), equal_nan=True):
-        raise ValueError(
-            "The function gave two results for the same input, so no slope can be measured. "
-            "Fix its random numbers; for a model with dropout, call .eval() first."
-        )
-    finite = np.isfinite(base)
-    seeds = (np.ones((1, len(base))) if problem.by_hand else _seeds(len(base))) * finite
-    passes = [_backward(output, seed) for seed in seeds]
-    noise = EPSILON * (abs(seeds) @ np.where(finite, abs(base), 0) + [size for _, size in passes])
-    by_hand = problem.by_hand() if problem.by_hand else None
-    for number, (name, leaf) in enumerate(problem.leaves.items()):
-        shape = np.shape(leaf._data)
-        claims: Any = np.array([grads.get(leaf, np.zeros(shape)) for grads, _ in passes])
-        claims = claims if by_hand is None else by_hand[number][None]
-        used = by_hand is not None or leaf in passes[0][0]
-        for index in _chosen(shape, sample, tally):
-            claimed, at = claims[(slice(None), *index)], float(np.asarray(leaf._data)[index])
+    def claims(self, leaf: Node) -> Array:
+        """The leaf's gradient: a row for each seed, and a column for each of its numbers."""
+        zeros = np.zeros(np.size(read(leaf)))
+        return np.array([np.ravel(grads.get(leaf, zeros)) for grads in self.passes])
 
-            def change(moved: float, leaf: Node = leaf, index: Any = index) -> Any:
-                return seeds @ np.where(finite, _nudged(problem, leaf, index, moved) - base, 0)
+    def slopes(self, leaf: Node, position: int) -> Iterator[Slope]:
+        """Measurements for one number, by one step after another."""
+        start = np.asarray(read(leaf))
 
-            verdicts, measured = _verdicts(measure(change, at, noise + 1e-320), claimed)
-            # Beside a result that is NaN, a NaN gradient is to be expected.
-            wrong = (verdicts == Verdict.WRONG) & (finite.all() | np.isfinite(claimed))
-            if Verdict.KINK in verdicts or Verdict.DOMAIN in verdicts:
-                wrong &= np.isfinite(claimed)
-            if wrong.any():
-                yield Mismatch(name, index, at, seeds, claimed, measured, wrong)
-            elif reason := _reason_to_skip(set(verdicts), used, bool(finite.all())):
-                tally.skipped[reason] += 1
-            else:
-                tally.checked += 1
+        def change(moved: float) -> Array:
+            nudged = start.copy()
+            nudged.flat[position] = moved
+            results = self.problem.results_at({leaf: nudged})
+            return self.seeds @ np.where(self.finite, results - self.base, 0)
+
+        return measure(change, float(start.flat[position]), self.noise)
+
+    def findings(self, sample: int | None) -> Iterator[Finding]:
+        """A verdict for each number, or for a sample of each leaf's."""
+        for leaf in self.problem.leaves:
+            claims = self.claims(leaf)
+            for position in self.chosen(leaf, sample):
+                yield self._finding(leaf, position, claims[:, position])
+
+    def chosen(self, leaf: Node, sample: int | None) -> list[int]:
+        """Random positions. One is of a number that the result depends on, if the leaf has one."""
+        start = np.asarray(read(leaf))
+        if sample is None or start.size <= sample:
+            return list(range(start.size))
+        shuffled = np.random.default_rng(0).permutation(start.size)
+        moved = np.ravel(self.problem.nearby(1e-3)[leaf])
+
+        def first_ones_matter(count: int) -> bool:
+            nudged = start.copy()
+            nudged.flat[shuffled[:count]] = moved[shuffled[:count]]
+            results = self.problem.results_at({leaf: nudged})
+            return not np.array_equal(results, self.base, equal_nan=True)
+
+        last = sample
+        if not first_ones_matter(sample):  # as among the rows of an embedding
+            last = bisect.bisect(range(start.size), False, lo=sample, key=first_ones_matter)
+        return sorted([*shuffled[: sample - 1].tolist(), int(shuffled[last - 1])])
+
+    def _finding(self, leaf: Node, position: int, claimed: Array) -> Finding:
+        judged = _judged(self.slopes(leaf, position), claimed)
+        verdicts = {verdict for verdict, _ in judged}
+        # Beside a kink or a result that is NaN, a NaN gradient is to be expected.
+        nan_is_wrong = self.finite.all() and verdicts.isdisjoint({Verdict.KINK, Verdict.DOMAIN})
+        for seed, claim, (verdict, slope) in zip(self.seeds, claimed, judged, strict=True):
+            if verdict is Verdict.WRONG and (nan_is_wrong or np.isfinite(claim)):
+                return Finding(leaf, position, verdict, seed, claim, slope)
+        if not self.finite.all() and verdicts.isdisjoint({Verdict.RIGHT, Verdict.KINK}):
+            verdicts.add(Verdict.DOMAIN)
+        ranking = (Verdict.DOMAIN, Verdict.KINK, Verdict.RIGHT, Verdict.ROUNDING)
+        verdict = next((each for each in ranking if each in verdicts), Verdict.FLAT)
+        return Finding(leaf, position, verdict, self.seeds[0], claimed[0], judged[0][1])
 
 
 def _seeds(outputs: int) -> Array:
@@ -124,72 +117,38 @@ def _seeds(outputs: int) -> Array:
     mixed = np.random.default_rng(0).uniform(0.5, 1.5, (2, outputs))
     mixed[1] *= np.random.default_rng(1).choice([-1, 1], outputs)
     # One output at a time, so that a large one cannot drown a small one.
-    alone = 2 * np.eye(outputs) if outputs <= 32 else np.empty((0, outputs))
+    alone = 2 * np.eye(outputs) if outputs <= _MOST_SINGLE_SEEDS else np.empty((0, outputs))
     return np.concatenate([alone, mixed, -mixed[:1]])
 
 
-def _backward(output: Any, seed: Array) -> tuple[dict[Node, Any], float]:
-    """Every node's gradient, and Σ|gradient × value|: how much their rounding moves the result."""
+def _backward(output: Output, seed: Array) -> dict[Node, Numbers]:
     root = (output * seed).sum()
     if not is_tracked(root):
-        return {}, 0.0
+        return {}
     one = np.ones((), root.dtype) if isinstance(root, Tensor) else 1.0
-    grads = backpropagate(topological_order(root), one)
-    size = 0.0
+    return backpropagate(topological_order(root), one)
+
+
+def _rounding(grads: dict[Node, Numbers]) -> float:
+    """Σ|gradient × value| × precision: how much the rounding of the nodes moves the result."""
+    total = 0.0
     for node, grad in grads.items():
-        effect = np.abs(grad * node._data)
-        coarseness = np.finfo(effect.dtype).eps / EPSILON  # something inside may be float32
-        size += float(np.sum(effect, where=np.isfinite(effect))) * float(coarseness)
-    return grads, size
+        effect = np.abs(grad * read(node))
+        precision = np.finfo(effect.dtype).eps  # something inside may be float32
+        total += float(np.sum(effect, where=np.isfinite(effect))) * float(precision)
+    return total
 
 
-def _chosen(shape: tuple[int, ...], sample: int | None, tally: Tally) -> list[tuple[int, ...]]:
-    size = int(np.prod(shape))
-    if sample is None or size <= sample:
-        return list(np.ndindex(shape))
-    tally.skipped["not in the sample"] += size - sample
-    picks = np.sort(np.random.default_rng(0).choice(size, sample, replace=False))
-    return [tuple(map(int, np.unravel_index(pick, shape))) for pick in picks]
-
-
-def _nudged(problem: Problem, leaf: Node, index: tuple[int, ...], moved: float) -> Any:
-    """The result with one number of one leaf moved. The leaf is the checker's own copy."""
-    original = leaf._data
-    if isinstance(leaf, Tensor):
-        data = original.copy()
-        data[index] = moved
-    leaf._set_data(data if isinstance(leaf, Tensor) else moved)
-    try:
-        return numbers(problem.output())
-    except (ArithmeticError, ValueError):  # the nudge left the domain of the function
-        return np.nan
-    finally:
-        leaf._set_data(original)
-
-
-def _verdicts(measurements: Iterator[Slope], claimed: Array) -> tuple[Any, Array]:
+def _judged(measurements: Iterator[Slope], claimed: Array) -> list[tuple[Verdict, float]]:
+    """For each seed, the verdict and the measured slope."""
     slopes: list[Slope] = []
     confirmed = np.zeros(len(claimed), bool)
     for slope in measurements:
         confirmed |= confirms(slope, claimed)
         if confirmed.all():
-            return np.where(claimed == 0, np.array(Verdict.FLAT), np.array(Verdict.RIGHT)), claimed
+            return [(Verdict.RIGHT if claim else Verdict.FLAT, claim) for claim in claimed]
         slopes.append(slope)
-    judged = [
-        judge([Slope(*(part[seed] for part in slope)) for slope in slopes], claim)
+    return [
+        judge([Slope(*np.array(slope)[:, seed]) for slope in slopes], claim)
         for seed, claim in enumerate(claimed)
     ]
-    return np.array([verdict for verdict, _ in judged]), np.array([value for _, value in judged])
-
-
-def _reason_to_skip(verdicts: set[Verdict], used: bool, finite: bool) -> str | None:
-    for verdict in (Verdict.DOMAIN, Verdict.KINK):
-        if verdict in verdicts:
-            return str(verdict.value)
-    if Verdict.RIGHT in verdicts:
-        return None
-    if not finite:
-        return Verdict.DOMAIN.value
-    if Verdict.ROUNDING in verdicts:
-        return Verdict.ROUNDING.value
-    return None if used else "not used by the function"

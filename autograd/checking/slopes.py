@@ -7,9 +7,11 @@ measurements whose error is small. There is no fixed tolerance.
 
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+
+from autograd.ops import Array, Numbers
 
 EPSILON = float(np.finfo(float).eps)
 
@@ -26,17 +28,17 @@ class Verdict(Enum):
 class Slope(NamedTuple):
     """A measured slope. Each field is a number, or an array with one number for each seed."""
 
-    value: Any
-    roughness: Any
+    value: Numbers
+    roughness: Numbers
     """The error that comes from the shape of the function: curves, kinks and jumps."""
-    rounding: Any
+    rounding: Numbers
 
     @property
-    def error(self) -> Any:
+    def error(self) -> Numbers:
         return self.roughness + self.rounding
 
 
-def measure(change: Callable[[float], Any], x: float, noise: Any) -> Iterator[Slope]:
+def measure(change: Callable[[float], Numbers], x: float, noise: Numbers) -> Iterator[Slope]:
     """Slopes at `x`, by steps both absolute and relative to it, the likeliest to be good first.
 
     `change(moved)` is f(moved) − f(x), and `noise` is the rounding error in a value of f.
@@ -50,55 +52,58 @@ def measure(change: Callable[[float], Any], x: float, noise: Any) -> Iterator[Sl
                 yield _slope(change, x, far, near, noise)
 
 
-def _slope(change: Callable[[float], Any], x: float, far: float, near: float, noise: Any) -> Slope:
-    (right_far, left_far), (right, left) = (
-        (change(x + h) / h, -change(x - h) / h) for h in (far, near)
-    )
+def _slope(
+    change: Callable[[float], Numbers], x: float, far: float, near: float, noise: Numbers
+) -> Slope:
+    right_far, left_far = change(x + far) / far, -change(x - far) / far
+    right, left = change(x + near) / near, -change(x - near) / near
     central_far, central = (right_far + left_far) / 2, (right + left) / 2
     ratio = near / far
     # On a smooth curve the one-sided slopes draw together with the step. At a kink they do not.
-    kink = abs((right - left) - ratio * (right_far - left_far)) / (1 - ratio)
+    kink = np.abs((right - left) - ratio * (right_far - left_far)) / (1 - ratio)
     value = central + (central - central_far) * ratio**2 / (1 - ratio**2)  # Richardson's step
     # Where f did not move at all, the change may have been lost beside a 1, as in log(1 + x).
     still = (right == 0) & (left == 0)
     rounding = 8 * np.where(still, np.maximum(noise, EPSILON), noise) / near
-    rounding += 8 * EPSILON * (abs(right) + abs(left))
-    return Slope(value, 4 * (abs(central - central_far) + kink), rounding)
+    rounding += 8 * EPSILON * (np.abs(right) + np.abs(left))
+    return Slope(value, 4 * (np.abs(central - central_far) + kink), rounding)
 
 
-def confirms(slope: Slope, claimed: Any) -> Any:
+def confirms(slope: Slope, claimed: Numbers) -> Array:
     """Whether this one measurement settles, in its favour, the claim of each seed."""
-    sharp = (slope.error <= 1e-5 * abs(slope.value)) | ((claimed == 0) & (slope.error <= 1e-8))
-    return sharp & _agrees(slope, claimed)
+    sharp = (slope.error <= 1e-5 * np.abs(slope.value)) | ((claimed == 0) & (slope.error <= 1e-8))
+    return np.asarray(sharp & _agrees(slope, claimed))
 
 
 def judge(slopes: Sequence[Slope], claimed: float) -> tuple[Verdict, float]:
     """What all the measurements for one seed say of a claimed slope, and the best of them."""
-    slopes = sorted((s for s in slopes if np.isfinite(s.value + s.error)), key=lambda s: s.error)
+    slopes = sorted(
+        (s for s in slopes if np.isfinite(s.value + s.error)), key=lambda s: float(s.error)
+    )
     if not slopes:
         return Verdict.DOMAIN, np.nan
     for precision in (1e-5, 1e-2):
-        sharp = [s for s in slopes if s.error < precision * abs(s.value)]
+        sharp = [s for s in slopes if s.error < precision * np.abs(s.value)]
         if any(_agrees(s, claimed) for s in sharp):
-            return Verdict.RIGHT, sharp[0].value
+            return Verdict.RIGHT, float(sharp[0].value)
         # Large steps climb a staircase as if it were a ramp, where small ones find it level.
         level = claimed == 0 and any(
-            s.value == 0 and s.error < 1e-2 * abs(t.value) for t in sharp for s in slopes
+            s.value == 0 and s.error < 1e-2 * np.abs(t.value) for t in sharp for s in slopes
         )
         if sharp:
-            return Verdict.FLAT if level else Verdict.WRONG, sharp[0].value
+            return Verdict.FLAT if level else Verdict.WRONG, float(sharp[0].value)
     # No step found a slope that stands out from its error: it is zero, or there is none.
     best = slopes[0]
     flat = best.error <= 1e-6
     telling = [s for s in slopes if s.error < abs(claimed) / 2]
     refuted = telling and not any(_agrees(s, claimed) for s in telling)
     if flat and (refuted or not np.isfinite(claimed)):
-        return Verdict.WRONG, best.value
+        return Verdict.WRONG, float(best.value)
     if flat and _agrees(best, claimed):
-        return Verdict.FLAT, best.value
+        return Verdict.FLAT, float(best.value)
     rough = any(s.roughness > 10 * s.rounding for s in slopes) and not flat
-    return Verdict.KINK if rough else Verdict.ROUNDING, best.value
+    return Verdict.KINK if rough else Verdict.ROUNDING, float(best.value)
 
 
-def _agrees(slope: Slope, claimed: Any) -> Any:
-    return abs(claimed - slope.value) <= slope.error + 1e-6 * abs(slope.value)
+def _agrees(slope: Slope, claimed: Numbers) -> Array:
+    return np.asarray(np.abs(claimed - slope.value) <= slope.error + 1e-6 * np.abs(slope.value))

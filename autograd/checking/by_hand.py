@@ -1,0 +1,108 @@
+"""Pose the check of a hand-written gradient, which works on plain numpy arrays."""
+
+import contextlib
+import copy
+import math
+
+import numpy as np
+
+from autograd.checking.inputs import Call
+from autograd.checking.problem import Problem, parts
+from autograd.graph import Node
+from autograd.hooks import read
+from autograd.numpy_api.arguments import as_operand
+from autograd.ops import Array, Rule, Shape
+from autograd.tensor import real_array
+
+
+def with_grad(call: Call, grad: Rule) -> Problem:
+    """`grad(*inputs)` gives the gradients of the sum of the results."""
+
+    def by_hand(seed: Array) -> list[Array]:
+        _refresh(call)
+        return _gradients("grad", grad(*call.plain_args()), call.leaves)
+
+    return Problem(call.leaves, _forward(call), by_hand, only_the_sum=True)
+
+
+def with_backward(call: Call, backward: Rule) -> Problem:
+    """`backward(delta, *inputs)` gives the gradients for a delta in the shape of the result."""
+    forward = _forward(call)
+    result = forward()
+    shapes = [as_operand(part).shape for part in parts(result)]
+
+    def by_hand(seed: Array) -> list[Array]:
+        pieces = np.split(
+            seed.copy(), np.cumsum([math.prod(shape) for shape in shapes[:-1]], dtype=int)
+        )
+        deltas = [piece.reshape(shape)[()] for piece, shape in zip(pieces, shapes, strict=True)]
+        delta = tuple(deltas) if isinstance(result, list | tuple) else deltas[0]
+        args = [delta, *call.plain_args()]
+        untouched = copy.deepcopy(args)
+        _refresh(call)
+        grads = backward(*args)
+        for name, now, before in zip(["delta", *call.names], args, untouched, strict=True):
+            if _has_changed(now, before):
+                raise AssertionError(
+                    f"Your backward function writes into its argument {name}, which other parts "
+                    f"of a backward pass still need. Work on {name}.copy(), or make a new array: "
+                    "a = a * b in the place of a *= b."
+                )
+        return _gradients("backward", grads, call.leaves)
+
+    return Problem(call.leaves, forward, by_hand)
+
+
+def _forward(call: Call) -> Rule:
+    """On Tensors, where `f` takes them: a graph tells how much rounding to expect."""
+    try:
+        call.run()
+    except Exception:  # a fault of f's own comes up again on the plain arrays
+        return lambda: call.f(*call.plain_args())
+    return call.run
+
+
+def _refresh(call: Call) -> None:
+    """A layer may keep what its forward pass saw for its backward pass, so that has to come last."""
+    with contextlib.suppress(Exception):  # f may work on Tensors only
+        call.f(*call.plain_args())
+
+
+def _has_changed(now: object, before: object) -> bool:
+    if isinstance(now, list | tuple) and isinstance(before, list | tuple):
+        return any(map(_has_changed, now, before))
+    if isinstance(now, np.ndarray) and isinstance(before, np.ndarray):
+        return not np.array_equal(now, before, equal_nan=True)
+    return False
+
+
+def _gradients(option: str, result: object, leaves: dict[Node, str]) -> list[Array]:
+    several = isinstance(result, tuple) or (
+        len(leaves) > 1 and isinstance(result, list | np.ndarray)
+    )
+    grads = list(result) if several and np.iterable(result) else [result]
+    if len(leaves) == 1 and len(grads) > 1 and all(map(np.isscalar, grads)):
+        grads = [grads]  # the elements of one gradient
+    if len(grads) != len(leaves) or any(grad is None for grad in grads):
+        raise ValueError(
+            f"{option}= has to return one gradient for each of: {', '.join(leaves.values())}. "
+            "An array of integers counts as labels, and gets none."
+        )
+    arrays = [np.array(read(g) if isinstance(g, Node) else real_array(g), float) for g in grads]
+    for array, (leaf, name) in zip(arrays, leaves.items(), strict=True):
+        if array.shape != (shape := np.shape(read(leaf))):
+            raise AssertionError(
+                f"Your gradient for {name} has shape {array.shape}, but {name} has shape {shape}."
+                + _advice(array.shape, shape)
+            )
+    return arrays
+
+
+def _advice(given: Shape, wanted: Shape) -> str:
+    if given == wanted[::-1]:
+        return " Is a transpose missing?"
+    aligned = zip(reversed(given), reversed(wanted), strict=False)
+    is_broadcast = len(given) >= len(wanted) and all(n in (m, 1) for m, n in aligned)
+    if is_broadcast and math.prod(given) > math.prod(wanted):
+        return " Is there a missing sum, over the axes along which it was broadcast?"
+    return ""
