@@ -27,12 +27,13 @@ def examples(case, count):
 
 @every_case
 def test_first_and_second_derivatives_match_finite_differences(case):
-    if case.name.startswith("matmul (0, 3)"):  # an empty result has no slope to measure
-        a, b = examples(case, 1)[0]
+    drawn = examples(case, 1)[0]
+    if case.f is np.matmul and drawn[0].shape == (0, 3):
+        a, b = drawn  # the result is empty, so there is no slope to measure
         case.f(a, b).sum().backward()
         assert (a.grad.shape, b.grad.tolist()) == (a.shape, np.zeros(b.shape).tolist())
         return
-    if not any(isinstance(x, Setting) for x in examples(case, 1)[0]):
+    if not any(isinstance(x, Setting) for x in drawn):
         assert check_gradients(case.f, case.inputs, order=2, examples=12).checked
         return
     checked = []
