@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from autograd import hooks, ops
+from autograd import habits, hooks, ops
 from autograd.custom import elementwise, primitive
 from autograd.errors import JitError, LeftGraphError, MixedNodesError
 from autograd.functional import grad, hessian, jacobian, value_and_grad
@@ -30,7 +30,9 @@ else:
             "show": "diagnose draw explain trace",
             "testing": "",
         },
+        habits.spelling_of,
     )
+    del globals()["tensor"]  # the file tensor.py, which would hide the hint for ag.tensor(...)
 
 __version__ = "0.1.0"
 

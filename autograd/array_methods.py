@@ -32,6 +32,15 @@ class ArrayOperators(Arithmetic):
     def __or__(self, other: Any) -> Self:
         return self._binary(ops.bitwise_or, self, other)
 
+    def __imatmul__(self, other: Any) -> Self:
+        return self._update(ops.matmul, other)
+
+    def __iand__(self, other: Any) -> Self:
+        return self._update(ops.bitwise_and, other)
+
+    def __ior__(self, other: Any) -> Self:
+        return self._update(ops.bitwise_or, other)
+
     def __invert__(self) -> Self:
         inverted: Self = ops.invert(self)
         return inverted
@@ -97,8 +106,11 @@ class ArrayMethods(ArrayOperators):
     any, all = _method(np.any), _method(np.all)
     ravel, squeeze, swapaxes = _method(np.ravel), _method(np.squeeze), _method(np.swapaxes)
     dot, trace, diagonal = _method(np.dot), _method(np.trace), _method(np.diagonal)
-    take, astype, copy = _method(np.take), _method(np.astype), _method(np.copy)
+    take, astype = _method(np.take), _method(np.astype)
     T, mT = property(_method(np.transpose)), property(_method(np.matrix_transpose))
+
+    def copy(self) -> Any:
+        return _method(np.copy)(self)
 
     def reshape(self, *shape: Any) -> Any:
         return _method(np.reshape)(self, shape[0] if len(shape) == 1 else shape)
@@ -115,13 +127,18 @@ class ArrayMethods(ArrayOperators):
 
     def flatten(self, *axes: Any, **named_axes: Any) -> Any:
         if axes or named_axes:
-            raise habits.ambiguous(".flatten(1)", "t.ravel()", "t.reshape(len(t), -1)")
+            raise TypeError(
+                "t.flatten() takes no arguments. For PyTorch's t.flatten(start, end), write "
+                "nn.functional.flatten(t, start, end), or t.reshape(len(t), -1) for t.flatten(1)."
+            )
         return self.ravel()
 
     def repeat(self, repeats: Any, *more: Any, **kwargs: Any) -> Any:
         if more or not kwargs:
             raise habits.ambiguous(
-                ".repeat(n, ...)", "t.repeat(n, axis=...)", "np.tile(t, (n, ...))"
+                ".repeat(n, ...)",
+                "t.repeat(n, axis=...) or np.repeat(t, n)",
+                "np.tile(t, (n, ...))",
             )
         return _method(np.repeat)(self, repeats, **kwargs)
 

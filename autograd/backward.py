@@ -1,6 +1,6 @@
 """The backward pass: the chain rule, applied once to every edge of the graph."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,11 @@ def as_numbers(node: Node) -> tuple[Any, Sequence[Any]]:
 
 @np.errstate(all="ignore")  # an inf or a NaN shows in the gradient, and `diagnose` finds its source
 def backpropagate(
-    order: Sequence[Node], seed: Any, operands: Operands = as_numbers, watch: Watcher | None = None
+    order: Sequence[Node],
+    seed: Any,
+    operands: Operands = as_numbers,
+    watch: Watcher | None = None,
+    ends: Collection[Node] = (),
 ) -> dict[Node, Any]:
     """The gradient of the last node of a topological order, with respect to each node in it.
 
@@ -29,14 +33,23 @@ def backpropagate(
     all arrived, and their sum can be passed on.
     """
     grads: dict[Node, Any] = dict.fromkeys(order)
-    grads[order[-1]] = seed
+    grads[order[-1]], stops = seed, set(ends)
+    # Each t[i] would pass back an array the size of t. They wait here, to be added up in one go.
+    picks: dict[Node, list[tuple[Any, ops.Key]]] = {}
     for node in reversed(order):
-        if (op := node.op) is None:
+        if node in picks:
+            passed = ops.put_back(picks.pop(node), np.shape(node._data))
+            grads[node] = passed if grads[node] is None else grads[node] + passed
+        if (op := node.op) is None or node in stops:
             continue
         delta = grads[node]
         y, xs = operands(node)
         for position, source in enumerate(node.inputs):
-            if isinstance(source, Node) and source in grads:
+            if not (isinstance(source, Node) and source in grads):
+                continue
+            if op is ops.index and not watch:
+                picks.setdefault(source, []).append((delta, node._params["key"]))
+            else:
                 passed = fit(op.pass_back(position, delta, y, xs, node._params), xs[position])
                 so_far = grads[source]
                 grads[source] = passed if so_far is None else so_far + passed

@@ -1,6 +1,7 @@
 """Derivatives as functions: `grad(f)` is f′, and `grad(grad(f))` is f″.
 
-They take and return floats and arrays, or nodes when given nodes. For a higher derivative the rules
+They take and return floats and arrays. Given nodes, or a function that uses tracked nodes from
+outside, such as a model's weights, they return nodes, so that no gradient is lost. Then the rules
 run on nodes, so the backward pass builds a graph of its own, which can be differentiated in turn.
 """
 
@@ -68,7 +69,7 @@ def jacobian(f: Rule, argnums: Argnums = 0) -> Rule:
 
     def derivatives(*args: Any, **kwargs: Any) -> Any:
         call = _Call(f, argnums, args, kwargs)
-        rows = [call.gradients(call.element(index)) for index in np.ndindex(call.output.shape)]
+        rows = [call.gradients(call.row(index)) for index in np.ndindex(call.output.shape)]
         return call.returned(
             [
                 _shaped([row[i] for row in rows], call.output.shape + variable.shape)
@@ -137,14 +138,25 @@ class _Call:
             given = [_unboxed(fresh[i]) if i in fresh else arg for i, arg in enumerate(args)]
             self.output = as_operand(f(*given, **kwargs))
 
+        start = next(births)
         with setting(tracking, True), setting(differentiating, True):
             as_tensors_or_values(run, holds(Value, args))
+        if tracking.get() and not self.symbolic:
+            self.symbolic = _reaches_back(self.output, start)
         if not holds(Node, self.output) and self.output.dtype.kind not in "fiub":
             raise TypeError(f"The function has to return numbers, and it returned {self.output}.")
 
     def element(self, index: tuple[int, ...]) -> Any:
         with setting(tracking, True):
             return self.output[index] if index or type(self.output) is np.ndarray else self.output
+
+    def row(self, index: tuple[int, ...]) -> Any:
+        """A node with the gradient of one element of the output, and a small graph behind it."""
+        element = self.element(index)
+        if self.symbolic or not isinstance(element, Tensor) or not element._tracked:
+            return element
+        with setting(tracking, True):
+            return _past_wide_joins(element)
 
     def gradients(self, root: Any) -> list[Any]:
         """For each variable, an array or a Tensor of its shape."""
@@ -161,6 +173,19 @@ class _Call:
     def returned(self, results: Sequence[Any]) -> Any:
         plain = [r if isinstance(r, Node) else _plain(r) for r in results]
         return tuple(plain) if self.several else plain[0]
+
+
+def _reaches_back(output: Any, start: int) -> bool:
+    """Whether the output depends on a tracked node that is older than `start`."""
+    pending = [x for x in ([output] if isinstance(output, Node) else output.flat) if is_tracked(x)]
+    found = set(pending)
+    for node in pending:  # the list grows as we walk it
+        if node._birth < start:
+            return True
+        new = {source for source in node.inputs if is_tracked(source)} - found
+        found |= new
+        pending += new
+    return False
 
 
 def _shaped(parts: list[Any], shape: ops.Shape) -> Any:
@@ -187,6 +212,43 @@ def _fresh(x: Any, kind: type[Tensor | Value]) -> Any:
     node = ops.identity(x) if is_tracked(x) else kind(x, requires_grad=True)
     node._birth = next(births)
     return node
+
+
+def _past_wide_joins(root: Tensor) -> Any:
+    """A node with the same gradients, which leaves out the parts of a np.stack that get no delta.
+
+    Otherwise each row of a Jacobian would visit the graphs of all the other rows.
+    """
+    order: list[Any] = [root]
+    found, ends = {root}, []
+    for node in order:  # the list grows as we walk it
+        if node.op is None or (node.op is ops.concatenate and len(node.inputs) > 16):
+            ends.append(node)
+        else:
+            new = [x for x in dict.fromkeys(filter(is_tracked, node.inputs)) if x not in found]
+            found.update(new)
+            order += new
+    if all(node.op is None for node in ends) or recorder.get():
+        return root
+    order.sort(key=lambda node: node._birth)
+    deltas = backpropagate(order, np.ones((), root.dtype), ends=ends)
+    total = 0
+    for node in ends:
+        parts = (
+            [(node, deltas[node])] if node.op is None else _parts_with_deltas(node, deltas[node])
+        )
+        total = total + sum((part * delta).sum() for part, delta in parts if is_tracked(part))
+    return total
+
+
+def _parts_with_deltas(joined: Any, delta: Any) -> list[tuple[Any, Any]]:
+    axis, starts = joined._params["axis"], joined._params["starts"]
+    places = np.nonzero(delta)[axis]
+    positions = np.unique(np.searchsorted(starts, places, "right") - 1).tolist()
+    return [
+        (joined.inputs[i], joined.op.pass_back(i, delta, None, (), joined._params))
+        for i in positions
+    ]
 
 
 def _unboxed(variable: Any) -> Any:

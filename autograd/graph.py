@@ -149,6 +149,12 @@ class Node(Arithmetic):
                 " To leave on purpose, use .item() or .numpy()."
             )
 
+    def __setstate__(self, state: Any) -> None:
+        attributes, slots = state
+        for name, value in {**(attributes or {}), **slots}.items():
+            setattr(self, name, value)
+        self._birth = next(births)
+
     def __copy__(self) -> Self:
         return copy.deepcopy(self)
 

@@ -5,6 +5,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NoReturn, ParamSpec
 
+import numpy as np
+
 _Arguments = ParamSpec("_Arguments")
 
 _KEYWORDS = {"dim": "axis", "keepdim": "keepdims", "unbiased": "ddof", "correction": "ddof"}
@@ -97,6 +99,36 @@ class PyTorchHabits:
     mul_ = _Instead("t.data *= ...")
 
 
+_ELSEWHERE = {
+    "tensor": "ag.Tensor(data)",
+    "as_tensor": "ag.Tensor(data)",
+    "from_numpy": "ag.Tensor(array)",
+    "randn": "np.random.default_rng().normal(size=shape)",
+    "rand": "np.random.default_rng().random(shape)",
+    "randint": "np.random.default_rng().integers(low, high, shape)",
+    "manual_seed": "nn.seed(number)",
+    "cat": "np.concatenate",
+    "mm": "a @ b",
+    "clamp": "np.clip",
+    "numpy": "`import numpy as np`: numpy's own functions work on Values and Tensors",
+    "elementwise_grad": "ag.grad(lambda x: f(x).sum())",
+    "nn": "`import nn`",
+    "optim": "nn.optim",
+    "save": "nn.save(model, path)",
+    "load": "nn.load(model, path)",
+    "Function": "ag.primitive",
+}
+
+
+def spelling_of(name: str) -> str:
+    """What to write for `ag.name`, if PyTorch, JAX or HIPS autograd has such a function."""
+    if name in _ELSEWHERE:
+        return f". Write {_ELSEWHERE[name]}."
+    if not name.startswith("_") and callable(vars(np).get(name)):
+        return f". Write np.{name}: numpy's own functions work on Values and Tensors."
+    return ""
+
+
 class Size(int):
     """The number of elements, as in numpy. PyTorch users call it."""
 
@@ -105,8 +137,8 @@ class Size(int):
 
 
 def ambiguous(call: str, in_numpy: str, in_pytorch: str) -> TypeError:
-    """For a call that is valid in both libraries, and means something else in each."""
+    """For a call that PyTorch and numpy would read differently."""
     return TypeError(
-        f"{call} means one thing in numpy and another in PyTorch. "
+        f"{call} does not mean the same in numpy as in PyTorch. "
         f"For numpy's meaning write {in_numpy}, and for PyTorch's write {in_pytorch}."
     )

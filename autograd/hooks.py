@@ -24,6 +24,11 @@ def rebind(node: Node, data: Any) -> None:
     node._set_data(data)
 
 
+def is_computed(node: Node) -> bool:
+    """Whether it is the result of an op, even if no graph was kept."""
+    return node.op is not None or node._birth < 0 or getattr(node, "_is_step", False)
+
+
 def read_grad(node: Node) -> Any:
     """The node's gradient, or None if it has none."""
     return node._kept_grad()

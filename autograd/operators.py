@@ -91,6 +91,15 @@ class Arithmetic(Operand):
     def __itruediv__(self, other: Any) -> Self:
         return self._update(ops.divide, other)
 
+    def __ifloordiv__(self, other: Any) -> Self:
+        return self._update(ops.floor_divide, other)
+
+    def __imod__(self, other: Any) -> Self:
+        return self._update(ops.mod, other)
+
+    def __ipow__(self, other: Any) -> Self:
+        return self._update(ops.power, other)
+
     def __lt__(self, other: Any) -> Any:
         return ops.less(self, other)
 
@@ -141,6 +150,12 @@ class Arithmetic(Operand):
         if method == "__call__" and not kwargs and ufunc in numpy_api.UFUNCS:
             return numpy_api.UFUNCS[ufunc](*args)
         name = f"np.{ufunc.__name__}" + ("" if method == "__call__" else f".{method}")
+        written = [args[0]] if method == "at" else kwargs.get("out", ())
+        if any(isinstance(x, Operand) for x in written):
+            raise TypeError(
+                f"{name} would write into a Tensor behind the graph's back. Use the result that "
+                "numpy returns, or write into t.data."
+            )
         if "out" in kwargs:
             name += " into an existing array (for `array += node`, write `array = array + node`)"
         elif kwargs:

@@ -17,6 +17,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from autograd import ops
 from autograd.array_methods import ArrayMethods
 from autograd.backward import backpropagate
 from autograd.errors import MixedNodesError
@@ -32,7 +33,7 @@ np.empty(31 << 20, np.uint8)
 class Tensor(Node, ArrayMethods, PyTorchHabits):
     """An array in a graph: `.data` is the numbers, and `.grad` is ∂loss/∂numbers."""
 
-    __slots__ = ("_data_lent", "_grad_lent", "_params", "_seen", "inputs")
+    __slots__ = ("_data_lent", "_grad_lent", "_is_step", "_is_view", "_params", "_seen", "inputs")
 
     def __init__(
         self,
@@ -43,8 +44,11 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
         *,
         label: str | None = None,
     ) -> None:
+        if isinstance(name, bool):
+            raise TypeError(f"A Tensor's second argument is its name. Write requires_grad={name}.")
         array = self._taken_in(data)
         self._start(self._taken_in(array.astype(dtype)) if dtype else array)
+        self._birth = next(births)
         if tape := recorder.get():
             tape.made(self)
         self.name = label if name is None else name
@@ -59,8 +63,22 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
         self._data, self.inputs, self._birth = array, (), 0
         self._grad = self._spent = self.name = self.op = None
         self._tracked = self._data_lent = self._grad_lent = False
+        self._is_step = self._is_view = False
+
+    def __setstate__(self, state: Any) -> None:
+        self._is_step = self._is_view = False
+        super().__setstate__(state)
 
     def _apply(self, op: Op, args: Sequence[Any], params: Params) -> "Tensor":
+        node = self._computed(op, args, params)
+        node._is_view = op in ops.VIEWS
+        if node._is_view and isinstance(args[0], Tensor):
+            node._is_step = args[0]._is_step or ops.picks_by_array(params.get("key", ()))
+        else:
+            node._is_step = node._tracked or any(map(_makes_a_step, args))
+        return node
+
+    def _computed(self, op: Op, args: Sequence[Any], params: Params) -> "Tensor":
         if tape := recorder.get():
             recorded: Tensor = tape.tensor_op(op, args, params)
             return recorded
@@ -115,6 +133,8 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
             if node.op is None and (tape or node._grad is not None):
                 node._before_deltas()
                 grad = grad if node._grad is None else node._grad + grad
+            if node._grad_lent:
+                node._grad.flags.writeable = False
             node._grad, node._grad_lent = tape.traced(grad) if tape else grad, False
 
     def _seed(self, seed: Any) -> NDArray[Any]:
@@ -132,6 +152,8 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
     @property
     def data(self) -> NDArray[Any]:
         refuse_under_jit(".data")
+        if self._is_view and not (self._tracked and self.op is None):
+            return self._read_only()
         if not self._data_lent:
             self._data, self._data_lent = self._data.copy("K"), True
         array: NDArray[Any] = self._data
@@ -139,12 +161,15 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
 
     @data.setter
     def data(self, numbers: ArrayLike) -> None:
+        self._refuse_as_a_view()
         if numbers is not self._data:  # `t.data -= ...` has changed it in place already
             self._set_data(self._like_data(numbers, "data"))
 
     def _set_data(self, data: Any) -> None:
         if tape := recorder.get():
             tape.adopt(self)
+        if self._data_lent:
+            self._data.flags.writeable = False
         self._data, self._data_lent = tape.array(data) if tape else np.asarray(data), False
 
     @property
@@ -206,7 +231,15 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
 
     def detach(self) -> "Tensor":
         """A Tensor with the same numbers, through which no gradient flows."""
-        return Tensor(self._kept()) if recorder.get() else wrap(self._kept())
+        twin = Tensor(self._kept()) if recorder.get() else wrap(self._kept())
+        twin._is_step, twin._is_view = self._is_step, self._is_view or not self._is_step
+        return twin
+
+    def copy(self) -> "Tensor":
+        """A Tensor with numbers of its own. A gradient flows through it."""
+        twin: Tensor = np.copy(self)  # type: ignore[assignment]
+        twin._is_step = twin._tracked
+        return twin
 
     def _kept(self) -> Any:
         if tape := recorder.get():
@@ -223,20 +256,43 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
 
     def _release(self, to: str) -> NDArray[Any]:
         self._refuse_to_leave(to)
-        view: NDArray[Any] = self._data.view()
-        view.flags.writeable = False
-        return view
+        return self._read_only()
+
+    def _read_only(self) -> NDArray[Any]:
+        # A copy, since np.add.at writes even into an array that is marked read-only.
+        array: NDArray[Any] = self._data.copy("K")
+        array.flags.writeable = False
+        return array
+
+    def _refuse_as_a_view(self) -> None:
+        if self._is_view and not (self._tracked and self.op is None):
+            raise TypeError(
+                "This Tensor is a part or a view of another, and a write would not reach that one. "
+                "Write into the whole, as in bias.data[:1] = 3. For numbers of its own, take "
+                ".copy() first, or write t = t + ..."
+            )
 
     def _update(self, op: Op, other: Any) -> Self:
-        if not self._tracked or self.op is not None:
-            return self._binary(op, self, other)
-        if tracking.get():
+        result = self._binary(op, self, other)
+        is_leaf = self._tracked and self.op is None
+        if self._is_step and not is_leaf:
+            return result
+        self._refuse_as_a_view()
+        if not result._tracked and result.shape == self.shape:
+            self.data = result._data
+            return self
+        if is_leaf and result._tracked:
             raise RuntimeError(
                 f"Cannot change {self._called()} in place: it is a leaf that requires a gradient. "
                 "To update it, do so under `with no_grad():`. For a new tensor, write t = t + ..."
             )
-        self.data = self._binary(op, self, other)._data
-        return self
+        if is_leaf or type(self) is not Tensor:
+            raise RuntimeError(
+                f"Cannot change {self._called()}, of shape {self.shape}, in place: the result has "
+                f"shape {result.shape}, or needs a graph. To update it, keep its shape and write "
+                "`with no_grad():`. For a new tensor, write t = t + ..."
+            )
+        return result
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self._release("Turning it into a numpy array"), dtype, copy=copy)
@@ -276,6 +332,10 @@ def wrap(array: Any) -> Tensor:
     tensor = object.__new__(Tensor)
     tensor._start(array)
     return tensor
+
+
+def _makes_a_step(x: object) -> bool:
+    return isinstance(x, Tensor) and (x._is_step or x._tracked or type(x) is not Tensor)
 
 
 def real_array(data: Any) -> NDArray[Any]:

@@ -54,7 +54,7 @@ class Value(Node):
         self.name = label if name is None else name
         self.op = self._spent = None
         self._tracked = bool(requires_grad)
-        self._birth = 0
+        self._birth = next(births)
         if tape := recorder.get():
             tape.made(self)
 
@@ -76,6 +76,8 @@ class Value(Node):
             node._b, node._b_seen = (args[1], seen[1]) if len(args) > 1 else (None, 0.0)
             wide = len(args) > 2 or params
             node._more = (tuple(args[2:]), tuple(seen[2:]), params) if wide else _NOTHING_MORE
+        else:
+            node._birth = -1
         return node
 
     def _binary(self, op: Op, a: Any, b: Any) -> Any:
@@ -89,7 +91,7 @@ class Value(Node):
         except (ArithmeticError, ValueError):
             return self._apply(op, (a, b), {})
         if not (tracking.get() and (self._tracked or is_tracked(b))):
-            return Value(result, None, False)
+            return self._apply(op, (a, b), {})
         node = object.__new__(Value)
         node._data = node._result = result
         node._a, node._b = a, b
@@ -178,11 +180,11 @@ class Value(Node):
     def _update(self, op: Op, other: Any) -> Self:
         # Under no_grad, `p -= lr * p.grad` changes p. But `total = bias; total += w * x` must not
         # change the bias there. What tells them apart is the plain number on the right.
-        if not tracking.get() and self._tracked and self.op is None:
+        if not tracking.get() and self.op is None and self._birth >= 0:
             if not isinstance(other, Node):
                 self.data = op(self._kept(), _as_float(other))
                 return self
-            if op is ops.subtract:
+            if op is ops.subtract and self._tracked:
                 raise TypeError(
                     "Under no_grad(), `p -= another Value` could be an update of p or a new sum. "
                     "Write `p.data -= other.data` for the one, or `p = p - other` for the other."

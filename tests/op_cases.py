@@ -182,6 +182,11 @@ CASES = {
     ),
     # Shapes.
     "index": drawn(lambda x, key: x[key], lambda x: indices(x.shape), shapes(min_side=0)),
+    "several picks put back": on(
+        lambda a, b: ops.put_back([(a, (slice(1, None),)), (b, (np.array([0, 0, 2]),))], (3,)),
+        (2,),
+        (3,),
+    ),
     "mixed index": on(
         lambda x: x[[0, 0, 1], :, MASK.nonzero()[0][:1]] + x[1, ..., MASK].sum(), (2, 2, 3)
     ),

@@ -55,7 +55,8 @@ def _backend(name: str) -> Backend:
         native: Backend = importlib.import_module("autograd.compiler.native").compiled
     except ImportError as error:
         raise ImportError(
-            'backend="numba" needs the extra `fast`. In the clone, run: pip install ".[fast]"'
+            'backend="numba" needs the extra `fast`. In the clone, run: pip install ".[fast]". '
+            'On a platform that numba has no wheel for, use backend="numpy".'
         ) from error
     return native
 
@@ -70,6 +71,14 @@ def _without_garbage_collection() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+def _described(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, list[Any]]:
+    leaves: list[Any] = []
+    key: tuple[Any, ...] = (tracking.get(), signature(kwargs, leaves) if kwargs else None)
+    for x in args:
+        key += (signature(x, leaves),)
+    return key, leaves
 
 
 class Jitted:
@@ -88,16 +97,24 @@ class Jitted:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if recorder.get() or differentiating.get():  # the caller needs to see every op
             return self._function(*args, **kwargs)
-        leaves: list[Any] = []
-        key: tuple[Any, ...] = (tracking.get(), signature(kwargs, leaves) if kwargs else None)
-        for x in args:
-            key += (signature(x, leaves),)
+        key, leaves = _described(args, kwargs)
+        result = self._replay(key, leaves)
+        if result is not _MISSED:
+            return result
+        with _one_at_a_time, _without_garbage_collection():
+            return self._record(key, leaves)
+
+    def replay(self, *args: Any) -> Any:
+        """Call the function if that takes no recording. Otherwise do nothing, and return None."""
+        result = self._replay(*_described(args, {}))
+        return None if result is _MISSED else result
+
+    def _replay(self, key: Any, leaves: list[Any]) -> Any:
         for recording in self._variants.get(key, ()):
             if recording.replay and (result := recording.replay(leaves)) is not _MISSED:
                 self._latest = recording
                 return result
-        with _one_at_a_time, _without_garbage_collection():
-            return self._record(key, leaves)
+        return _MISSED
 
     def _record(self, key: Any, leaves: list[Any]) -> Any:
         variants = self._variants.get(key, [])

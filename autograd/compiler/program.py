@@ -27,8 +27,7 @@ PACK = Op("pack", "pack", _packed, (), scalar=_packed)
 AS_ARRAY = Op("as_array", "as_array", np.asarray, (), scalar=np.asarray)
 TAKE = structural("take", lambda array, positions: array.take(positions))
 
-VIEWS = (ops.reshape, ops.transpose, ops.broadcast_to, ops.index)
-"""Their result may share its memory with their input."""
+VIEWS = ops.VIEWS
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -8,7 +8,6 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
-from autograd import ops
 from autograd.array_methods import ArrayMethods
 from autograd.compiler.program import AS_ARRAY, ITEM, VIEWS, Instruction
 from autograd.errors import JitError
@@ -117,24 +116,6 @@ class Traced(ArrayMethods):
             raise JitError(f"In place, {self!r} cannot become {result!r}. Make a new array.")
         self.instruction = result.astype(self.dtype).instruction
         return self
-
-    def __ipow__(self, other: Any) -> Self:
-        return self._update(ops.power, other)
-
-    def __imod__(self, other: Any) -> Self:
-        return self._update(ops.mod, other)
-
-    def __ifloordiv__(self, other: Any) -> Self:
-        return self._update(ops.floor_divide, other)
-
-    def __imatmul__(self, other: Any) -> Self:
-        return self._update(ops.matmul, other)
-
-    def __iand__(self, other: Any) -> Self:
-        return self._update(ops.bitwise_and, other)
-
-    def __ior__(self, other: Any) -> Self:
-        return self._update(ops.bitwise_or, other)
 
     # A Tensor refuses some forms of these, for PyTorch's sake. This stands for numpy's own array.
 

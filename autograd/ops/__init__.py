@@ -15,4 +15,7 @@ from autograd.ops.shapes import *
 from autograd.ops.sliding import *
 from autograd.ops.trigonometry import *
 
+VIEWS = (reshape, transpose, broadcast_to, index)  # noqa: F405
+"""Their result may lie in the memory of their input."""
+
 TABLE: tuple[Op, ...] = tuple(entry for entry in globals().values() if isinstance(entry, Op))

@@ -107,3 +107,52 @@ def test_data_changed_inside_the_function():
 def test_mistakes_are_named(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+@pytest.mark.parametrize("kind", [Value, Tensor])
+def test_a_transform_keeps_the_graph_to_captured_weights(kind):
+    w = kind(2.0, requires_grad=True)
+    slope = ag.grad(lambda x: (w * x**2).sum())(np.array([1.0, 2.0]))
+    (w + (slope**2).sum()).backward()
+    assert w.grad == 81
+
+
+@pytest.mark.parametrize(
+    "transform", [ag.grad, ag.jacobian, ag.hessian, lambda f: lambda x: ag.value_and_grad(f)(x)[0]]
+)
+def test_every_transform_does_and_only_then(transform):
+    def size_of_result(w):
+        return np.sum(transform(lambda x: np.sin(w * x).sum())(np.array([1.0, 2.0])) ** 2)
+
+    w = Tensor(0.7, requires_grad=True)
+    size_of_result(w).backward()
+    measured = (size_of_result(0.7 + 1e-6) - size_of_result(0.7 - 1e-6)) / 2e-6
+    assert w.grad == pytest.approx(measured)
+    with ag.no_grad():
+        assert not isinstance(size_of_result(w), ag.Node)
+    assert not isinstance(size_of_result(w.detach()), ag.Node)
+
+
+def test_a_leaf_that_the_function_makes_is_not_a_captured_weight():
+    assert type(ag.grad(lambda x: Value(3.0) * x)(2.0)) is float
+
+
+@pytest.mark.parametrize("n", [3, 40])
+def test_the_jacobian_of_a_stack(n):
+    def f(x):
+        return np.stack([x[i] * x[i - 1] for i in range(n)]) * 2 + x**2
+
+    x, rows = np.arange(1.0, n + 1), np.arange(n)
+    expected = np.diag(2 * np.roll(x, 1) + 2 * x)
+    expected[rows, rows - 1] += 2 * x
+    np.testing.assert_array_equal(ag.jacobian(f)(x), expected)
+    np.testing.assert_array_equal(ag.jacobian(lambda x: np.cumsum(f(x)))(x), expected.cumsum(0))
+
+
+def test_indexing_many_times_makes_one_array_going_backward(monkeypatch):
+    e, made, zeros = Tensor(np.ones((50, 3)), requires_grad=True), [], np.zeros
+    loss = sum(e[i].sum() * i + e[[i, i]].sum() for i in range(50))
+    monkeypatch.setattr(np, "zeros", lambda shape, *args: made.append(shape) or zeros(shape, *args))
+    loss.backward()
+    assert made.count((50, 3)) == 1
+    np.testing.assert_array_equal(e.grad[:, 0], np.arange(50) + 2)

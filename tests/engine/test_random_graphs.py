@@ -37,7 +37,7 @@ def test_agreement_with_pytorch(torch, program, seed):
     np.testing.assert_allclose(y.numpy(), expected.detach(), rtol=1e-10, atol=1e-12)
     for a, b in zip(ours, theirs, strict=True):
         np.testing.assert_allclose(a.grad, b.grad, rtol=1e-9, atol=1e-11)
-    hessian = ag.hessian(lambda x: run(program, [x, ours[1]]).sum())(ours[0].numpy())
+    hessian = ag.hessian(lambda x: run(program, [x, ours[1].detach()]).sum())(ours[0].numpy())
     expected = torch.autograd.functional.hessian(
         lambda x: run(program, [x, theirs[1]], torch).sum(), theirs[0]
     )
