@@ -43,7 +43,7 @@ from nn.losses import (
 from nn.module import Buffer, Module, Parameter
 from nn.neurons import MLP, Layer, Neuron
 from nn.randomness import seed
-from nn.running import evaluate, predict
+from nn.running import predict
 
 if TYPE_CHECKING:
     from nn import plot
@@ -53,7 +53,7 @@ if TYPE_CHECKING:
     from nn.show.report import report
     from nn.show.tensorboard import TensorBoard
     from nn.sweeps import sweep
-    from nn.training import Diverged, History, fit
+    from nn.training import Diverged, History, evaluate, fit
 else:
     __getattr__, __dir__ = on_first_use(
         globals(),
@@ -64,7 +64,7 @@ else:
             "show.report": "report",
             "show.tensorboard": "TensorBoard",
             "sweeps": "sweep",
-            "training": "Diverged History fit",
+            "training": "Diverged History evaluate fit",
             "plot": "",
         },
     )

@@ -87,7 +87,7 @@ def load(
     memory = {
         n.removeprefix(_OPTIMIZER): arrays.pop(n) for n in list(arrays) if n.startswith(_OPTIMIZER)
     }
-    nodes = model._state()
+    nodes = model.named_state()
     for layer in [skip] if isinstance(skip, str) else skip:
         names = {name for name in (*nodes, *arrays) if f"{name}.".startswith(f"{layer}.")}
         if not names:

@@ -1,8 +1,10 @@
 """Modules made of other modules."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, Self, cast
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Self
 
+from autograd import Node
+from nn.attributes import is_parameter
 from nn.module import Module
 
 
@@ -13,18 +15,21 @@ class Sequential(Module):
     """
 
     def __init__(self, *layers: Module | Mapping[str, Module]) -> None:
-        named: Any = (
-            layers[0]
-            if len(layers) == 1 and isinstance(layers[0], Mapping)
-            else dict(enumerate(layers))
-        )
+        named: Mapping[str, object] = {str(i): layer for i, layer in enumerate(layers)}
+        if len(layers) == 1 and isinstance(layers[0], Mapping):
+            named = layers[0]
         for name, layer in named.items():
             setattr(self, str(name), _checked(layer))
 
     def forward(self, x: Any) -> Any:
-        for layer in list(self.__dict__.values()):
-            x = layer(x) if isinstance(layer, Module) else x
+        for layer in self:
+            x = layer(x)
         return x
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if isinstance(vars(self).get(name), Module):
+            _checked(value)  # or forward would pass over it
+        super().__setattr__(name, value)
 
     def _names(self) -> list[str]:
         return [name for name, value in vars(self).items() if isinstance(value, Module)]
@@ -54,39 +59,82 @@ class Sequential(Module):
 
     def __delitem__(self, index: int | slice) -> None:
         """As in PyTorch, the layers that are left are numbered anew."""
-        gone = self._names()[index] if isinstance(index, slice) else [self._name(index)]
-        layers = {name: vars(self).pop(name) for name in self._names()}
-        for i, name in enumerate(name for name in layers if name not in gone):
-            setattr(self, str(i) if name.isdecimal() else name, layers[name])
+        layers = [(name, getattr(self, name)) for name in self._names()]
+        del layers[index]
+        self._renumber(layers)
+
+    def insert(self, index: int, layer: Module) -> Self:
+        """Put a layer before the one at `index`. The layers are numbered anew."""
+        layers = [(name, getattr(self, name)) for name in self._names()]
+        layers.insert(index, ("0", _checked(layer)))
+        self._renumber(layers)
+        return self
+
+    def _renumber(self, layers: list[tuple[str, Module]]) -> None:
+        for name in self._names():
+            delattr(self, name)
+        for i, (name, layer) in enumerate(layers):
+            setattr(self, str(i) if name.isdecimal() else name, layer)
 
     def __add__(self, other: "Sequential") -> "Sequential":
         return Sequential(*self, *other)
 
     def append(self, layer: Module) -> Self:
+        """Add a layer at the end."""
         numbers = [int(name) + 1 for name in self._names() if name.isdecimal()]
         setattr(self, str(max([len(self), *numbers])), _checked(layer))
         return self
 
 
-class _AsAModule:
-    """Modules in plain lists and dicts are found anyway. These two add a Module's methods."""
+class _Container(Module):
+    """A list or a dict that is a Module too. Like any module, it equals only itself."""
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name == "forward" or not hasattr(Module, name):
-            raise AttributeError(f"A {type(self).__name__} has no .{name}.")
-        named: Any = self if isinstance(self, dict) else dict(enumerate(cast(list[Module], self)))
-        return getattr(Sequential(named), name)
+    def __eq__(self, other: object) -> bool:
+        return self is other
 
+    def __ne__(self, other: object) -> bool:
+        return self is not other
 
-class ModuleList(list[Module], _AsAModule):
-    """A list of modules."""
+    __hash__ = object.__hash__
 
 
-class ModuleDict(dict[str, Module], _AsAModule):
-    """A dict of modules."""
+class ModuleList(_Container, list[Module]):  # type: ignore[misc]
+    """A list of modules. A plain list works too, but has none of a Module's methods."""
+
+    def _held(self) -> Mapping[str, object]:
+        return {**{str(i): module for i, module in enumerate(self)}, **super()._held()}
+
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return ModuleList(found) if isinstance(index, slice) else found
 
 
-ParameterList = list
+class ModuleDict(_Container, dict[str, Module]):  # type: ignore[misc]
+    """A dict of modules. A plain dict works too, but has none of a Module's methods."""
+
+    def _held(self) -> Mapping[str, object]:
+        return {**{str(key): module for key, module in self.items()}, **super()._held()}
+
+    def __getattr__(self, name: str) -> Module:
+        if name not in self:
+            raise AttributeError(f"This ModuleDict has no {name}.")
+        return self[name]
+
+
+class ParameterList(_Container, list[Node]):  # type: ignore[misc]
+    """A list of parameters. A plain list works too, but has none of a Module's methods."""
+
+    def __init__(self, values: Iterable[Node] = ()) -> None:
+        super().__init__(values)
+
+    def _held(self) -> Mapping[str, object]:
+        for i, x in enumerate(self):
+            if not is_parameter(x):
+                raise TypeError(
+                    f"Item {i} of this ParameterList is a {type(x).__name__}, which would never be "
+                    "trained or saved. Make it an nn.Parameter."
+                )
+        return {**{str(i): parameter for i, parameter in enumerate(self)}, **super()._held()}
 
 
 def _checked(layer: object) -> Module:

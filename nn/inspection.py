@@ -12,11 +12,11 @@ import autograd as ag
 from autograd import Node, hooks
 from autograd.show import Findings, Trace
 from nn import state
-from nn.data.samples import checked
+from nn.data.samples import by_name
 from nn.layers.inplace import nothing_in_place
 from nn.module import Call, Module, calls
 from nn.randomness import own_generator
-from nn.running import LossFunction, as_array, on_batches, require_model
+from nn.running import LossFunction, as_array, on_batches, require_model, samples_for
 
 
 @contextmanager
@@ -87,7 +87,7 @@ class Pass:
 
 
 def inspect(model: Module, loss_fn: LossFunction, x: Any, y: Any) -> Pass:
-    x, y = checked(x, y)
+    x, y = samples_for(model, x, y)
     _require_parameters(model)
     log: list[Call] = []
     frozen = {parameter for parameter in model.parameters() if not parameter.requires_grad}
@@ -120,6 +120,10 @@ def diagnose(model: Module, loss_fn: LossFunction, x: Any, y: Any) -> Findings:
 
     Give it 16 samples or more, or it cannot tell a dead ReLU from one that is merely off.
     """
+    require_model(model)
+    x, y = (
+        by_name(name, data, model.trained_columns.get(name)) for name, data in [("x", x), ("y", y)]
+    )
     with graph_of(model, loss_fn, as_array(x), as_array(y)) as (loss, names):
         return ag.diagnose(loss, parameters=model.named_parameters(), names=names)
 

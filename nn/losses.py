@@ -32,8 +32,6 @@ class Loss(Module):
     function: ClassVar[Callable[..., Any]]
     formula: str
     """What pictures call it."""
-    threshold: ClassVar[float] = 0.5
-    """Above this, a single output means yes."""
 
     def __init__(self, reduction: str = "mean") -> None:
         self.reduction = known_reduction(reduction)
@@ -63,7 +61,7 @@ class QuadraticLoss(Loss):
 class HingeLoss(Loss):
     """max(0, 1 − y·score), for targets of −1 and 1."""
 
-    function, formula, threshold = hinge_loss, "max(0, 1 − y·ŷ)", 0.0
+    function, formula = hinge_loss, "max(0, 1 − y·ŷ)"
 
 
 class _WeightedLoss(Loss):
@@ -87,7 +85,7 @@ class BCELoss(_WeightedLoss):
 class BCEWithLogitsLoss(_WeightedLoss):
     """BCELoss for raw scores. It applies the sigmoid itself. `pos_weight` scales the term of y = 1."""
 
-    formula, threshold = "cross-entropy of σ(ŷ)", 0.0
+    formula = "cross-entropy of σ(ŷ)"
     pos_weight: Buffer | None = None
 
     def __init__(

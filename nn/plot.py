@@ -16,7 +16,7 @@ from autograd.show.scene import NEGATIVE, POSITIVE
 from nn.arguments import as_indices, counts
 from nn.data.samples import checked
 from nn.module import Module
-from nn.running import LossFunction, as_array, is_scalar, predict
+from nn.running import LossFunction, as_array, is_scalar, predict, samples_for
 from nn.show import image_grid, plane
 from nn.show.drawing import layer_deltas
 from nn.training import History
@@ -120,7 +120,7 @@ def boundary(
     """
     from matplotlib.colors import to_rgba_array
 
-    x, y = checked(x, y)
+    x, y = samples_for(model, x, y)
     side = 50 if is_scalar(model) else 200
     outputs = predict(model, plane.grid(x, side))
     if threshold is None:
@@ -217,7 +217,7 @@ def confusion(
     threshold: float | None = None,
 ) -> "Figure":
     """How often each class is taken for each other. `threshold` is as in `boundary`."""
-    x, y = checked(x, y)
+    x, y = samples_for(model, x, y)
     outputs = predict(model, x)
     if threshold is None:
         threshold = _threshold(outputs, y, outputs)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from autograd import Node, Value, hooks
+from autograd import Node, Tensor, Value, hooks
 from autograd.ops import Array, Numbers
 
 Snapshot = list[tuple[Node, Numbers]]
@@ -67,6 +67,15 @@ def assign(updates: Snapshot) -> None:
     """Give each node its numbers."""
     for node, data in updates:
         hooks.rebind(node, data)
+
+
+def zero_grads(parameters: Iterable[Tensor | Value], set_to_none: bool) -> None:
+    """Clear the gradients, or with `set_to_none=False` make zeros of those that exist."""
+    for parameter in parameters:
+        if set_to_none:
+            parameter.grad = None
+        elif hooks.read_grad(parameter) is not None:
+            parameter.grad = np.zeros(np.shape(hooks.read(parameter)))
 
 
 def _converted(name: str, saved: Array, now: Array) -> Array:

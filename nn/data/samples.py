@@ -1,12 +1,13 @@
 """Your own data: check it, split it, and cut it into batches."""
 
 import math
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from autograd import Tensor
 from nn.arguments import as_indices, counts
@@ -26,8 +27,30 @@ def checked(x: Any, y: Any) -> Samples:
     return x, y
 
 
+def columns_of(data: object) -> tuple[object, ...]:
+    """The names of a table's columns. An array has none."""
+    return tuple(getattr(data, "columns", ()))
+
+
+def by_name(name: str, data: Any, wanted: tuple[object, ...] | None) -> ArrayLike:
+    """A table with its columns in the `wanted` order. Anything else goes by position."""
+    columns, ordered = columns_of(data), data
+    if wanted and columns and columns != wanted:
+        if set(columns) != set(wanted) or len(set(columns)) != len(columns):
+            raise ValueError(
+                f"The model was trained on the columns {_some(wanted)} of {name}, and this {name} "
+                f"has {_some(columns)}. Give it the same, or pair them by position with .to_numpy()."
+            )
+        ordered = data[list(wanted)]
+    return cast(ArrayLike, ordered)
+
+
+def _some(columns: tuple[object, ...]) -> str:
+    return textwrap.shorten(", ".join(map(repr, columns)), 200)
+
+
 def as_numbers(name: str, data: Any) -> NDArray[Any]:
-    columns = list(getattr(data, "columns", []))
+    columns = columns_of(data)
     try:
         array = data.numpy() if isinstance(data, Tensor) else np.asarray(data)
     except ValueError:

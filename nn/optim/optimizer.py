@@ -23,6 +23,9 @@ class Optimizer:
     `params` is the parameters, or as in PyTorch a list of dicts, each with "params" and settings.
     """
 
+    steps_fitted = 0
+    """How many steps `fit` has taken with it. That decides when `fit` compiles its step."""
+
     def __init__(self, params: Parameters, **defaults: object) -> None:
         if isinstance(params, Node) or hasattr(params, "parameters"):
             raise TypeError("An optimizer takes a list of parameters: model.parameters(), or [w].")
@@ -77,11 +80,7 @@ class Optimizer:
     def zero_grad(self, set_to_none: bool = True) -> None:
         """Clear the gradients. With `set_to_none=False`, those that exist become zeros."""
         for group in self._watched_groups():
-            for parameter in group["params"]:
-                if set_to_none:
-                    parameter.grad = None
-                elif hooks.read_grad(parameter) is not None:
-                    parameter.grad = np.zeros(np.shape(hooks.read(parameter)))
+            state.zero_grads(group["params"], set_to_none)
 
     def step(self) -> None:
         """Update every parameter that is not frozen and has a gradient."""
@@ -91,6 +90,13 @@ class Optimizer:
                     "These gradients still hold ones that an earlier step() used, because "
                     "backward() adds to .grad. Call optimizer.zero_grad() before each backward()."
                 )
+        learning = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        if learning and all(hooks.read_grad(parameter) is None for parameter in learning):
+            raise RuntimeError(
+                "No parameter of this optimizer has a gradient, so step() would do nothing. "
+                "Call loss.backward() after zero_grad() and before step(), on a loss that is "
+                "computed from these parameters."
+            )
         self._update_all()
         hooks.watch(self.state)
 
@@ -143,6 +149,7 @@ class Optimizer:
         return {
             "kind": type(self).__name__,
             "groups": groups,
+            "steps_fitted": self.steps_fitted,
             "memory": state.arrays_of(self.memory_nodes()),
         }
 
@@ -161,6 +168,7 @@ class Optimizer:
         state.assign(state.matched(self.memory_nodes(groups), saved["memory"], strict=True)[0])
         for group, new in zip(self.param_groups, groups, strict=True):
             group.update(new)
+        self.steps_fitted = int(saved.get("steps_fitted", 0))
 
     def __repr__(self) -> str:
         settings = (f"{name}={x}" for name, x in _settings(self.param_groups[0]).items())

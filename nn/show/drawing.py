@@ -6,12 +6,11 @@ import numpy as np
 
 import autograd as ag
 from autograd.show import Pen, Picture
-from nn.data.samples import checked
 from nn.inspection import graph_of, inspect
 from nn.layers.dense import Linear
 from nn.module import Module
 from nn.neurons import Neuron
-from nn.running import LossFunction, as_array
+from nn.running import LossFunction, as_array, samples_for
 from nn.show.dense_stack import dense_stack
 from nn.show.layer_view import LayerView
 from nn.show.neuron_view import NeuronView
@@ -38,7 +37,7 @@ def draw(
     """
     if view not in (None, "ops", "neurons", "layers"):
         raise ValueError(f"view is 'ops', 'neurons' or 'layers', not {view!r}.")
-    x, y = checked(*_as_batch(model, x, y))
+    x, y = samples_for(model, *_as_batch(model, x, y))
     if sample not in range(-len(x), len(x)):
         raise ValueError(f"There is no sample {sample!r} in a batch of {len(x)}.")
     if view == "ops":

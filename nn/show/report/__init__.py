@@ -10,17 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from autograd import hooks
 from autograd.show import fill_page
-from nn import state
-from nn.data.samples import Samples, checked
+from nn.data.samples import Samples
 from nn.files import replacing
 from nn.inspection import undisturbed
 from nn.module import Module
 from nn.optim import Optimizer
-from nn.running import LossFunction, mode, require_model
+from nn.running import LossFunction, mode, remember_columns, require_model, samples_for
 from nn.show.report.moments import Moments
 from nn.training import Diverged, History, fit
+from nn.training.going_back import Keeper
 
 MOST_MOMENTS = 40
 MOST_BYTES = 4_800_000
@@ -49,7 +48,9 @@ def report(
     path = Path(path).expanduser()
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
         raise ValueError(f"The report is a web page. End its path in .html, not as in {path}.")
-    data, validation = checked(x, y), options.get("validation")
+    require_model(model)
+    remember_columns(model, x, y)
+    data, validation = samples_for(model, x, y), options.get("validation")
     path.parent.mkdir(parents=True, exist_ok=True)
     recording = Recording(model, loss_fn, optimizer, epochs, data, validation, title, names)
     options["callbacks"] = [*options.get("callbacks", ()), recording]
@@ -82,25 +83,24 @@ class Recording:
         title: str,
         names: Sequence[object],
     ) -> None:
-        require_model(model)
         self.model, self.loss_fn, self.data, self.validation = model, loss_fn, data, validation
         self.title, self.names = title, [str(name)[:40] for name in names]
         about = " → ".join(module.describe() for module in (model.children() or [model])[:12])
         loss_name = getattr(loss_fn, "__name__", type(loss_fn).__name__)
         self.summary = f"{about[:400]} · {loss_name} · {optimizer!r}"  # before the rate falls
-        self.nodes = [*model.parameters(), *model.buffers()]
-        size = sum(np.asarray(hooks.read(node)).nbytes for node in self.nodes)
+        self.keeper = Keeper(model)
+        self.moments = {0: self.keeper.now()}
+        size = sum(np.asarray(x).nbytes for _, x in self.moments[0].numbers)
         count = min(MOST_MOMENTS, max(2, MOST_MEMORY // max(size, 1)))
         if epochs <= count:
             self.wanted = set(range(epochs + 1))
         else:  # most happens early, so the early epochs are looked at more closely
             self.wanted = set(np.ceil(np.linspace(0, 1, count) ** 2 * epochs).tolist())
-        self.moments = {0: state.snapshot(self.nodes)}
 
     def __call__(self, model: Module, history: History) -> None:
         """Keep this epoch. If it is not a wanted one, keep it only until the next."""
         previous = max(self.moments)
-        self.moments[history.epochs] = state.snapshot(self.nodes)
+        self.moments[history.epochs] = self.keeper.now()
         if previous not in self.wanted:
             del self.moments[previous]
 
@@ -117,12 +117,12 @@ class Recording:
             if went_back and history.val_loss:
                 kept = int(np.argmin(history.val_loss)) + 1
                 ending += f" The model went back to its best epoch, {kept}."
-                self.moments[kept] = state.snapshot(self.nodes)
-        held_out = checked(*self.validation) if self.validation else None
+                self.moments[kept] = self.keeper.now()
+        held_out = samples_for(self.model, *self.validation) if self.validation else None
         with undisturbed(self.model), mode(self.model, training=False):
             moments, frames = Moments(self.model, self.loss_fn, self.data, held_out), []
-            for epoch, numbers in sorted(self.moments.items()):
-                state.assign(numbers)
+            for epoch, kept_numbers in sorted(self.moments.items()):
+                kept_numbers.restore()
                 frames.append({"epoch": epoch, **moments.now()})
         data = moments.fixed() | {"curves": _curves(history), "kept": kept, "ending": ending}
         data["names"] = self.names

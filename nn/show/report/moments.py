@@ -10,11 +10,13 @@ from nn.data.samples import Samples
 from nn.inspection import inspect
 from nn.layers.dense import Embedding
 from nn.module import Module
-from nn.running import LossFunction, as_array, evaluate, is_scalar, marker, predict, threshold
+from nn.running import LossFunction, as_array, is_scalar, predict
 from nn.show import plane
 from nn.show.dense_stack import Dense, dense_stack
 from nn.show.drawing import draw
 from nn.show.units import Units
+from nn.training.accuracy import Above
+from nn.training.scoring import evaluate, reading_for
 
 _TILES, _TILE_SIDE, _PATTERNS = 16, 20, 30
 
@@ -32,7 +34,9 @@ class Moments:
             y[:1].shape if self.scalar and shape == (1,) else shape
         )  # one Value suits a column too
         one_answer = len(shape) <= 2 and (y[0].size == 1 or bool(np.all(y.sum(1) == 1)))
-        self.classes = one_answer and marker(loss_fn, shape, y) is not None
+        reading = reading_for(loss_fn, shape, y)
+        self.classes = one_answer and reading is not None
+        self.threshold = reading.threshold if isinstance(reading, Above) else None
         # There is nothing between two indices, so an Embedding has no plane and no curve.
         smooth = not any(isinstance(module, Embedding) for module in model.modules())
         self.kind = "samples"
@@ -73,7 +77,7 @@ class Moments:
         model, loss_fn = self.model, self.loss_fn
         run = inspect(model, loss_fn, self.x, self.y)
         score = evaluate(
-            model, loss_fn, *(part[: 200 if self.scalar else 10_000] for part in self.scored)
+            model, loss_fn, *(_spread(part, 200 if self.scalar else 10_000) for part in self.scored)
         )
         outputs = as_array(run.output).reshape(len(self.x), -1)
         grads = (
@@ -106,11 +110,9 @@ class Moments:
             return moment | {"said": _numbers(outputs[:, 0])}
         if self.kind == "samples":
             return moment | {
-                "said": plane.probabilities(outputs, threshold(loss_fn)).argmax(1).tolist()
+                "said": plane.probabilities(outputs, self.threshold).argmax(1).tolist()
             }
-        chances = plane.probabilities(
-            predict(model, plane.grid(self.x, self.side)), threshold(loss_fn)
-        )
+        chances = plane.probabilities(predict(model, plane.grid(self.x, self.side)), self.threshold)
         sure = (chances.max(1) * chances.shape[1] - 1) / (chances.shape[1] - 1)
         moment |= {"winner": _bytes(chances.argmax(1) % 10 / 255), "sure": _bytes(sure)}
         return moment | ({"network": self._network(layers)} if 0 < len(layers) <= 7 else {})
