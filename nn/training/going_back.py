@@ -80,13 +80,13 @@ class SafetyNet:
     def look_again(self) -> None:
         """Start from the model as it is now. A callback may have edited it."""
         optimized = [*self.optimizer.parameters(), *self.optimizer.memory_nodes().values()]
-        self._keeper = Keeper(self.model, optimized)
-        self.latest = self._keeper.now()
+        self.keeper = Keeper(self.model, optimized)
+        self.latest = self.keeper.now()
 
     def after_step(self, rows: Array, loss: float) -> None:
         if not math.isfinite(loss):
             raise self._diverged(rows)
-        self._before, self.latest = (self.latest, rows), self._keeper.now()
+        self._before, self.latest = (self.latest, rows), self.keeper.now()
         interrupts.check()
 
     def after_epoch(self) -> None:

@@ -36,7 +36,7 @@ class Stopping:
     def _is_out_of_patience(self, loss: float) -> bool:
         self._waited += 1
         if loss < self._lowest:
-            self._best, self._lowest, self._waited = self.net.latest, loss, 0
+            self._best, self._lowest, self._waited = self.net.keeper.now(), loss, 0
         return self._waited == self.patience
 
     def _callbacks_say_stop(self) -> bool:
