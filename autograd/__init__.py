@@ -2,14 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from autograd import habits, hooks, ops
+from autograd import hooks, ops
+from autograd.arrays import habits
+from autograd.arrays.reductions import log_softmax, logsumexp, softmax
 from autograd.custom import elementwise, primitive
 from autograd.errors import JitError, LeftGraphError, MixedNodesError
 from autograd.functional import grad, hessian, jacobian, value_and_grad
 from autograd.graph import Node, enable_grad, no_grad
-from autograd.lazy import on_first_use
-from autograd.numpy_api.reductions import log_softmax, logsumexp, softmax
 from autograd.ops import relu, sigmoid, softplus, tanh
+from autograd.support.lazy import on_first_use
 from autograd.tensor import Tensor
 from autograd.value import Value
 
@@ -17,9 +18,9 @@ if TYPE_CHECKING:
     from autograd import dataflow
     from autograd.checking.gradcheck import gradcheck
     from autograd.compiler import jit
+    from autograd.inspection.trace import trace
     from autograd.show import diagnose, draw
     from autograd.show.explain import explain
-    from autograd.show.trace import trace
 else:
     __getattr__, __dir__ = on_first_use(
         globals(),

@@ -16,7 +16,7 @@ Watcher = Callable[[Node, int, Any, Any, Any], None]
 
 
 def as_numbers(node: Node) -> tuple[Any, Sequence[Any]]:
-    return node._result, node._seen
+    return node.result, node.seen
 
 
 @np.errstate(all="ignore")  # an inf or a NaN shows in the gradient, and `diagnose` finds its source
@@ -48,9 +48,11 @@ def backpropagate(
             if not (isinstance(source, Node) and source in grads):
                 continue
             if op is ops.index and not watch:
-                picks.setdefault(source, []).append((delta, node._params["key"]))
+                picks.setdefault(source, []).append((delta, node.params["key"]))
             else:
-                passed = fit(op.pass_back(position, delta, y, xs, node._params), xs[position])
+                passed = match_input(
+                    op.pass_back(position, delta, y, xs, node.params), xs[position]
+                )
                 so_far = grads[source]
                 grads[source] = passed if so_far is None else so_far + passed
                 if watch:
@@ -58,7 +60,7 @@ def backpropagate(
     return grads
 
 
-def fit(delta: Any, x: Any) -> Any:
+def match_input(delta: Any, x: Any) -> Any:
     """Give a delta the shape and dtype of the input that it is for."""
     if not hasattr(x, "shape"):
         return delta

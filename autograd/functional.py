@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
+from autograd.arrays.arguments import as_operand
 from autograd.backward import as_numbers, backpropagate
 from autograd.errors import MixedNodesError
 from autograd.graph import (
@@ -24,7 +25,6 @@ from autograd.graph import (
     topological_order,
     tracking,
 )
-from autograd.numpy_api.arguments import as_operand
 from autograd.ops import Operand, Rule, recorder
 from autograd.tensor import Tensor
 from autograd.value import Value
@@ -58,7 +58,7 @@ def value_and_grad(f: Rule, argnums: Argnums = 0) -> Rule:
         value = call.element((0,) * call.output.ndim)
         if call.symbolic:
             return value, call.returned(call.gradients(value))
-        numbers = value._kept() if isinstance(value, Node) else value
+        numbers = value.read_data() if isinstance(value, Node) else value
         return _plain(numbers), call.returned(call.gradients(value))
 
     return both
@@ -92,7 +92,7 @@ def gradients(root: Any, wanted: Sequence[Node], symbolic: bool) -> list[Any]:
     """∂root/∂node for each wanted node, as numbers or as nodes. No `.grad` changes."""
     grads: dict[Node, Any] = {}
     if is_tracked(root) and wanted:
-        oldest = min(node._birth for node in wanted)
+        oldest = min(node.birth for node in wanted)
         order = downstream(topological_order(root, born_since=oldest), wanted)
         if order:
             seed = np.ones(root.shape, root.dtype) if isinstance(root, Tensor) else 1.0
@@ -153,7 +153,7 @@ class _Call:
     def row(self, index: tuple[int, ...]) -> Any:
         """A node with the gradient of one element of the output, and a small graph behind it."""
         element = self.element(index)
-        if self.symbolic or not isinstance(element, Tensor) or not element._tracked:
+        if self.symbolic or not isinstance(element, Tensor) or not element.tracked:
             return element
         with setting(tracking, True):
             return _past_wide_joins(element)
@@ -180,7 +180,7 @@ def _reaches_back(output: Any, start: int) -> bool:
     pending = [x for x in ([output] if isinstance(output, Node) else output.flat) if is_tracked(x)]
     found = set(pending)
     for node in pending:  # the list grows as we walk it
-        if node._birth < start:
+        if node.birth < start:
             return True
         new = {source for source in node.inputs if is_tracked(source)} - found
         found |= new
@@ -210,7 +210,7 @@ def _variable(arg: Any, as_values: bool) -> Any:
 
 def _fresh(x: Any, kind: type[Tensor | Value]) -> Any:
     node = ops.identity(x) if is_tracked(x) else kind(x, requires_grad=True)
-    node._birth = next(births)
+    node.birth = next(births)
     return node
 
 
@@ -230,7 +230,7 @@ def _past_wide_joins(root: Tensor) -> Any:
             order += new
     if all(node.op is None for node in ends) or recorder.get():
         return root
-    order.sort(key=lambda node: node._birth)
+    order.sort(key=lambda node: node.birth)
     deltas = backpropagate(order, np.ones((), root.dtype), ends=ends)
     total = 0
     for node in ends:
@@ -242,11 +242,11 @@ def _past_wide_joins(root: Tensor) -> Any:
 
 
 def _parts_with_deltas(joined: Any, delta: Any) -> list[tuple[Any, Any]]:
-    axis, starts = joined._params["axis"], joined._params["starts"]
+    axis, starts = joined.params["axis"], joined.params["starts"]
     places = np.nonzero(delta)[axis]
     positions = np.unique(np.searchsorted(starts, places, "right") - 1).tolist()
     return [
-        (joined.inputs[i], joined.op.pass_back(i, delta, None, (), joined._params))
+        (joined.inputs[i], joined.op.pass_back(i, delta, None, (), joined.params))
         for i in positions
     ]
 
@@ -260,8 +260,8 @@ def _zero_like(node: Node) -> Any:
 
 
 def _as_nodes(node: Node) -> tuple[Any, Sequence[Any]]:
-    inputs = zip(node.inputs, node._seen, strict=True)
-    return _holding(node, node._result), [_holding(n, x) if is_tracked(n) else x for n, x in inputs]
+    inputs = zip(node.inputs, node.seen, strict=True)
+    return _holding(node, node.result), [_holding(n, x) if is_tracked(n) else x for n, x in inputs]
 
 
 def _holding(node: Node, seen: Any) -> Node:
@@ -269,5 +269,5 @@ def _holding(node: Node, seen: Any) -> Node:
     if node._data is seen:
         return node
     stand_in: Node = ops.identity(node)
-    stand_in._data = stand_in._result = seen
+    stand_in._data = stand_in.result = seen
     return stand_in

@@ -51,25 +51,25 @@ def enable_grad() -> Any:
 class Node(Arithmetic):
     """What a Value and a Tensor have in common."""
 
-    __slots__ = ("_birth", "_data", "_grad", "_result", "_spent", "_tracked", "name", "op")
+    __slots__ = ("_data", "_grad", "_spent", "birth", "name", "op", "result", "tracked")
 
     name: str | None
     op: Op | None
     """What made this node. A leaf has None."""
     inputs: Sequence[Any]
     """The nodes and constants that went into the op, in order."""
-    _seen: Sequence[Any]  # their numbers at that moment
-    _params: Params
-    _result: Any  # what the op gave, even if .data has been changed since
+    seen: Sequence[Any]  # their numbers at that moment
+    params: Params
+    result: Any  # what the op gave, even if .data has been changed since
     _data: Any
     _grad: Any
     _spent: Any  # None, or the gradient that an optimizer last used, or MIXED
-    _tracked: bool
-    _birth: int
+    tracked: bool
+    birth: int
 
     @property
     def requires_grad(self) -> bool:
-        return self._tracked
+        return self.tracked
 
     @requires_grad.setter
     def requires_grad(self, wanted: bool) -> None:
@@ -77,7 +77,7 @@ class Node(Arithmetic):
             raise ValueError("Only a leaf can stop requiring a gradient. Use .detach() instead.")
         if tape := recorder.get():
             tape.adopt(self)
-        self._tracked = bool(wanted)
+        self.tracked = bool(wanted)
         if wanted and not isinstance(self._data, float) and self._data.dtype.kind != "f":
             self._data = self._data.astype(float)
 
@@ -90,7 +90,7 @@ class Node(Arithmetic):
     def label(self, name: str | None) -> None:
         self.name = name
 
-    def _seed(self, seed: Any) -> Any:
+    def first_delta(self, seed: Any) -> Any:
         """The delta that a backward pass from this node starts with."""
         raise NotImplementedError
 
@@ -99,13 +99,13 @@ class Node(Arithmetic):
             tape.adopt(self)
         self._data = data
 
-    def _kept(self) -> Any:
+    def read_data(self) -> Any:
         """The numbers as they are now, safe from later changes."""
         if tape := recorder.get():
             tape.adopt(self)
         return self._data
 
-    def _kept_grad(self) -> Any:
+    def read_grad(self) -> Any:
         if tape := recorder.get():
             tape.adopt_grad(self)
         return self._grad
@@ -125,26 +125,26 @@ class Node(Arithmetic):
 
     def _before_deltas(self) -> None:
         """Called on a leaf when new deltas are about to arrive."""
-        grad = self._kept_grad()
+        grad = self.read_grad()
         if self._spent is not None:
             self._spent = MIXED if np.any(peek(grad)) else None
 
-    def _require_graph(self) -> None:
-        if not self._tracked:
+    def require_graph(self) -> None:
+        if not self.tracked:
             raise RuntimeError(
-                f"There is no gradient to compute: {self._called()} depends on nothing that "
+                f"There is no gradient to compute: {self.called()} depends on nothing that "
                 "requires one. Give an input requires_grad=True, and compute it outside no_grad()."
             )
 
-    def _called(self) -> str:
+    def called(self) -> str:
         kind = type(self).__name__
         return f"the {kind} {str(self.name)[:40]!r}" if self.name else f"this {kind}"
 
     def _refuse_to_leave(self, to: str) -> None:
         refuse_under_jit(to)
-        if self._tracked and tracking.get():
+        if self.tracked and tracking.get():
             raise LeftGraphError(
-                f"{to} would take {self._called()} out of the graph, and its gradient would be "
+                f"{to} would take {self.called()} out of the graph, and its gradient would be "
                 "lost. To stay in the graph use numpy's supported functions (np.exp, np.stack, ...)."
                 " To leave on purpose, use .item() or .numpy()."
             )
@@ -152,8 +152,10 @@ class Node(Arithmetic):
     def __setstate__(self, state: Any) -> None:
         attributes, slots = state
         for name, value in {**(attributes or {}), **slots}.items():
-            setattr(self, name, value)
-        self._birth = next(births)
+            setattr(
+                self, "tracked" if name == "_tracked" else name.replace("_birth", "birth"), value
+            )
+        self.birth = next(births)
 
     def __copy__(self) -> Self:
         return copy.deepcopy(self)
@@ -161,7 +163,7 @@ class Node(Arithmetic):
     def __getstate__(self) -> object:
         if self.op is not None:
             raise TypeError(
-                f"Cannot copy or pickle {self._called()}: it is the result of {self.op}, and holds "
+                f"Cannot copy or pickle {self.called()}: it is the result of {self.op}, and holds "
                 "the whole graph behind it. Keep .detach() of it instead."
             )
         return object.__getstate__(self)
@@ -179,7 +181,7 @@ def refuse_under_jit(what: str) -> None:
 
 def is_tracked(x: object) -> bool:
     """Whether deltas flow into `x`. They do not flow into plain numbers, or frozen nodes."""
-    return isinstance(x, Node) and x._tracked
+    return isinstance(x, Node) and x.tracked
 
 
 def topological_order(root: Node, born_since: int = 0) -> list[Any]:
@@ -187,12 +189,12 @@ def topological_order(root: Node, born_since: int = 0) -> list[Any]:
     order, found = [root], {root}
     for node in order:  # the list grows as we walk it, so depth costs no recursion
         for source in node.inputs:
-            if isinstance(source, Node) and source._tracked and source not in found:
+            if isinstance(source, Node) and source.tracked and source not in found:
                 found.add(source)
-                if source._birth >= born_since:
+                if source.birth >= born_since:
                     order.append(source)
     del found
-    order.sort(key=operator.attrgetter("_birth"))
+    order.sort(key=operator.attrgetter("birth"))
     return order
 
 

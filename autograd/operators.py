@@ -1,19 +1,20 @@
 """Python's operators and numpy's elementwise functions, each handed to its op."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from autograd import numpy_api, ops
-from autograd.ops import Op, Operand, Rule
+from autograd import arrays, ops
+from autograd.arrays.leaving import without_gradient
+from autograd.ops import Op, Operand
 
 _Operand = TypeVar("_Operand")
 
 
 def _method(op: Op) -> Callable[[_Operand], _Operand]:
     def method(self: Any) -> Any:
-        return self._apply(op, (self,), {})
+        return self.apply_op(op, (self,), {})
 
     method.__name__ = op.name
     return method
@@ -26,12 +27,8 @@ class Arithmetic(Operand):
     __pandas_priority__ = 5000  # so that `series * node` is ours to compute
 
     def _binary(self, op: Op, a: Any, b: Any) -> Self:
-        result: Self = self._apply(op, (a, b), {})
+        result: Self = self.apply_op(op, (a, b), {})
         return result
-
-    def _release(self, to: str) -> Any:
-        """The plain number or array, for a use that nothing can follow. It raises if that matters."""
-        raise TypeError(f"{to} needs numbers, and a {type(self).__name__} has none to give.")
 
     def __add__(self, other: Any) -> Self:
         return self._binary(ops.add, self, other)
@@ -121,13 +118,13 @@ class Arithmetic(Operand):
     __hash__ = object.__hash__
 
     def __float__(self) -> float:
-        return float(self._release("float() or a function of the math module"))
+        return float(self.release("float() or a function of the math module"))
 
     def __int__(self) -> int:
-        return int(self._release("int()"))
+        return int(self.release("int()"))
 
     def __round__(self, digits: int | None = None) -> float:
-        return round(float(self._release("round()")), digits)
+        return round(float(self.release("round()")), digits)
 
     __neg__, __pos__ = _method(ops.negative), _method(ops.identity)
     __abs__ = abs = _method(ops.absolute)
@@ -143,12 +140,12 @@ class Arithmetic(Operand):
     arcsinh, arccosh, arctanh = _method(ops.arcsinh), _method(ops.arccosh), _method(ops.arctanh)
 
     def clip(self, min: Any = None, max: Any = None) -> Self:
-        clipped: Self = numpy_api.selection.clip(self, min, max)
+        clipped: Self = arrays.selection.clip(self, min, max)
         return clipped
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Any:
-        if method == "__call__" and not kwargs and ufunc in numpy_api.UFUNCS:
-            return numpy_api.UFUNCS[ufunc](*args)
+        if method == "__call__" and not kwargs and ufunc in arrays.UFUNCS:
+            return arrays.UFUNCS[ufunc](*args)
         name = f"np.{ufunc.__name__}" + ("" if method == "__call__" else f".{method}")
         written = [args[0]] if method == "at" else kwargs.get("out", ())
         if any(isinstance(x, Operand) for x in written):
@@ -163,17 +160,35 @@ class Arithmetic(Operand):
         return without_gradient(name, getattr(ufunc, method), args, kwargs)
 
 
-def without_gradient(
-    name: str, function: Rule, args: Sequence[Any], kwargs: Mapping[str, Any]
-) -> Any:
-    """Leave a call to numpy itself. That is refused if it would cut a gradient off."""
+class ArrayOperators(Arithmetic):
+    """The operators that a single number lacks."""
 
-    def release(arg: Any) -> Any:
-        if isinstance(arg, list | tuple):
-            return (list if isinstance(arg, list) else tuple)(map(release, arg))
-        return arg._release(name) if isinstance(arg, Arithmetic) else arg
+    __slots__ = ()
 
-    return function(*map(release, args), **{key: release(arg) for key, arg in kwargs.items()})
+    def __matmul__(self, other: Any) -> Self:
+        return self._binary(ops.matmul, self, other)
+
+    def __rmatmul__(self, other: Any) -> Self:
+        return self._binary(ops.matmul, other, self)
+
+    def __and__(self, other: Any) -> Self:
+        return self._binary(ops.bitwise_and, self, other)
+
+    def __or__(self, other: Any) -> Self:
+        return self._binary(ops.bitwise_or, self, other)
+
+    def __imatmul__(self, other: Any) -> Self:
+        return self._update(ops.matmul, other)
+
+    def __iand__(self, other: Any) -> Self:
+        return self._update(ops.bitwise_and, other)
+
+    def __ior__(self, other: Any) -> Self:
+        return self._update(ops.bitwise_or, other)
+
+    def __invert__(self) -> Self:
+        inverted: Self = ops.invert(self)
+        return inverted
 
 
 def _is_numeric(x: object) -> bool:

@@ -18,11 +18,12 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from autograd import ops
-from autograd.array_methods import ArrayMethods
+from autograd.arrays.habits import PyTorchHabits
+from autograd.arrays.methods import ArrayMethods
 from autograd.backward import backpropagate
 from autograd.errors import MixedNodesError
 from autograd.graph import Node, births, refuse_under_jit, topological_order, tracking
-from autograd.habits import PyTorchHabits
+from autograd.operators import ArrayOperators
 from autograd.ops import PYTHON_NUMBERS, Op, Params, Shape, recorder
 
 # glibc hands large freed arrays back to the system, and every training step then pays thousands of
@@ -30,10 +31,10 @@ from autograd.ops import PYTHON_NUMBERS, Op, Params, Shape, recorder
 np.empty(31 << 20, np.uint8)
 
 
-class Tensor(Node, ArrayMethods, PyTorchHabits):
+class Tensor(Node, ArrayOperators, ArrayMethods, PyTorchHabits):
     """An array in a graph: `.data` is the numbers, and `.grad` is ∂loss/∂numbers."""
 
-    __slots__ = ("_data_lent", "_grad_lent", "_is_step", "_is_view", "_params", "_seen", "inputs")
+    __slots__ = ("_data_lent", "_grad_lent", "inputs", "is_step", "is_view", "params", "seen")
 
     def __init__(
         self,
@@ -48,7 +49,7 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
             raise TypeError(f"A Tensor's second argument is its name. Write requires_grad={name}.")
         array = self._taken_in(data)
         self._start(self._taken_in(array.astype(dtype)) if dtype else array)
-        self._birth = next(births)
+        self.birth = next(births)
         if tape := recorder.get():
             tape.made(self)
         self.name = label if name is None else name
@@ -60,22 +61,22 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
         return tape.array(numbers) if (tape := recorder.get()) else np.array(real_array(numbers))
 
     def _start(self, array: NDArray[Any]) -> None:
-        self._data, self.inputs, self._birth = array, (), 0
+        self._data, self.inputs, self.birth = array, (), 0
         self._grad = self._spent = self.name = self.op = None
-        self._tracked = self._data_lent = self._grad_lent = False
-        self._is_step = self._is_view = False
+        self.tracked = self._data_lent = self._grad_lent = False
+        self.is_step = self.is_view = False
 
     def __setstate__(self, state: Any) -> None:
-        self._is_step = self._is_view = False
+        self.is_step = self.is_view = False
         super().__setstate__(state)
 
-    def _apply(self, op: Op, args: Sequence[Any], params: Params) -> "Tensor":
+    def apply_op(self, op: Op, args: Sequence[Any], params: Params) -> "Tensor":
         node = self._computed(op, args, params)
-        node._is_view = op in ops.VIEWS
-        if node._is_view and isinstance(args[0], Tensor):
-            node._is_step = args[0]._is_step or ops.picks_by_array(params.get("key", ()))
+        node.is_view = op in ops.VIEWS
+        if node.is_view and isinstance(args[0], Tensor):
+            node.is_step = args[0].is_step or ops.picks_by_array(params.get("key", ()))
         else:
-            node._is_step = node._tracked or any(map(_makes_a_step, args))
+            node.is_step = node.tracked or any(map(_makes_a_step, args))
         return node
 
     def _computed(self, op: Op, args: Sequence[Any], params: Params) -> "Tensor":
@@ -87,7 +88,7 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
         tracked = False
         for arg in args:
             if isinstance(arg, Tensor):
-                tracked = tracked or arg._tracked
+                tracked = tracked or arg.tracked
                 if arg._data_lent:
                     borrowed += (len(seen),)
                 seen.append(arg._data)
@@ -116,8 +117,8 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
         return node
 
     def _link(self, op: Op, inputs: Sequence[Any], seen: Sequence[Any], params: Params) -> None:
-        self.op, self.inputs, self._seen, self._params = op, tuple(inputs), seen, params
-        self._result, self._tracked, self._birth = self._data, True, next(births)
+        self.op, self.inputs, self.seen, self.params = op, tuple(inputs), seen, params
+        self.result, self.tracked, self.birth = self._data, True, next(births)
 
     def backward(self, seed: "ArrayLike | Tensor | None" = None, retain_graph: bool = True) -> None:
         """Give every Tensor behind this one its `.grad`. Leaves add it to what they have.
@@ -125,9 +126,9 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
         `seed` is the delta to start from. A single number, such as a loss, needs none. The graph
         always stays, whatever PyTorch's `retain_graph` says.
         """
-        self._require_graph()
+        self.require_graph()
         tape = recorder.get()
-        seed = self._seed(seed)
+        seed = self.first_delta(seed)
         for node, grad in backpropagate(topological_order(self), seed).items():
             assert isinstance(node, Tensor)
             if node.op is None and (tape or node._grad is not None):
@@ -137,13 +138,13 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
                 node._grad.flags.writeable = False
             node._grad, node._grad_lent = tape.traced(grad) if tape else grad, False
 
-    def _seed(self, seed: Any) -> NDArray[Any]:
+    def first_delta(self, seed: Any) -> NDArray[Any]:
         shape, dtype = self._data.shape, self._data.dtype
         if seed is None and self._data.size == 1:
             return np.array(1, dtype, ndmin=len(shape))
         if seed is None or np.shape(seed) != shape:
             raise ValueError(
-                f"A backward pass starts from one number, and {self._called()} has shape {shape}. "
+                f"A backward pass starts from one number, and {self.called()} has shape {shape}. "
                 f"Reduce it first, with .sum() or .mean(), or give a seed of shape {shape}."
             )
         start: NDArray[Any] = self._taken_in(seed).astype(dtype)
@@ -152,7 +153,7 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
     @property
     def data(self) -> NDArray[Any]:
         refuse_under_jit(".data")
-        if self._is_view and not (self._tracked and self.op is None):
+        if self.is_view and not (self.tracked and self.op is None):
             return self._read_only()
         if not self._data_lent:
             self._data, self._data_lent = self._data.copy("K"), True
@@ -196,7 +197,7 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
         array = self._taken_in(numbers)
         if array.shape not in ((), self.shape):
             raise ValueError(
-                f"Cannot set .{attribute} of {self._called()}, of shape {self.shape}, to an array "
+                f"Cannot set .{attribute} of {self.called()}, of shape {self.shape}, to an array "
                 f"of shape {array.shape}. Reshape the array, or make a new Tensor."
             )
         dtype = self.dtype if self.dtype.kind == "f" else np.result_type(self.dtype, array.dtype)
@@ -231,30 +232,30 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
 
     def detach(self) -> "Tensor":
         """A Tensor with the same numbers, through which no gradient flows."""
-        twin = Tensor(self._kept()) if recorder.get() else wrap(self._kept())
-        twin._is_step, twin._is_view = self._is_step, self._is_view or not self._is_step
+        twin = Tensor(self.read_data()) if recorder.get() else wrap(self.read_data())
+        twin.is_step, twin.is_view = self.is_step, self.is_view or not self.is_step
         return twin
 
     def copy(self) -> "Tensor":
         """A Tensor with numbers of its own. A gradient flows through it."""
         twin: Tensor = np.copy(self)  # type: ignore[assignment]
-        twin._is_step = twin._tracked
+        twin.is_step = twin.tracked
         return twin
 
-    def _kept(self) -> Any:
+    def read_data(self) -> Any:
         if tape := recorder.get():
             tape.adopt(self)
         return self._data.copy("K") if self._data_lent else self._data
 
-    def _kept_grad(self) -> Any:
+    def read_grad(self) -> Any:
         if tape := recorder.get():
             tape.adopt_grad(self)
         return self._grad.copy("K") if self._grad_lent else self._grad
 
     def _key_part(self, part: Any) -> Any:
-        return part._kept() if isinstance(part, Tensor) else super()._key_part(part)
+        return part.read_data() if isinstance(part, Tensor) else super()._key_part(part)
 
-    def _release(self, to: str) -> NDArray[Any]:
+    def release(self, to: str) -> NDArray[Any]:
         self._refuse_to_leave(to)
         return self._read_only()
 
@@ -265,7 +266,7 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
         return array
 
     def _refuse_as_a_view(self) -> None:
-        if self._is_view and not (self._tracked and self.op is None):
+        if self.is_view and not (self.tracked and self.op is None):
             raise TypeError(
                 "This Tensor is a part or a view of another, and a write would not reach that one. "
                 "Write into the whole, as in bias.data[:1] = 3. For numbers of its own, take "
@@ -274,35 +275,35 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
 
     def _update(self, op: Op, other: Any) -> Self:
         result = self._binary(op, self, other)
-        is_leaf = self._tracked and self.op is None
-        if self._is_step and not is_leaf:
+        is_leaf = self.tracked and self.op is None
+        if self.is_step and not is_leaf:
             return result
         self._refuse_as_a_view()
-        if not result._tracked and result.shape == self.shape:
+        if not result.tracked and result.shape == self.shape:
             self.data = result._data
             return self
-        if is_leaf and result._tracked:
+        if is_leaf and result.tracked:
             raise RuntimeError(
-                f"Cannot change {self._called()} in place: it is a leaf that requires a gradient. "
+                f"Cannot change {self.called()} in place: it is a leaf that requires a gradient. "
                 "To update it, do so under `with no_grad():`. For a new tensor, write t = t + ..."
             )
         if is_leaf or type(self) is not Tensor:
             raise RuntimeError(
-                f"Cannot change {self._called()}, of shape {self.shape}, in place: the result has "
+                f"Cannot change {self.called()}, of shape {self.shape}, in place: the result has "
                 f"shape {result.shape}, or needs a graph. To update it, keep its shape and write "
                 "`with no_grad():`. For a new tensor, write t = t + ..."
             )
         return result
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.array(self._release("Turning it into a numpy array"), dtype, copy=copy)
+        return np.array(self.release("Turning it into a numpy array"), dtype, copy=copy)
 
     def __float__(self) -> float:
         self._refuse_to_leave("float() or a function of the math module")
         return float(self.item())
 
     def __index__(self) -> int:
-        return operator.index(self._kept())
+        return operator.index(self.read_data())
 
     def __bool__(self) -> bool:
         if self._data.size != 1:
@@ -310,7 +311,7 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
                 f"A Tensor of shape {self.shape} is neither true nor false. Use .any() or .all(), "
                 "or np.where to choose element by element."
             )
-        return bool(self._kept())
+        return bool(self.read_data())
 
     def __contains__(self, number: Any) -> bool:
         return bool((self == number).any())
@@ -323,7 +324,7 @@ class Tensor(Node, ArrayMethods, PyTorchHabits):
         parts = [np.array2string(self._data, separator=", ", prefix=f"{kind}(")]
         parts += [f"name={self.name!r}"] * bool(self.name)
         parts += [f"dtype={self.dtype}"] * (self.dtype not in (float, int, bool))
-        parts += [f"op={self.op}" if self.op else "requires_grad=True"] * self._tracked
+        parts += [f"op={self.op}" if self.op else "requires_grad=True"] * self.tracked
         return f"{kind}({', '.join(parts)})"
 
 
@@ -335,7 +336,7 @@ def wrap(array: Any) -> Tensor:
 
 
 def _makes_a_step(x: object) -> bool:
-    return isinstance(x, Tensor) and (x._is_step or x._tracked or type(x) is not Tensor)
+    return isinstance(x, Tensor) and (x.is_step or x.tracked or type(x) is not Tensor)
 
 
 def real_array(data: Any) -> NDArray[Any]:

@@ -6,7 +6,7 @@
     >>> loss.data, w.grad, b.grad
     (6.25, 15.0, 5.0)
 
-Forward, each operation makes a new Value that points at its inputs (`_apply`). Backward, each Value
+Forward, each operation makes a new Value that points at its inputs (`apply_op`). Backward, each Value
 hands every input its own gradient times a local derivative (`backward`). The derivatives themselves
 are in `ops/`, one line each.
 """
@@ -17,7 +17,7 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from autograd import numpy_api, ops
+from autograd import arrays, ops
 from autograd.errors import MixedNodesError
 from autograd.graph import Node, births, is_tracked, refuse_under_jit, topological_order, tracking
 from autograd.ops import Op, Operand, Params, Rule, recorder
@@ -53,51 +53,51 @@ class Value(Node):
         self._grad = 0.0
         self.name = label if name is None else name
         self.op = self._spent = None
-        self._tracked = bool(requires_grad)
-        self._birth = next(births)
+        self.tracked = bool(requires_grad)
+        self.birth = next(births)
         if tape := recorder.get():
             tape.made(self)
 
     # Forward: compute the number, and remember where it came from.
 
-    def _apply(self, op: Op, args: Sequence[Any], params: Params) -> Any:
+    def apply_op(self, op: Op, args: Sequence[Any], params: Params) -> Any:
         if tape := recorder.get():
             args = tape.beside_values(args)
         if op.elementwise and any(isinstance(arg, np.ndarray | list | tuple) for arg in args):
             return op.map(args, params)  # beside an array, we get an array of Values
-        seen = [arg._kept() if isinstance(arg, Value) else _as_float(arg) for arg in args]
+        seen = [arg.read_data() if isinstance(arg, Value) else _as_float(arg) for arg in args]
         y = op(*seen, **params)
         if not op.rules:
             return y  # a comparison
         node = Value(y, None, tracking.get() and any(map(is_tracked, args)))
-        if node._tracked:
-            node.op, node._result, node._birth = op, node._data, next(births)
+        if node.tracked:
+            node.op, node.result, node.birth = op, node._data, next(births)
             node._a, node._a_seen = args[0], seen[0]
             node._b, node._b_seen = (args[1], seen[1]) if len(args) > 1 else (None, 0.0)
             wide = len(args) > 2 or params
             node._more = (tuple(args[2:]), tuple(seen[2:]), params) if wide else _NOTHING_MORE
         else:
-            node._birth = -1
+            node.birth = -1
         return node
 
     def _binary(self, op: Op, a: Any, b: Any) -> Any:
-        """`_apply` again, unrolled for the case that fills most graphs: a + b, a * b and so on."""
+        """`apply_op` again, unrolled for the case that fills most graphs: a + b, a * b and so on."""
         x = a._data if type(a) is Value else float(a) if type(a) is int else a
         y = b._data if type(b) is Value else float(b) if type(b) is int else b
         if type(x) is not float or type(y) is not float or recorder.get():
-            return self._apply(op, (a, b), {})
+            return self.apply_op(op, (a, b), {})
         try:
             result = op.scalar(x, y)
         except (ArithmeticError, ValueError):
-            return self._apply(op, (a, b), {})
-        if not (tracking.get() and (self._tracked or is_tracked(b))):
-            return self._apply(op, (a, b), {})
+            return self.apply_op(op, (a, b), {})
+        if not (tracking.get() and (self.tracked or is_tracked(b))):
+            return self.apply_op(op, (a, b), {})
         node = object.__new__(Value)
-        node._data = node._result = result
+        node._data = node.result = result
         node._a, node._b = a, b
         node._a_seen, node._b_seen = x, y
-        node.op, node._more, node._birth = op, _NOTHING_MORE, next(births)
-        node._grad, node._tracked = 0.0, True
+        node.op, node._more, node.birth = op, _NOTHING_MORE, next(births)
+        node._grad, node.tracked = 0.0, True
         node.name = node._spent = None
         return node
 
@@ -106,8 +106,8 @@ class Value(Node):
     @np.errstate(all="ignore")
     def backward(self, seed: float = 1.0) -> None:
         """Give every Value behind this one its `.grad`. Leaves add it to what they have."""
-        self._require_graph()
-        seed = self._seed(seed)
+        self.require_graph()
+        seed = self.first_delta(seed)
         order: list[Value] = topological_order(self)
         for node in order:
             if node.op is not None:
@@ -118,10 +118,10 @@ class Value(Node):
         for node in reversed(order):  # by its turn, all of a node's deltas have arrived
             if node.op is None:
                 continue
-            delta, y, xs = node._grad, node._result, node._seen
+            delta, y, xs = node._grad, node.result, node.seen
             for position, source in enumerate(node.inputs):
-                if isinstance(source, Value) and source._tracked:
-                    source._grad += node.op.pass_back(position, delta, y, xs, node._params)
+                if isinstance(source, Value) and source.tracked:
+                    source._grad += node.op.pass_back(position, delta, y, xs, node.params)
 
     # The rest is bookkeeping.
 
@@ -132,11 +132,11 @@ class Value(Node):
         return (self._a,) if self._b is None else (self._a, self._b) + self._more[0]
 
     @property
-    def _seen(self) -> tuple[float, ...]:  # type: ignore[override]
+    def seen(self) -> tuple[float, ...]:  # type: ignore[override]
         return (self._a_seen,) if self._b is None else (self._a_seen, self._b_seen) + self._more[1]
 
     @property
-    def _params(self) -> Params:  # type: ignore[override]
+    def params(self) -> Params:  # type: ignore[override]
         return self._more[2]
 
     @property
@@ -168,23 +168,23 @@ class Value(Node):
 
     def detach(self) -> "Value":
         """A Value with the same number, through which no gradient flows."""
-        return Value(self._kept(), requires_grad=False)
+        return Value(self.read_data(), requires_grad=False)
 
-    def _seed(self, seed: Any) -> float:
+    def first_delta(self, seed: Any) -> float:
         return 1.0 if seed is None else _as_float(seed)
 
-    def _release(self, to: str) -> float:
+    def release(self, to: str) -> float:
         self._refuse_to_leave(to)
         return self.item()
 
     def _update(self, op: Op, other: Any) -> Self:
         # Under no_grad, `p -= lr * p.grad` changes p. But `total = bias; total += w * x` must not
         # change the bias there. What tells them apart is the plain number on the right.
-        if not tracking.get() and self.op is None and self._birth >= 0:
+        if not tracking.get() and self.op is None and self.birth >= 0:
             if not isinstance(other, Node):
-                self.data = op(self._kept(), _as_float(other))
+                self.data = op(self.read_data(), _as_float(other))
                 return self
-            if op is ops.subtract and self._tracked:
+            if op is ops.subtract and self.tracked:
                 raise TypeError(
                     "Under no_grad(), `p -= another Value` could be an update of p or a new sum. "
                     "Write `p.data -= other.data` for the one, or `p = p - other` for the other."
@@ -195,8 +195,8 @@ class Value(Node):
     def __array_function__(
         self, function: Rule, types: object, args: Sequence[Any], kwargs: Mapping[str, Any]
     ) -> Any:
-        if function in numpy_api.ELEMENTWISE:
-            return numpy_api.FUNCTIONS[function](*args, **kwargs)
+        if function in arrays.ELEMENTWISE:
+            return arrays.FUNCTIONS[function](*args, **kwargs)
         # numpy's own code can compute with Values, once they are inside arrays.
         return function(*map(_boxed, args), **{key: _boxed(arg) for key, arg in kwargs.items()})
 
@@ -225,7 +225,7 @@ def _as_float(number: Any) -> float:
     if isinstance(number, float | int | numbers.Real | np.bool_):
         return float(number)
     if isinstance(number, Value):
-        return number._release("Using it as the data of another Value")
+        return number.release("Using it as the data of another Value")
     if isinstance(number, Node):
         raise MixedNodesError
     if (tape := recorder.get()) and isinstance(number, Operand):

@@ -10,7 +10,7 @@ import numpy as np
 
 import autograd as ag
 import nn
-from autograd import numpy_api
+from autograd import arrays
 from autograd.show import Picture
 
 MODULES = """autograd autograd.testing autograd.dataflow autograd.hooks nn nn.data nn.functional
@@ -134,7 +134,7 @@ def page():
             )
             names = [k for k in dir(kind) if k[0] != "_" and k not in known and hasattr(one, k)]
             parts.append("Besides the operators, it has:\n" + listed(names))
-    functions = [*numpy_api.UFUNCS, *numpy_api.FUNCTIONS]
+    functions = [*arrays.UFUNCS, *arrays.FUNCTIONS]
     names = ["linalg." * (not hasattr(np, f.__name__)) + f.__name__ for f in functions]
     parts += ["## numpy's functions", "These take a tracked Tensor:\n" + listed(names)]
     return "\n\n".join(parts) + "\n"

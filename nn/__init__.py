@@ -11,7 +11,7 @@ if not hasattr(autograd, "Value"):
         "and restart Python. Or use an environment of chalkgrad's own."
     )
 
-from autograd.lazy import on_first_use
+from autograd.support.lazy import on_first_use
 from nn import data, functional, init, optim, utils
 from nn.containers import ModuleDict, ModuleList, ParameterList, Sequential
 from nn.layers.activations import (

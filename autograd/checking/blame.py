@@ -71,4 +71,4 @@ def _by_itself(node: Node) -> Problem:
     _, seen = as_numbers(node)
     inputs = [leaf(x) if is_tracked(n) else x for n, x in zip(node.inputs, seen, strict=True)]
     leaves = {x: f"input {i}" for i, x in enumerate(inputs) if isinstance(x, Node)}
-    return Problem(leaves, lambda: op(*inputs, **node._params))
+    return Problem(leaves, lambda: op(*inputs, **node.params))

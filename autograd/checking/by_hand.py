@@ -6,11 +6,11 @@ import math
 
 import numpy as np
 
+from autograd.arrays.arguments import as_operand
 from autograd.checking.inputs import Call
 from autograd.checking.problem import Problem, parts
 from autograd.graph import Node
 from autograd.hooks import read
-from autograd.numpy_api.arguments import as_operand
 from autograd.ops import Array, Rule, Shape
 from autograd.tensor import real_array
 

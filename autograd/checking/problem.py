@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from autograd.arrays.arguments import as_operand
 from autograd.functional import gradients
 from autograd.graph import Node
 from autograd.hooks import read, rebind
-from autograd.numpy_api.arguments import as_operand
 from autograd.ops import Array, Numbers
 from autograd.tensor import Tensor
 from autograd.value import Value

@@ -36,7 +36,7 @@ def signature(x: Any, leaves: list[Any]) -> Any:
     if kind is float or kind is int or isinstance(x, np.number):
         leaves.append(x)
         return kind, (), None
-    if kind is Tensor and not x._tracked:
+    if kind is Tensor and not x.tracked:
         leaves.append(x._data)
         return kind, x._data.shape, x._data.dtype
     if kind is list and (array := _as_array(x)) is not None:
@@ -117,7 +117,7 @@ class StandIns:
 
 def _held(x: Any) -> list[Any]:
     if isinstance(x, Tensor):
-        return [x._data, x._grad, x._tracked]
+        return [x._data, x._grad, x.tracked]
     if isinstance(x, dict):
         return [*x, *x.values()]
     return list(x) if isinstance(x, list) else []

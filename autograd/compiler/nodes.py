@@ -6,12 +6,12 @@ from typing import Any, NoReturn
 import numpy as np
 
 from autograd import ops
+from autograd.arrays.arguments import as_operand
 from autograd.compiler.program import AS_ARRAY, Instruction
 from autograd.compiler.tape import Tape
 from autograd.compiler.traced import Traced, boxed, untraced
 from autograd.errors import JitError, MixedNodesError
 from autograd.graph import Node, births, is_tracked, tracking
-from autograd.numpy_api.arguments import as_operand
 from autograd.ops import Op, Params
 from autograd.tensor import Tensor, wrap
 from autograd.value import Value
@@ -38,14 +38,14 @@ class NodeTape(Tape):
             return
         if node.op is not None:
             raise JitError(
-                f"The function uses {node._called()}, which was computed outside it and has a graph "
+                f"The function uses {node.called()}, which was computed outside it and has a graph "
                 "behind it. Compute it inside, or use .detach() of it."
             )
         lending = ("_data_lent", "_grad_lent") if isinstance(node, Tensor) else ()
         self.outside[node] = {
-            a: getattr(node, a) for a in ("_data", "_grad", "_spent", "_tracked", *lending)
+            a: getattr(node, a) for a in ("_data", "_grad", "_spent", "tracked", *lending)
         }
-        self.guards.add(f"{self.guards.names.name(node)}._tracked is {node._tracked}")
+        self.guards.add(f"{self.guards.names.name(node)}.tracked is {node.tracked}")
         self._lend(node, "_data")
 
     def adopt_grad(self, node: Node) -> None:
@@ -81,7 +81,7 @@ class NodeTape(Tape):
     def operand(self, x: Any) -> Any:
         if isinstance(x, Value):
             raise MixedNodesError
-        return super().operand(x._kept() if isinstance(x, Node) else x)
+        return super().operand(x.read_data() if isinstance(x, Node) else x)
 
     def array(self, x: Any) -> Any:
         """What a Tensor holds: never a Python number, whose dtype would give way to others."""
@@ -111,7 +111,7 @@ class NodeTape(Tape):
 
     def check_watched(self) -> None:
         """A replay could not change a module's attributes, or freeze a node, as this call may have."""
-        frozen = any(node._tracked is not old["_tracked"] for node, old in self.outside.items())
+        frozen = any(node.tracked is not old["tracked"] for node, old in self.outside.items())
         self.replayable = self.replayable and not frozen and self.guards.hold(self._watched)
         self.guards.add(*self._watched)
 
@@ -132,7 +132,7 @@ class NodeTape(Tape):
             instruction.hint = f"{node.name or self.guards.hints.get(id(node), 'w')}{suffix}"
         for node, before in self.outside.items():
             for attribute, old in before.items():
-                if attribute != "_tracked" or not keep:
+                if attribute != "tracked" or not keep:
                     setattr(node, attribute, old)
         for node, attribute, new in changes:
             setattr(node, attribute, _own(node, new))
@@ -181,5 +181,5 @@ def cut_off(node: Any) -> Any:
         node._link(_JIT, _BEHIND[0], (0.0,), {})
     else:
         node._a, node._a_seen, node._b, node._more = _BEHIND[1], 0.0, None, ((), (), {})
-        node.op, node._result, node._tracked, node._birth = _JIT, node._data, True, next(births)
+        node.op, node.result, node.tracked, node.birth = _JIT, node._data, True, next(births)
     return node

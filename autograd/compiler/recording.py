@@ -59,11 +59,11 @@ class Recording:
         if isinstance(x, Node) and x in self.tape.inside:
             numbers = self._numbers(x, x._data)
             node = f"wrap({numbers})" if isinstance(x, Tensor) else f"Value({numbers}, None, False)"
-            if x._tracked and x.op is None:
+            if x.tracked and x.op is None:
                 raise JitError(
                     "A jitted function cannot return a leaf that it made. Make the leaf outside."
                 )
-            return f"cut_off({node})" if x._tracked else node
+            return f"cut_off({node})" if x.tracked else node
         if isinstance(x, np.ndarray) and x.dtype.hasobject:
             return f"np.array({self._rebuilt(x.ravel().tolist())}, object).reshape({x.shape})"
         if isinstance(x, TracedList):

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
+from autograd.arrays.arguments import as_operand
 from autograd.compiler.guards import Guards, same
 from autograd.compiler.program import AS_ARRAY, CALL, CHECK, Instruction, computed, value_of
 from autograd.compiler.randomness import Dice
 from autograd.compiler.traced import Traced, untraced
 from autograd.errors import JitError
 from autograd.graph import setting
-from autograd.numpy_api.arguments import as_operand
 from autograd.ops import PYTHON_NUMBERS, Op, Params, Rule, recorder
 from autograd.tensor import real_array
 

@@ -8,15 +8,16 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
-from autograd.array_methods import ArrayMethods
+from autograd.arrays.methods import ArrayMethods
 from autograd.compiler.program import AS_ARRAY, ITEM, VIEWS, Instruction
 from autograd.errors import JitError
 from autograd.graph import Node
+from autograd.operators import ArrayOperators
 from autograd.ops import PYTHON_NUMBERS, Op, Params, Rule, Shape, recorder
 from autograd.value import Value
 
 
-class Traced(ArrayMethods):
+class Traced(ArrayOperators, ArrayMethods):
     """Away from its tape, as afterwards or in another thread, it acts as the numbers that it had."""
 
     __slots__ = ("has_views", "instruction", "origin", "tape")
@@ -42,12 +43,12 @@ class Traced(ArrayMethods):
         self.tape.replayable = False
         return self.instruction.value
 
-    def _apply(self, op: Op, args: Sequence[Any], params: Params) -> Any:
+    def apply_op(self, op: Op, args: Sequence[Any], params: Params) -> Any:
         if not self.is_recording:
             return op(*(untraced(x) if x is self else x for x in args), **params)
         for arg in args:
             if isinstance(arg, Node):
-                return arg._apply(op, args, params)
+                return arg.apply_op(op, args, params)
             if type(arg) is np.ndarray and arg.dtype.hasobject:  # an array of Values
                 return op(*map(boxed, args), **params)
         self.has_views = self.has_views or op in VIEWS
@@ -61,7 +62,7 @@ class Traced(ArrayMethods):
             args = tuple(self.tape.emit(AS_ARRAY, (x,), {}) if x is self else x for x in args)
         return super().__array_ufunc__(ufunc, method, *args, **kwargs)
 
-    def _release(self, to: str) -> Any:
+    def release(self, to: str) -> Any:
         if self.is_recording:
             return self.tape.fixed(self.instruction, to)
         return untraced(self)
@@ -69,25 +70,25 @@ class Traced(ArrayMethods):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not hasattr(np.ndarray, name):
             raise AttributeError(f"A traced array has no .{name}.")
-        return getattr(self._release(f".{name}"), name)
+        return getattr(self.release(f".{name}"), name)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        return np.array(self._release("Turning it into a numpy array"), dtype)
+        return np.array(self.release("Turning it into a numpy array"), dtype)
 
     def __bool__(self) -> bool:
-        return bool(self._release("A branch (`if`, `while`, `max`; use np.where)"))
+        return bool(self.release("A branch (`if`, `while`, `max`; use np.where)"))
 
     def __index__(self) -> int:
-        return operator.index(self._release("Using it as a count, a size or the end of a slice"))
+        return operator.index(self.release("Using it as a count, a size or the end of a slice"))
 
     def __hash__(self) -> int:
-        return hash(self._release("Looking it up in a dict or a set"))
+        return hash(self.release("Looking it up in a dict or a set"))
 
     def __format__(self, spec: str) -> str:
-        return format(self._release("Printing it"), spec)
+        return format(self.release("Printing it"), spec)
 
     def item(self) -> Any:
-        return np.asarray(self._release(".item()")).item()
+        return np.asarray(self.release(".item()")).item()
 
     def __getitem__(self, key: Any) -> Self:
         picked = super().__getitem__(key)
@@ -156,11 +157,11 @@ class TracedList(Traced):
     def __iter__(self) -> Iterator[Any]:
         return iter(self.tolist()) if self.ndim == 1 else super().__iter__()
 
-    def _apply(self, op: Op, args: Sequence[Any], params: Params) -> Any:
+    def apply_op(self, op: Op, args: Sequence[Any], params: Params) -> Any:
         compared = op.elementwise and not op.rules and len(args) == 2
         if compared and all(isinstance(x, TracedList | list | tuple) for x in args):
             raise JitError.reading("Comparing two lists")
-        return super()._apply(op, args, params)
+        return super().apply_op(op, args, params)
 
     def _binary(self, op: Op, a: Any, b: Any) -> Any:
         if all(isinstance(x, TracedList | list | tuple | int) for x in (a, b)):

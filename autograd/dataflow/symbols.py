@@ -10,10 +10,12 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
-from autograd.array_methods import ArrayMethods, ArrayOperators
+from autograd.arrays.methods import ArrayMethods
 from autograd.graph import Node, setting
+from autograd.inspection import notation
+from autograd.operators import ArrayOperators
 from autograd.ops import Op, Params, Rule
-from autograd.show import Picture, notation, scene
+from autograd.show import Picture, scene
 from autograd.show.scene import FAINT, Arrow, Card, Scene, Span, line
 from autograd.tensor import Tensor, wrap
 
@@ -145,7 +147,7 @@ class Symbol(ArrayOperators):
 
     run = eval
 
-    def _apply(self, op: Op, args: Sequence[Any], params: Params) -> Any:
+    def apply_op(self, op: Op, args: Sequence[Any], params: Params) -> Any:
         return apply(op, *args, **params)
 
     def __array_function__(
@@ -178,17 +180,17 @@ class Symbol(ArrayOperators):
 
     __hash__ = object.__hash__
 
-    def _release(self, to: str) -> NoReturn:
+    def release(self, to: str) -> NoReturn:
         raise TypeError(f"{to} needs numbers, and {self.name!r} has none yet. Run it in a Session.")
 
     def __bool__(self) -> NoReturn:
-        self._release("A branch")
+        self.release("A branch")
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NoReturn:
-        self._release("Making an array or a Tensor of it, or indexing an array by it,")
+        self.release("Making an array or a Tensor of it, or indexing an array by it,")
 
     def __iter__(self) -> NoReturn:
-        self._release("A loop")
+        self.release("A loop")
 
     def __repr__(self) -> str:
         return f"Symbol({self.name!r}, {self.kind}, shape={self.shape})"

@@ -32,8 +32,12 @@ class Operand:
 
     __slots__ = ()
 
-    def _apply(self, op: "Op", args: Sequence[Any], params: Params) -> Any:
+    def apply_op(self, op: "Op", args: Sequence[Any], params: Params) -> Any:
         raise NotImplementedError
+
+    def release(self, to: str) -> Any:
+        """The plain number or array, for a use that nothing can follow. It raises if that matters."""
+        raise TypeError(f"{to} needs numbers, and a {type(self).__name__} has none to give.")
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -57,7 +61,7 @@ class Op:
         arrays = False
         for arg in args:
             if isinstance(arg, Operand):
-                return arg._apply(self, args, params)
+                return arg.apply_op(self, args, params)
             arrays = arrays or type(arg) not in PYTHON_NUMBERS
         if not arrays:
             return on_floats(self.scalar, self.kernel, args, params)

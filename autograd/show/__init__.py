@@ -1,16 +1,17 @@
-"""Seeing a backward pass. `trace.py` records it, and everything else here is a view of that record.
+"""Seeing a backward pass. Everything here is a view of its record, `inspection/trace.py`.
 
 The names below also let a library draw pictures of its own, as `nn.draw` does.
 """
 
-from autograd.show import notation, scene
-from autograd.show.chalk import Pen
-from autograd.show.diagnosis import Finding, Findings, diagnose
+from autograd.diagnosis import Finding, Findings, diagnose
+from autograd.inspection import notation
+from autograd.inspection.chalk import Pen
+from autograd.inspection.trace import Step, Trace, trace
+from autograd.show import scene
 from autograd.show.explain import Explanation, explain
 from autograd.show.graph_view import draw
 from autograd.show.picture import Picture
 from autograd.show.player import Player, fill_page
-from autograd.show.trace import Step, Trace, trace
 from autograd.show.typed import as_python, from_formula
 
 __all__ = [

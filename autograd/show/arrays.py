@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd.show import notation
-from autograd.show.chalk import Pen
+from autograd.inspection import notation
+from autograd.inspection.chalk import Pen
 from autograd.show.scene import (
     BROKEN,
     CONSTANT,

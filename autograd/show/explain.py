@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike
 
 from autograd.checking.slopes import EPSILON, Slope, Verdict, confirms, judge, measure
 from autograd.graph import Node, downstream
+from autograd.inspection import notation
+from autograd.inspection.chalk import Chalk, Pen
+from autograd.inspection.names import is_named
+from autograd.inspection.notation import Math, fill, words
+from autograd.inspection.trace import Step, Trace, trace
 from autograd.ops import Array
-from autograd.show import notation
-from autograd.show.chalk import Chalk, Pen
-from autograd.show.names import is_named
-from autograd.show.notation import Math, fill, words
 from autograd.show.paths import sum_over_paths
-from autograd.show.trace import Step, Trace, trace
 
 Row = list[Math]
 Item = TypeVar("Item")
@@ -77,7 +77,7 @@ def explain(
     chalk = Chalk(record, Pen(digits, blanks))
     inner = [node for node in record.nodes if node.op is not None]
     seen = {
-        id(x): (x, v) for n in inner for x, v in zip(n.inputs, n._seen, strict=True) if is_named(x)
+        id(x): (x, v) for n in inner for x, v in zip(n.inputs, n.seen, strict=True) if is_named(x)
     }
     givens = [
         (x, v) for x, v in seen.values() if not (isinstance(x, Node) and x in record.grads and x.op)
@@ -184,8 +184,8 @@ def _replay(record: Trace, affected: list[Any], start: Array) -> float:
     """The loss in float64, if the first of these nodes held `start`."""
     values = {id(affected[0]): start}
     for node in affected[1:]:
-        pairs = zip(node.inputs, node._seen, strict=True)
+        pairs = zip(node.inputs, node.seen, strict=True)
         values[id(node)] = np.asarray(
-            node.op.kernel(*(values.get(id(x), v) for x, v in pairs), **node._params)
+            node.op.kernel(*(values.get(id(x), v) for x, v in pairs), **node.params)
         )
     return float(np.sum(values[id(record.root)] * record.grads[record.root]))

@@ -5,8 +5,8 @@ from collections import Counter
 from typing import Any
 
 from autograd.graph import Node
-from autograd.show.notation import shortened, size_of
-from autograd.show.trace import Trace
+from autograd.inspection.notation import shortened, size_of
+from autograd.inspection.trace import Trace
 
 
 def unfolded(trace: Trace, max_nodes: int) -> set[Any]:

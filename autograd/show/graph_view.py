@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from autograd.graph import Node
-from autograd.show import folding, notation, scene
+from autograd.inspection import notation
+from autograd.inspection.chalk import Chalk, Pen
+from autograd.inspection.names import is_named
+from autograd.inspection.trace import Step, trace
+from autograd.show import folding, scene
 from autograd.show.arrays import array_rows
-from autograd.show.chalk import Chalk, Pen
-from autograd.show.names import is_named
 from autograd.show.paths import sum_over_paths
 from autograd.show.picture import Picture
 from autograd.show.scene import FAINT, INK, Arrow, Card, Grid, Line, Scene, Span, line
-from autograd.show.trace import Step, trace
 
 MOST_NODES = 500
 _FOLD = "fold"
@@ -206,7 +207,7 @@ class _GraphView:
         """The inputs that no delta flows into."""
         keys: dict[int, str] = {}
         for node in self.nodes:
-            inputs = list(zip(node.inputs, node._seen, strict=True))[:4] if node.op else []
+            inputs = list(zip(node.inputs, node.seen, strict=True))[:4] if node.op else []
             for position, (x, seen) in enumerate(inputs):
                 if not is_named(x) or (isinstance(x, Node) and x in self.trace.grads):
                     continue

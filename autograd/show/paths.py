@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from autograd.backward import fit
-from autograd.show import notation
-from autograd.show.chalk import Chalk
-from autograd.show.notation import Math, fill, joined, words
-from autograd.show.trace import Step, Trace
+from autograd.backward import match_input
+from autograd.inspection import notation
+from autograd.inspection.chalk import Chalk
+from autograd.inspection.notation import Math, fill, joined, words
+from autograd.inspection.trace import Step, Trace
 
 MOST_PATHS = 10
 
@@ -72,9 +72,9 @@ def _count(trace: Trace) -> int:
 def _delta_along(trace: Trace, path: list[Step]) -> Any:
     delta = trace.grads[trace.root]
     for step in path:
-        node, seen = step.node, step.node._seen
-        passed = node.op.pass_back(step.position, delta, node._result, seen, node._params)
-        delta = fit(passed, seen[step.position])
+        node, seen = step.node, step.node.seen
+        passed = node.op.pass_back(step.position, delta, node.result, seen, node.params)
+        delta = match_input(passed, seen[step.position])
     return delta
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from autograd.show.notation import size_of
+from autograd.inspection.notation import size_of
 
 # Blue against orange can be told apart with any common kind of colour blindness.
 POSITIVE, NEGATIVE, MIXED, BROKEN = "#1f63ad", "#c85200", "#4f5d75", "#a3148c"

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.show.notation import shortened
+from autograd.inspection.notation import shortened
 from autograd.value import Value
 
 LONGEST_FORMULA = 1000

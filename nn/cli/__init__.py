@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 import autograd as ag
-from autograd.show.notation import printable
+from autograd.inspection.notation import printable
 from nn.cli import formula, train
 from nn.training import Diverged
 

@@ -7,8 +7,8 @@ from argparse import ArgumentParser, Namespace, _SubParsersAction
 import numpy as np
 
 import autograd as ag
+from autograd.inspection.notation import printable, shortened
 from autograd.show import as_python, from_formula
-from autograd.show.notation import printable, shortened
 
 
 def add_commands(commands: "_SubParsersAction[ArgumentParser]") -> None:

@@ -9,7 +9,7 @@ from dataclasses import asdict, fields
 from pathlib import Path
 
 import nn
-from autograd.show.notation import printable
+from autograd.inspection.notation import printable
 from nn.cli.recipes import (
     ACTIVATIONS,
     OPTIMIZERS,

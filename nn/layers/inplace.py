@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from autograd import Tensor, hooks
-from autograd.overwriting import overwrite
+from autograd.hooks.overwriting import overwrite
 from nn.arguments import Input
 
 _allowed = ContextVar("inplace", default=True)

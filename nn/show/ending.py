@@ -1,7 +1,7 @@
 """How the story of a network ends, at any zoom level: the update, and the loss after it."""
 
+from autograd.inspection.notation import shortened
 from autograd.show import Pen, scene
-from autograd.show.notation import shortened
 from autograd.show.scene import Card, Scene, Span, line
 from nn.inspection import Pass
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from autograd import ops
-from autograd.show import Pen, Step, notation, scene
-from autograd.show.notation import shortened, size_of
+from autograd.inspection import notation
+from autograd.inspection.notation import shortened, size_of
+from autograd.show import Pen, Step, scene
 from autograd.show.scene import FAINT, MIXED, Arrow, Card, Grid, Line, Scene, Span, line
 from nn.inspection import Pass
 from nn.show.ending import add_loss, add_update

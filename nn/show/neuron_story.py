@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd.show import Pen, notation, scene
+from autograd.inspection import notation
+from autograd.show import Pen, scene
 from autograd.show.scene import FAINT, Scene, Span
 from nn.inspection import Pass
 from nn.show.dense_stack import Dense

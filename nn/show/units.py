@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from autograd import Node
+from autograd.inspection.notation import size_of
 from autograd.show import Step
-from autograd.show.notation import size_of
 from nn.inspection import Pass
 from nn.layers.activations import Activation
 from nn.module import Call, Module

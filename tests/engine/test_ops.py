@@ -9,7 +9,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import autograd as ag
-from autograd import numpy_api, ops
+from autograd import arrays, ops
 from autograd.checking import NothingToCheck
 from autograd.graph import topological_order
 from autograd.testing import check_gradients
@@ -134,5 +134,5 @@ def test_every_differentiable_op_has_a_case():
 
 def test_every_differentiable_numpy_function_has_a_case():
     no_gradient = "argmax argmin argsort any all shape ndim size zeros_like ones_like amax amin"
-    names = {function.__name__ for function in numpy_api.FUNCTIONS}
+    names = {function.__name__ for function in arrays.FUNCTIONS}
     assert names - {name.split()[0] for name in CASES} == set(no_gradient.split())

@@ -62,7 +62,7 @@ def evaluate(printed, names=None):
 def numbers_in(step):
     """What each name on a step's arrow stands for."""
     nodes = [step.node, *step.node.inputs]
-    values = [step.node._result, *step.node._seen]
+    values = [step.node.result, *step.node.seen]
     pairs = zip(nodes, values, strict=True)
     named = {step.names(n): np.asarray(x) for n, x in pairs if hasattr(n, "op") or np.ndim(n)}
     return named | {"δ": np.asarray(step.delta)}

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import autograd as ag
 from autograd import ops
-from autograd.show import formula, notation
+from autograd.inspection import formula, notation
 from tests import random_graphs
 from tests.op_cases import CASES, bound, parts
 from tests.show.models import captions, cards, noise, olah, texts

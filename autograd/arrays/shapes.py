@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.numpy_api.arguments import Axis, all_axes, as_operand, flat_or_along, hollow
+from autograd.arrays.arguments import Axis, all_axes, as_operand, flat_or_along, hollow
 from autograd.ops import Rule, Shape
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from autograd.graph import is_tracked
-from autograd.show import notation
-from autograd.show.chalk import Chalk, Pen
-from autograd.show.trace import Trace
+from autograd.inspection import notation
+from autograd.inspection.chalk import Chalk, Pen
+from autograd.inspection.trace import Trace
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from typing import Any
 
 from autograd import ops
-from autograd.habits import naming_bad_arguments
-from autograd.numpy_api.arguments import Axis, all_axes, as_operand, flat_or_along
+from autograd.arrays.arguments import Axis, all_axes, as_operand, flat_or_along
+from autograd.arrays.habits import naming_bad_arguments
 from autograd.ops import Op, Rule
 
 

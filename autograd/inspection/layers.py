@@ -8,7 +8,7 @@ import numpy as np
 
 from autograd import ops
 from autograd.graph import Node, is_tracked
-from autograd.show.trace import Trace
+from autograd.inspection.trace import Trace
 from autograd.tensor import Tensor
 
 ACTIVATIONS = (ops.sigmoid, ops.tanh, ops.relu, ops.leaky_relu, ops.elu, ops.gelu, ops.softplus)
@@ -43,7 +43,7 @@ def depths(trace: Trace) -> dict[Node, int]:
 
 def layers(trace: Trace, depth: dict[Node, int]) -> list[Layer]:
     neurons = [
-        n for n in trace.nodes if n.op in ACTIVATIONS and np.size(n._result) and not _is_margin(n)
+        n for n in trace.nodes if n.op in ACTIVATIONS and np.size(n.result) and not _is_margin(n)
     ]
     if isinstance(trace.root, Tensor):
         return [_of_tensor(trace, node, depth[node]) for node in neurons]
@@ -79,13 +79,13 @@ def _of_tensor(trace: Trace, node: Any, depth: int) -> Layer:
         array = np.moveaxis(np.atleast_1d(array), axis, -1)
         return array.reshape(-1, array.shape[-1])
 
-    arrays = node._seen[0], node._result, trace.grads[node], trace.grads[z]
+    arrays = node.seen[0], node.result, trace.grads[node], trace.grads[z]
     sums, outputs, arriving, delta = map(matrix, arrays)
     while z.op in (ops.add, ops.reshape, ops.transpose) and is_tracked(z.inputs[0]):
         z = z.inputs[0]
     weights: list[Any] = list(range(sums.shape[1]))
     if z.op in PRODUCTS:
-        rows = z._seen[1] if z.op is ops.linear else z._seen[0] if axis == 1 else z._seen[1].T
+        rows = z.seen[1] if z.op is ops.linear else z.seen[0] if axis == 1 else z.seen[1].T
         weights = [row.tobytes() for row in rows] if len(rows) == len(weights) else weights
     return Layer(node, depth, sums, outputs, arriving, delta, weights)
 
@@ -95,7 +95,7 @@ def _of_values(
 ) -> Layer:
     samples = list(zip(*units, strict=False))
     numbers = [
-        [(n._seen[0], n._result, trace.grads[n], trace.grads[n.inputs[0]]) for n in row]
+        [(n.seen[0], n.result, trace.grads[n], trace.grads[n.inputs[0]]) for n in row]
         for row in samples
     ]
     z, a, arriving, delta = np.moveaxis(np.array(numbers), -1, 0)

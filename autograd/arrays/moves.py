@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.numpy_api.arguments import Axis, all_axes, as_operand, flat_or_along
-from autograd.numpy_api.shapes import ravel
+from autograd.arrays.arguments import Axis, all_axes, as_operand, flat_or_along
+from autograd.arrays.shapes import ravel
 
 
 def _moved(function: ops.Rule, a: Any, *args: Any) -> Any:

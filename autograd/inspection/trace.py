@@ -10,10 +10,10 @@ import numpy as np
 from autograd import ops
 from autograd.backward import backpropagate
 from autograd.graph import Node, downstream, topological_order
-from autograd.show import formula, notation
-from autograd.show.formula import Symbol
-from autograd.show.names import Names, is_named
-from autograd.show.notation import Math
+from autograd.inspection import formula, notation
+from autograd.inspection.formula import Symbol
+from autograd.inspection.names import Names, is_named
+from autograd.inspection.notation import Math
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -44,7 +44,7 @@ class Step:
         if not node.op.elementwise:
             return None
         with np.errstate(all="ignore"):
-            local = node.op.local(self.position, node._result, node._seen, node._params)
+            local = node.op.local(self.position, node.result, node.seen, node.params)
         return np.array(local, float) if np.ndim(local) else float(local)
 
     @property
@@ -55,9 +55,9 @@ class Step:
     def math(self) -> Math:
         node = self.node
         delta = Symbol(notation.fill("δ"), self.delta)
-        y = Symbol(notation.name(self.names(node)), node._result)
+        y = Symbol(notation.name(self.names(node)), node.result)
         xs = symbols(node, self.names)
-        return formula.derivative(node.op, self.position, delta, y, xs, node._params)
+        return formula.derivative(node.op, self.position, delta, y, xs, node.params)
 
     @property
     def summed_axes(self) -> tuple[int, ...]:
@@ -78,7 +78,7 @@ class Step:
 
 def symbols(node: Any, names: Callable[[Any], str]) -> list[Any]:
     """A node's inputs, with a symbol for each that has a name."""
-    pairs = zip(node.inputs, node._seen, strict=True)
+    pairs = zip(node.inputs, node.seen, strict=True)
     return [Symbol(notation.name(names(x)), seen) if is_named(x) else seen for x, seen in pairs]
 
 
@@ -102,10 +102,10 @@ class Trace:
     def value(self, node: Any) -> Any:
         """What the forward pass saw of a node, however its `.data` has changed since."""
         if node.op is not None:
-            return node._result
+            return node.result
         if steps := self.arrivals.get(node):
-            return steps[0].node._seen[steps[0].position]
-        return node._kept()
+            return steps[0].node.seen[steps[0].position]
+        return node.read_data()
 
     def __repr__(self) -> str:
         return f"Trace({len(self.nodes):,} nodes, {len(self.steps):,} steps)"
@@ -132,7 +132,7 @@ def trace(
             f"Expected a Value or a Tensor, such as a loss, and got a {type(loss).__name__}. "
             "For a model, use nn.draw or nn.diagnose."
         )
-    loss._require_graph()
+    loss.require_graph()
     order = topological_order(loss)
     record = Trace(order, Names(order, names or {}), focus)
     if focus is not None:
@@ -148,7 +148,7 @@ def trace(
         record.steps.append(step)
         record.arrivals[node.inputs[position]].append(step)
 
-    record.grads = backpropagate(record.nodes, loss._seed(seed), watch=watch)
+    record.grads = backpropagate(record.nodes, loss.first_delta(seed), watch=watch)
     for steps in record.arrivals.values():
         steps[-1].complete = True
     return record

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
+from autograd.diagnosis.finding import Finding, place
 from autograd.graph import Node
-from autograd.show.diagnosis.finding import Finding, place
-from autograd.show.diagnosis.layers import ACTIVATIONS, PRODUCTS, Layer, depths, layers
-from autograd.show.notation import number, size_of
-from autograd.show.trace import Trace
+from autograd.inspection.layers import ACTIVATIONS, PRODUCTS, Layer, depths, layers
+from autograd.inspection.notation import number, size_of
+from autograd.inspection.trace import Trace
 
 
 def findings(trace: Trace) -> Iterator[Finding]:

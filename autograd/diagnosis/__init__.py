@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from autograd.diagnosis import health, mistakes
+from autograd.diagnosis.finding import Finding, Findings
 from autograd.graph import Node
-from autograd.show.diagnosis import health, mistakes
-from autograd.show.diagnosis.finding import Finding, Findings
-from autograd.show.trace import trace
+from autograd.inspection.trace import trace
 
 __all__ = ["Finding", "Findings", "diagnose"]
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.numpy_api import reductions
-from autograd.numpy_api.arguments import Axis, all_axes, as_operand
-from autograd.numpy_api.moves import diagonal
-from autograd.numpy_api.shapes import ravel, reshape, squeeze, transpose
+from autograd.arrays import reductions
+from autograd.arrays.arguments import Axis, all_axes, as_operand
+from autograd.arrays.moves import diagonal
+from autograd.arrays.shapes import ravel, reshape, squeeze, transpose
 
 
 def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from autograd.arrays import arguments
 from autograd.graph import MIXED, Node, peek, setting
-from autograd.numpy_api import arguments
 from autograd.ops import Rule, recorder
 from autograd.tensor import Tensor
 
 
 def read(node: Node) -> Any:
     """The node's numbers: a float or an array."""
-    return node._kept()
+    return node.read_data()
 
 
 def rebind(node: Node, data: Any) -> None:
@@ -26,12 +26,12 @@ def rebind(node: Node, data: Any) -> None:
 
 def is_computed(node: Node) -> bool:
     """Whether it is the result of an op, even if no graph was kept."""
-    return node.op is not None or node._birth < 0 or getattr(node, "_is_step", False)
+    return node.op is not None or node.birth < 0 or getattr(node, "is_step", False)
 
 
 def read_grad(node: Node) -> Any:
     """The node's gradient, or None if it has none."""
-    return node._kept_grad()
+    return node.read_grad()
 
 
 def rebind_grad(node: Node, grad: Any) -> None:
@@ -49,7 +49,7 @@ def grad_is_stale(node: Node) -> bool:
 
 def spend_grad(node: Node) -> Any:
     """The node's gradient, which counts as used from now until it is zeroed."""
-    node._spent = node._kept_grad()
+    node._spent = node.read_grad()
     return node._spent
 
 
@@ -84,7 +84,7 @@ def _on_copies(function: Rule, *args: Any) -> Any:
 
 def check(function: Rule, *args: Any) -> None:
     """The same for a function that only raises. It is given numbers in the place of nodes."""
-    numbers = [arg._kept() if isinstance(arg, Node) else arg for arg in args]
+    numbers = [arg.read_data() if isinstance(arg, Node) else arg for arg in args]
     if tape := recorder.get():
         tape.call(function, numbers, only_checks=True)
     else:

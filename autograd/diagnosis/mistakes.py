@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
+from autograd.diagnosis.finding import Finding, listed, place
 from autograd.graph import Node, is_tracked
-from autograd.show import notation
-from autograd.show.chalk import Chalk, Pen
-from autograd.show.diagnosis.finding import Finding, listed, place
-from autograd.show.names import is_named
-from autograd.show.trace import Trace
+from autograd.inspection import notation
+from autograd.inspection.chalk import Chalk, Pen
+from autograd.inspection.names import is_named
+from autograd.inspection.trace import Trace
 from autograd.value import Value
 
 _TOO_LARGE = "The numbers have grown too large. Lower the learning rate, or scale the inputs down."
@@ -42,16 +42,16 @@ def non_finite(trace: Trace) -> Iterator[Finding]:
     # An inf that was given, as in a mask, is no fault as long as the result is finite.
     harmless = _finite(trace.value(trace.root))
     chalk = Chalk(trace, Pen())
-    for node in (node for node in trace.nodes if node.op is not None and not _finite(node._result)):
+    for node in (node for node in trace.nodes if node.op is not None and not _finite(node.result)):
         given = [
-            (x, seen) for x, seen in zip(node.inputs, node._seen, strict=True) if not _finite(seen)
+            (x, seen) for x, seen in zip(node.inputs, node.seen, strict=True) if not _finite(seen)
         ]
-        nan = bool(np.isnan(node._result).any())
+        nan = bool(np.isnan(node.result).any())
         if not given or (nan and not any(np.isnan(seen).any() for _, seen in given)):
-            index = np.unravel_index(np.argmin(np.isfinite(node._result)), np.shape(node._result))
+            index = np.unravel_index(np.argmin(np.isfinite(node.result)), np.shape(node.result))
             numbers = [
-                np.broadcast_to(x, np.shape(node._result))[index]
-                for x in node._seen
+                np.broadcast_to(x, np.shape(node.result))[index]
+                for x in node.seen
                 if node.op.elementwise
             ]
             source = " and ".join(notation.number(x).text for x in numbers) or "its inputs"
@@ -139,14 +139,12 @@ def column_against_row(trace: Trace) -> Iterator[Finding]:
 
 def _crossed_tensors(trace: Trace) -> Iterator[tuple[Any, list[Any], int]]:
     for node in trace.nodes:
-        if node.op and node.op.elementwise and np.ndim(node._result) == 2 and len(node.inputs) == 2:
-            n, shapes = len(node._result), [np.shape(x) for x in node._seen]
+        if node.op and node.op.elementwise and np.ndim(node.result) == 2 and len(node.inputs) == 2:
+            n, shapes = len(node.result), [np.shape(x) for x in node.seen]
             crossed = n > 1 and set(shapes) in ({(n, 1), (n,)}, {(n, 1), (1, n)})
             # With x[:, None], or with both sides learning, every pair was probably meant.
             added_axis = any(
-                isinstance(x, Node)
-                and x.op is ops.index
-                and np.ndim(x._result) > np.ndim(x._seen[0])
+                isinstance(x, Node) and x.op is ops.index and np.ndim(x.result) > np.ndim(x.seen[0])
                 for x in node.inputs
             )
             # n inputs times n weights is a layer that happens to be as wide as its batch.

@@ -6,48 +6,18 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
-from autograd import habits, numpy_api, ops
-from autograd.operators import Arithmetic, without_gradient
-from autograd.ops import Rule, Shape, recorder
+from autograd import arrays, ops
+from autograd.arrays import habits
+from autograd.arrays.leaving import without_gradient
+from autograd.ops import Operand, Rule, Shape, recorder
 
 
 def _method(function: Rule) -> Rule:
-    return numpy_api.FUNCTIONS[function]
+    return arrays.FUNCTIONS[function]
 
 
-class ArrayOperators(Arithmetic):
-    """The operators that a single number lacks."""
-
-    __slots__ = ()
-
-    def __matmul__(self, other: Any) -> Self:
-        return self._binary(ops.matmul, self, other)
-
-    def __rmatmul__(self, other: Any) -> Self:
-        return self._binary(ops.matmul, other, self)
-
-    def __and__(self, other: Any) -> Self:
-        return self._binary(ops.bitwise_and, self, other)
-
-    def __or__(self, other: Any) -> Self:
-        return self._binary(ops.bitwise_or, self, other)
-
-    def __imatmul__(self, other: Any) -> Self:
-        return self._update(ops.matmul, other)
-
-    def __iand__(self, other: Any) -> Self:
-        return self._update(ops.bitwise_and, other)
-
-    def __ior__(self, other: Any) -> Self:
-        return self._update(ops.bitwise_or, other)
-
-    def __invert__(self) -> Self:
-        inverted: Self = ops.invert(self)
-        return inverted
-
-
-class ArrayMethods(ArrayOperators):
-    """Everything here comes from `shape`, `dtype` and `_apply`."""
+class ArrayMethods(Operand):
+    """Everything here comes from `shape`, `dtype` and `apply_op`."""
 
     __slots__ = ()
 
@@ -78,7 +48,7 @@ class ArrayMethods(ArrayOperators):
 
     def _key_part(self, part: Any) -> Any:
         """One part of an index, in a form that the caller can no longer change."""
-        if recorder.get() and isinstance(part, Arithmetic | np.ndarray):
+        if recorder.get() and isinstance(part, Operand | np.ndarray):
             return part
         if isinstance(part, list | tuple) and not part:
             return np.zeros(0, int)
@@ -95,8 +65,8 @@ class ArrayMethods(ArrayOperators):
     def __array_function__(
         self, function: Rule, types: object, args: Sequence[Any], kwargs: Mapping[str, Any]
     ) -> Any:
-        if function in numpy_api.FUNCTIONS:
-            return numpy_api.FUNCTIONS[function](*args, **kwargs)
+        if function in arrays.FUNCTIONS:
+            return arrays.FUNCTIONS[function](*args, **kwargs)
         return without_gradient(f"np.{function.__name__}", function, args, kwargs)
 
     sum, mean, prod = _method(np.sum), _method(np.mean), _method(np.prod)

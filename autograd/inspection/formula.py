@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.array_methods import ArrayMethods
+from autograd.arrays.methods import ArrayMethods
+from autograd.inspection import notation
+from autograd.inspection.notation import ATOM, NEGATION, POWER, PRODUCT, SUM, Math, fill, joined
+from autograd.operators import ArrayOperators
 from autograd.ops import Op, Params, Shape
-from autograd.show import notation
-from autograd.show.notation import ATOM, NEGATION, POWER, PRODUCT, SUM, Math, fill, joined
 
 LONGEST_FORMULA = 72
 
@@ -36,7 +37,7 @@ _CONSTANTS = {
 }
 
 
-class Symbol(ArrayMethods):
+class Symbol(ArrayOperators, ArrayMethods):
     """A piece of a formula. It carries its numbers along, for their shape and to settle a `where`."""
 
     __slots__ = ("math", "value")
@@ -52,7 +53,7 @@ class Symbol(ArrayMethods):
     def dtype(self) -> np.dtype[Any]:
         return self.value.dtype
 
-    def _apply(self, op: Op, args: Sequence[Any], params: Params) -> Any:
+    def apply_op(self, op: Op, args: Sequence[Any], params: Params) -> Any:
         values = [arg.value if isinstance(arg, Symbol) else arg for arg in args]
         if op is ops.where and (np.all(values[0]) or not np.any(values[0])):
             return args[1] if np.all(values[0]) else args[2]  # show the case that holds here

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from autograd.show import formula, notation
-from autograd.show.formula import Symbol
-from autograd.show.names import is_named
-from autograd.show.notation import BLANK, NEGATION, Math, fill, words
-from autograd.show.trace import Step, Trace, symbols
+from autograd.inspection import formula, notation
+from autograd.inspection.formula import Symbol
+from autograd.inspection.names import is_named
+from autograd.inspection.notation import BLANK, NEGATION, Math, fill, words
+from autograd.inspection.trace import Step, Trace, symbols
 
 
 @dataclass(frozen=True)
@@ -60,15 +60,15 @@ class Chalk:
         """m = w·x"""
         if node.op is None:
             return self.name(node)
-        right = formula.applied(node.op, symbols(node, self.trace.names), node._params)
+        right = formula.applied(node.op, symbols(node, self.trace.names), node.params)
         return fill("{} = {}", self.name(node), right)
 
     def forward(self, node: Any) -> Math:
         """m = w·x = 0.8·1.5 = 1.2"""
         parts = [self.definition(node)]
-        if node.op is not None and node.op.elementwise and np.ndim(node._result) == 0:
-            numbers = [Symbol(self.pen.given(x), x) for x in node._seen]
-            parts.append(formula.applied(node.op, numbers, node._params))
+        if node.op is not None and node.op.elementwise and np.ndim(node.result) == 0:
+            numbers = [Symbol(self.pen.given(x), x) for x in node.seen]
+            parts.append(formula.applied(node.op, numbers, node.params))
         return _equation(*parts, self.pen.given(self.trace.value(node)))
 
     def whole_formula(self) -> Math:
@@ -78,9 +78,7 @@ class Chalk:
             if node.op is not None:
                 inputs = zip(node.inputs, symbols(node, self.trace.names), strict=True)
                 args = [inlined.get(id(x), own) if is_named(x) else own for x, own in inputs]
-                inlined[id(node)] = Symbol(
-                    formula.applied(node.op, args, node._params), node._result
-                )
+                inlined[id(node)] = Symbol(formula.applied(node.op, args, node.params), node.result)
                 if len(inlined[id(node)].math.text) > 60 or len(inlined) > 60:
                     return self.name(self.trace.root)
         root = self.trace.root

@@ -8,8 +8,8 @@ from types import ModuleType
 
 import numpy as np
 
-from autograd import habits, ops
-from autograd.numpy_api import linalg, moves, reductions, selection, shapes
+from autograd import ops
+from autograd.arrays import habits, linalg, moves, reductions, selection, shapes
 from autograd.ops import Op, Rule
 
 
