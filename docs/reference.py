@@ -57,7 +57,6 @@ LINES = {
     "zero_grad": "Clear the gradients.",
     "state_dict": "Its state, by name.",
     "load_state_dict": "Take the state from a `state_dict`.",
-    "svg": "The picture as SVG text.",
     "epochs": "How many epochs have run.",
     "curves": "The lists that are not empty, by name.",
     "summary": "The last epoch, in one line.",

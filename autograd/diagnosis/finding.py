@@ -7,8 +7,8 @@ from typing import Any
 
 from autograd.graph import is_tracked
 from autograd.inspection import notation
-from autograd.inspection.chalk import Chalk, Pen
 from autograd.inspection.trace import Trace
+from autograd.inspection.working import NumberFormat, Working
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Findings(list[Finding]):
 
 def place(trace: Trace, node: Any) -> str:
     """The node's definition. A name like v7 says little, so the nearest named leaf goes with it."""
-    definition, nearest = Chalk(trace, Pen()).definition(node).text, [node]
+    definition, nearest = Working(trace, NumberFormat()).definition(node).text, [node]
     for each in itertools.islice(nearest, 200):  # the list grows as we walk it
         if each.op is None and (name := trace.names.chosen(each)):
             told = any(each is x for x in (node, *node.inputs))

@@ -11,9 +11,9 @@ from autograd import ops
 from autograd.diagnosis.finding import Finding, listed, place
 from autograd.graph import Node, is_tracked
 from autograd.inspection import notation
-from autograd.inspection.chalk import Chalk, Pen
 from autograd.inspection.names import is_named
 from autograd.inspection.trace import Trace
+from autograd.inspection.working import NumberFormat, Working
 from autograd.value import Value
 
 _TOO_LARGE = "The numbers have grown too large. Lower the learning rate, or scale the inputs down."
@@ -41,7 +41,7 @@ def non_finite(trace: Trace) -> Iterator[Finding]:
     """The first op to make a NaN or an inf, forward or backward."""
     # An inf that was given, as in a mask, is no fault as long as the result is finite.
     harmless = _finite(trace.value(trace.root))
-    chalk = Chalk(trace, Pen())
+    working = Working(trace, NumberFormat())
     for node in (node for node in trace.nodes if node.op is not None and not _finite(node.result)):
         given = [
             (x, seen) for x, seen in zip(node.inputs, node.seen, strict=True) if not _finite(seen)
@@ -60,7 +60,7 @@ def non_finite(trace: Trace) -> Iterator[Finding]:
             return
         if nan or not harmless:
             x = next((x for x, seen in given if np.isnan(seen).any()), given[0][0])
-            name = chalk.name(x).text if is_named(x) else "a constant"
+            name = working.name(x).text if is_named(x) else "a constant"
             cause = f"{name} held NaN or inf before it reached {place(trace, node)}."
             repair = "Look for missing values in the data, or an earlier update that diverged."
             yield Finding("non-finite", name, cause, repair)
@@ -69,7 +69,7 @@ def non_finite(trace: Trace) -> Iterator[Finding]:
         if not _finite(step.total):
             cause = (
                 f"The forward pass is finite, but going backward {step.node.op} passes NaN or inf "
-                f"to {chalk.name(step.input).text}, by {chalk.rule(step).text}."
+                f"to {working.name(step.input).text}, by {working.rule(step).text}."
             )
             yield Finding("non-finite", place(trace, step.node), cause, _repair(step.node, []))
             return

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from autograd.arrays.methods import ArrayMethods
 from autograd.inspection import notation
 from autograd.inspection.notation import ATOM, NEGATION, POWER, PRODUCT, SUM, Math, fill, joined
 from autograd.operators import ArrayOperators
-from autograd.ops import Op, Params, Shape
+from autograd.ops import Numbers, Op, Params, Shape
 
 LONGEST_FORMULA = 72
 
@@ -37,12 +36,12 @@ _CONSTANTS = {
 }
 
 
-class Symbol(ArrayOperators, ArrayMethods):
+class Term(ArrayOperators, ArrayMethods):
     """A piece of a formula. It carries its numbers along, for their shape and to settle a `where`."""
 
     __slots__ = ("math", "value")
 
-    def __init__(self, math: Math, value: Any) -> None:
+    def __init__(self, math: Math, value: Numbers) -> None:
         self.math, self.value = math, np.asarray(value)
 
     @property
@@ -50,30 +49,37 @@ class Symbol(ArrayOperators, ArrayMethods):
         return self.value.shape
 
     @property
-    def dtype(self) -> np.dtype[Any]:
+    def dtype(self) -> np.dtype[np.generic]:
         return self.value.dtype
 
-    def apply_op(self, op: Op, args: Sequence[Any], params: Params) -> Any:
-        values = [arg.value if isinstance(arg, Symbol) else arg for arg in args]
+    def apply_op(
+        self, op: Op, args: Sequence["Term | Numbers"], params: Params
+    ) -> "Term | Numbers":
+        """Write the op down, and leave out what changes nothing, such as a factor of 1."""
+        values = list(map(_value, args))
         if op is ops.where and (np.all(values[0]) or not np.any(values[0])):
             return args[1] if np.all(values[0]) else args[2]  # show the case that holds here
         if op in (ops.multiply, ops.divide, ops.power) and _is(args[1], 1):
             return args[0]
         if op is ops.multiply and (_is(args[0], 1) or _is(args[0], 0)):
             return args[1] if args[0] else 0
-        return Symbol(applied(op, args, params), op.kernel(*values, **params))
+        return Term(applied(op, args, params), op.kernel(*values, **params))
 
     def __bool__(self) -> bool:
-        raise TypeError("A symbol is neither true nor false.")
+        raise TypeError("A term is neither true nor false.")
 
 
-def _is(x: Any, number: int) -> bool:
+def _value(x: Term | Numbers) -> Numbers:
+    return x.value if isinstance(x, Term) else x
+
+
+def _is(x: object, number: int) -> bool:
     return isinstance(x, int | float) and x == number
 
 
-def written(x: Any) -> Math:
-    """A symbol's formula, or a constant with the digits that someone may have typed."""
-    if isinstance(x, Symbol):
+def written(x: Term | Numbers) -> Math:
+    """A term's formula, or a constant with the digits that someone may have typed."""
+    if isinstance(x, Term):
         return x.math
     if isinstance(x, float) and x in _CONSTANTS:
         return _CONSTANTS[x]
@@ -81,12 +87,15 @@ def written(x: Any) -> Math:
     return exact if np.ndim(x) == 0 and float(f"{float(x):.6g}") == x else notation.numbers(x)
 
 
-def applied(op: Op, args: Sequence[Any], params: Params) -> Math:
-    """How an op prints, on symbols and constants."""
-    parts = [written(arg) for arg in args[:4]] + [fill("…")] * (len(args) > 4)
+def applied(op: Op, args: Sequence[Term | Numbers], params: Params) -> Math:
+    """How an op prints, on terms and constants."""
+    parts = [written(arg) for arg in args[:4]]
+    if len(args) > 4:
+        parts.append(fill("…"))
+    ndim = np.ndim(_value(args[0]))
     if op in _OPERATORS:
         template, tightness, sides = _OPERATORS[op]
-        if op is ops.multiply and all(getattr(arg, "ndim", 0) for arg in args):
+        if op is ops.multiply and all(np.ndim(_value(arg)) for arg in args):
             template = "{} ⊙ {}"
         if tightness == SUM and parts[1].text.startswith("−"):
             parts[1] = parts[1].within(ATOM)
@@ -102,20 +111,16 @@ def applied(op: Op, args: Sequence[Any], params: Params) -> Math:
             "{} @ {}", parts[0].within(PRODUCT), _transposed(parts[1]), tightness=PRODUCT
         )
         return joined(" + ", [product, *parts[2:]]) if parts[2:] else product
-    if op is ops.transpose and params["axes"] == (
-        *range(args[0].ndim - 2),
-        args[0].ndim - 1,
-        args[0].ndim - 2,
-    ):
+    if op is ops.transpose and params["axes"] == (*range(ndim - 2), ndim - 1, ndim - 2):
         return _transposed(parts[0])
-    if op is ops.reshape and args[0].ndim == 1 and params["shape"] == (*args[0].shape, 1):
+    if op is ops.reshape and ndim == 1 and params["shape"] == (np.size(_value(args[0])), 1):
         op, params = ops.index, {"key": (slice(None), None)}
     if op is ops.index:
         return fill("{}[{}]", parts[0].within(ATOM), _code(_key(params["key"])))
-    return called(op, [*parts, *map(_code, _settings(op, args, params))])
+    return _called(op, [*parts, *map(_code, _settings(op, ndim, params))])
 
 
-def called(op: Op, parts: list[Math], prime: str = "") -> Math:
+def _called(op: Op, parts: list[Math], prime: str = "") -> Math:
     return fill(f"{{}}{prime}({{}})", notation.name(op.symbol), joined(", ", parts))
 
 
@@ -123,13 +128,12 @@ def _transposed(matrix: Math) -> Math:
     return fill("{}ᵀ", matrix.within(ATOM), latex=r"{{{}}}^\top ", tightness=POWER)
 
 
-def _settings(op: Op, args: Sequence[Any], params: Params) -> list[str]:
+def _settings(op: Op, ndim: int, params: Params) -> list[str]:
     """An op's settings as they would be typed, without those that go without saying."""
     if op is ops.einsum:
         return [f"'{','.join(params['terms'])}->{params['output']}'"]
     if op is ops.scatter:
         return [f"at[{_key(params['key'])}]", str(params["shape"])]
-    ndim = getattr(args[0], "ndim", 0)
     usual = {"keepdims": False, "axis": tuple(range(ndim)) if "keepdims" in params else (ndim - 1,)}
     settings = []
     for key, value in params.items():
@@ -139,13 +143,14 @@ def _settings(op: Op, args: Sequence[Any], params: Params) -> list[str]:
     return settings
 
 
-def _key(key: Sequence[Any]) -> str:
-    def part(x: Any) -> str:
+def _key(key: Sequence[object]) -> str:
+    def part(x: object) -> str:
         if isinstance(x, slice):
             ends = ["" if end is None else str(end) for end in (x.start, x.stop, x.step)]
             return ":".join(ends if ends[2] else ends[:2])
         if isinstance(x, np.ndarray):
-            return str(x.tolist()) if 0 < x.size <= 6 else "mask" if x.dtype == bool else "indices"
+            kind = "mask" if x.dtype == bool else "indices"
+            return str(x.tolist()) if 0 < x.size <= 6 else kind
         return "..." if x is ... else str(x)
 
     return ", ".join(map(part, key)) or "()"
@@ -157,7 +162,7 @@ def _code(text: str) -> Math:
 
 @np.errstate(all="ignore")
 def derivative(
-    op: Op, position: int, delta: Symbol, y: Symbol, xs: Sequence[Any], params: Params
+    op: Op, position: int, delta: Term, y: Term, xs: Sequence[Term | Numbers], params: Params
 ) -> Math:
     """An elementwise op's local derivative, or what any other op passes back, as a formula."""
     try:
@@ -169,4 +174,4 @@ def derivative(
             return formula
     except (TypeError, ValueError, AttributeError, LookupError):
         pass  # a learner's rule that only runs on numbers
-    return called(op, [written(x) for x in xs] if op.elementwise else [delta.math], prime="′")
+    return _called(op, [written(x) for x in xs] if op.elementwise else [delta.math], prime="′")

@@ -1,9 +1,9 @@
 """What to call each node: its name, its path in a model, the caller's variable, or else v1, v2…"""
 
+import functools
 import inspect
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -15,41 +15,42 @@ _LARGEST_CONTAINER = 1000
 class Names:
     """The names of one graph's nodes, and of the constant arrays beside them."""
 
-    def __init__(self, order: Sequence[Node], given: Mapping[Any, str]) -> None:
+    def __init__(self, order: Sequence[Node], given: Mapping[Node, str]) -> None:
         self._order = order
         self._known = _from_the_caller(order) | {id(node): name for node, name in given.items()}
-        self._generated: dict[int, str] = {}
 
-    def __call__(self, node: Any) -> str:
+    def __call__(self, node: object) -> str:
         if (own := self.chosen(node)) is not None:
             return own
-        if not self._generated:
-            self._generate()
         return self._generated[id(node)]
 
-    def chosen(self, node: Any) -> str | None:
+    def chosen(self, node: object) -> str | None:
         """The name that a person gave it, one way or another."""
         own = node.name if isinstance(node, Node) else None
         return self._known.get(id(node)) if own in (None, "") else str(own)
 
-    def _generate(self) -> None:
+    @functools.cached_property
+    def _generated(self) -> dict[int, str]:
+        generated = {}
         members = {id(x): x for node in self._order for x in (*node.inputs, node) if is_named(x)}
         taken = {self.chosen(x) for x in members.values()}
         counts: Counter[str] = Counter()
         for key, x in members.items():
             if self.chosen(x) is None:
-                tracked = isinstance(x, Node) and x.requires_grad
-                letter = "c" if not tracked else "x" if x.op is None else "v"
+                letter = "c"  # a constant; an input is x, and a result v
+                if isinstance(x, Node) and x.requires_grad:
+                    letter = "x" if x.op is None else "v"
                 name = "L" if x is self._order[-1] and "L" not in taken else None
                 while name is None or name in taken:
                     counts[letter] += 1
                     name = f"{letter}{counts[letter]}"
-                self._generated[key] = name
+                generated[key] = name
+        return generated
 
 
-def is_named(x: Any) -> bool:
+def is_named(x: object) -> bool:
     """Nodes and arrays have names. A plain number is written as it is."""
-    return isinstance(x, Node) or (not isinstance(x, float | int) and np.ndim(x) > 0)
+    return isinstance(x, Node) or (not isinstance(x, float | int) and np.asarray(x).ndim > 0)
 
 
 def _from_the_caller(order: Sequence[Node]) -> dict[int, str]:
@@ -72,29 +73,25 @@ def _from_the_caller(order: Sequence[Node]) -> dict[int, str]:
     return found
 
 
-def _paths(variables: list[tuple[str, Any]], present: set[int]) -> Iterator[tuple[str, Any]]:
+def _paths(variables: list[tuple[str, object]], present: set[int]) -> Iterator[tuple[str, object]]:
     """The parameters of the caller's models. With several models, each path starts with its own."""
     models = [
-        (name, [(path, p) for path, p in value.named_parameters() if id(p) in present])
+        (name, [(path, p) for path, p in named_parameters(value) if id(p) in present])
         for name, value in variables
-        if hasattr(type(value), "named_parameters")
+        if (named_parameters := getattr(type(value), "named_parameters", None))
     ]
     models = sorted((model for model in models if model[1]), key=lambda model: -len(model[1]))
-    several = (
-        len({id(p) for _, pairs in models for _, p in pairs}) > len(models[0][1])
-        if models
-        else False
-    )
+    count = len({id(p) for _, pairs in models for _, p in pairs})
     for name, pairs in models:
+        several = count > len(models[0][1])
         yield from ((f"{name}.{path}" if several else path, p) for path, p in pairs)
 
 
-def _inside(variables: list[tuple[str, Any]], depth: int) -> Iterator[tuple[str, Any]]:
+def _inside(variables: list[tuple[str, object]], depth: int) -> Iterator[tuple[str, object]]:
     for name, value in variables:
-        holds_objects = isinstance(value, np.ndarray) and value.dtype == object and value.ndim
-        if (holds_objects or isinstance(value, list | tuple | dict)) and len(
-            value
-        ) <= _LARGEST_CONTAINER:
+        if isinstance(value, np.ndarray) and value.dtype == object and value.ndim:
+            value = list(value)
+        if isinstance(value, list | tuple | dict) and len(value) <= _LARGEST_CONTAINER:
             items = value.items() if isinstance(value, dict) else enumerate(value)
             parts = [
                 (f"{name}[{key!r}]", part)

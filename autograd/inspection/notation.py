@@ -63,6 +63,8 @@ _TO_ASCII = str.maketrans(
 
 
 class Math(NamedTuple):
+    """A piece of mathematics, as text and as LaTeX."""
+
     text: str
     latex: str
     tightness: int = ATOM
@@ -85,6 +87,7 @@ def fill(template: str, *parts: Math, latex: str = "", tightness: int = ATOM) ->
 
 
 def joined(separator: str, parts: list[Math]) -> Math:
+    """The pieces in a row, with a separator between them."""
     return fill(
         separator.join(["{}"] * len(parts)), *parts, tightness=SUM if len(parts) > 1 else ATOM
     )
@@ -105,6 +108,7 @@ def name(typed: str) -> Math:
 
 
 def shortened(typed: str, longest: int = LONGEST_NAME) -> str:
+    """Text on one line, without its middle if it is long."""
     if len(typed) > longest:
         typed = typed[: longest // 2] + "…" + typed[-(longest // 2) + 1 :]
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in typed)
@@ -147,6 +151,7 @@ def numbers(x: ArrayLike, digits: int = 3) -> Math:
 
 
 def shape(lengths: tuple[int, ...]) -> Math:
+    """2×3"""
     return fill("×".join(map(str, lengths)) or "1")
 
 
@@ -177,6 +182,7 @@ def printable(text: str) -> str:
 
 
 def spelled_out(text: str) -> str:
+    """The text with "delta" for δ, and so on."""
     return _on_the_console(unicodedata.normalize("NFKC", text.translate(_TO_ASCII)))
 
 

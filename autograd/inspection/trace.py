@@ -3,17 +3,19 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from autograd import ops
 from autograd.backward import backpropagate
 from autograd.graph import Node, downstream, topological_order
 from autograd.inspection import formula, notation
-from autograd.inspection.formula import Symbol
+from autograd.inspection.formula import Term
 from autograd.inspection.names import Names, is_named
 from autograd.inspection.notation import Math
+from autograd.ops import Numbers, Op
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -21,30 +23,36 @@ class Step:
     """One edge of the backward pass: `node` passes a delta to its input at `position`."""
 
     number: int
-    node: Any
+    node: Node
+    op: Op
     position: int
-    delta: Any
+    delta: Numbers
     """The delta from above: the gradient of `node`."""
-    passed: Any
+    passed: Numbers
     """The delta passed on."""
-    total: Any
+    total: Numbers
     """The sum of the deltas that have reached the input so far."""
-    names: Callable[[Any], str]
-    complete: bool = False
-    """Whether that sum is now the input's gradient."""
+    names: Callable[[Node], str]
+    still_to_come: int = 0
+    """How many more deltas will reach the input."""
 
     @property
-    def input(self) -> Any:
-        return self.node.inputs[self.position]
+    def complete(self) -> bool:
+        """Whether `total` is now the input's gradient."""
+        return self.still_to_come == 0
 
     @property
-    def local(self) -> Any:
+    def input(self) -> Node:
+        """The node that receives the delta."""
+        return cast(Node, self.node.inputs[self.position])
+
+    @property
+    @np.errstate(all="ignore")
+    def local(self) -> Numbers | None:
         """The local derivative. It is None for an op such as matmul, where it is no mere factor."""
-        node = self.node
-        if not node.op.elementwise:
+        if not self.op.elementwise:
             return None
-        with np.errstate(all="ignore"):
-            local = node.op.local(self.position, node.result, node.seen, node.params)
+        local = self.op.local(self.position, self.node.result, self.node.seen, self.node.params)
         return np.array(local, float) if np.ndim(local) else float(local)
 
     @property
@@ -53,20 +61,18 @@ class Step:
         return self.math().text
 
     def math(self) -> Math:
-        node = self.node
-        delta = Symbol(notation.fill("δ"), self.delta)
-        y = Symbol(notation.name(self.names(node)), node.result)
-        xs = symbols(node, self.names)
-        return formula.derivative(node.op, self.position, delta, y, xs, node.params)
+        """That formula, as text and as LaTeX."""
+        delta = Term(notation.fill("δ"), self.delta)
+        y = Term(notation.name(self.names(self.node)), self.node.result)
+        xs = input_terms(self.node, self.names)
+        return formula.derivative(self.op, self.position, delta, y, xs, self.node.params)
 
     @property
     def summed_axes(self) -> tuple[int, ...]:
         """The axes along which an elementwise op broadcast the input. The delta is summed there."""
-        return (
-            ops.copied_axes(np.shape(self.delta), np.shape(self.passed))
-            if self.node.op.elementwise
-            else ()
-        )
+        if not self.op.elementwise:
+            return ()
+        return ops.copied_axes(np.shape(self.delta), np.shape(self.passed))
 
     def __repr__(self) -> str:
         node, source = (notation.shortened(self.names(x)) for x in (self.node, self.input))
@@ -76,30 +82,31 @@ class Step:
         )
 
 
-def symbols(node: Any, names: Callable[[Any], str]) -> list[Any]:
-    """A node's inputs, with a symbol for each that has a name."""
+def input_terms(node: Node, names: Callable[[Node], str]) -> list[Term | Numbers]:
+    """A node's inputs, with a term for each that has a name."""
     pairs = zip(node.inputs, node.seen, strict=True)
-    return [Symbol(notation.name(names(x)), seen) if is_named(x) else seen for x, seen in pairs]
+    return [Term(notation.name(names(x)), seen) if is_named(x) else seen for x, seen in pairs]
 
 
 @dataclass(eq=False, repr=False)
 class Trace:
     """A backward pass, edge by edge."""
 
-    nodes: list[Any]
+    nodes: list[Node]
     """The nodes that deltas flow through, each after its inputs. The last is the loss."""
     names: Names
     focus: Node | None
     steps: list[Step] = field(default_factory=list)
-    grads: dict[Node, Any] = field(default_factory=dict)
+    grads: dict[Node, Numbers] = field(default_factory=dict)
     arrivals: dict[Node, list[Step]] = field(default_factory=lambda: defaultdict(list))
     """For each node, the steps that bring it a delta."""
 
     @property
-    def root(self) -> Any:
+    def root(self) -> Node:
+        """The loss."""
         return self.nodes[-1]
 
-    def value(self, node: Any) -> Any:
+    def value(self, node: Node) -> Any:
         """What the forward pass saw of a node, however its `.data` has changed since."""
         if node.op is not None:
             return node.result
@@ -113,10 +120,10 @@ class Trace:
 
 def trace(
     loss: Node,
-    seed: Any = None,
+    seed: ArrayLike | None = None,
     *,
     focus: Node | None = None,
-    names: Mapping[Any, str] | None = None,
+    names: Mapping[Node, str] | None = None,
 ) -> Trace:
     """Run the backward pass of `loss` and record it. No `.grad` changes.
 
@@ -143,12 +150,14 @@ def trace(
                 "and that requires a gradient."
             )
 
-    def watch(node: Node, position: int, delta: Any, passed: Any, total: Any) -> None:
-        step = Step(len(record.steps) + 1, node, position, delta, passed, total, record.names)
+    def watch(node: Node, position: int, delta: Numbers, passed: Numbers, total: Numbers) -> None:
+        number, op = len(record.steps) + 1, cast(Op, node.op)
+        step = Step(number, node, op, position, delta, passed, total, record.names)
         record.steps.append(step)
         record.arrivals[node.inputs[position]].append(step)
 
     record.grads = backpropagate(record.nodes, loss.first_delta(seed), watch=watch)
     for steps in record.arrivals.values():
-        steps[-1].complete = True
+        for later, step in enumerate(reversed(steps)):
+            step.still_to_come = later
     return record

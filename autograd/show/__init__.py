@@ -5,20 +5,20 @@ The names below also let a library draw pictures of its own, as `nn.draw` does.
 
 from autograd.diagnosis import Finding, Findings, diagnose
 from autograd.inspection import notation
-from autograd.inspection.chalk import Pen
 from autograd.inspection.trace import Step, Trace, trace
+from autograd.inspection.working import NumberFormat
 from autograd.show import scene
 from autograd.show.explain import Explanation, explain
 from autograd.show.graph_view import draw
+from autograd.show.parsing import as_python, from_formula
 from autograd.show.picture import Picture
 from autograd.show.player import Player, fill_page
-from autograd.show.typed import as_python, from_formula
 
 __all__ = [
     "Explanation",
     "Finding",
     "Findings",
-    "Pen",
+    "NumberFormat",
     "Picture",
     "Player",
     "Step",

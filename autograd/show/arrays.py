@@ -1,12 +1,12 @@
-"""An array on a card: its numbers if it is small, and else its shape, its norm and a heat map."""
+"""Numbers on a card: all of them if they are few, and else a shape, a norm and a heat map."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from autograd.inspection import notation
-from autograd.inspection.chalk import Pen
+from autograd.inspection.working import NumberFormat
+from autograd.ops import Array, Numbers
 from autograd.show.scene import (
     BROKEN,
     CONSTANT,
@@ -23,11 +23,17 @@ from autograd.show.scene import (
 _HEAT_MAP = (12, 24)
 
 
-def array_rows(array: Any, pen: Pen, since: int, delta: bool) -> list[Line | Grid]:
+def number_rows(
+    numbers: Numbers, format: NumberFormat, since: int, delta: bool = False
+) -> list[Line | Grid]:
     """The rows that show a node's numbers, or its delta."""
-    blank, shape = delta and pen.blanks, notation.shape(array.shape).text
+    array, blank = np.asarray(numbers), delta and format.blanks
+    shape = notation.shape(array.shape).text
+    write, size = (format.answer, 11) if delta else (format.given, 10)
+    if array.ndim == 0:
+        text, color = write(array).text, FAINT if blank else sign_color(array)
+        return [line(Span(f"δ {text}", color, True) if delta else text, since=since)]
     if array.ndim <= 2 and 0 < array.size <= 20 and max(array.shape) <= 5:
-        write = pen.answer if delta else pen.given
         rows = [
             [
                 (Span(write(x).text, sign_color(x) if delta and not blank else INK), CONSTANT)
@@ -36,14 +42,14 @@ def array_rows(array: Any, pen: Pen, since: int, delta: bool) -> list[Line | Gri
             for row in np.atleast_2d(array)
         ]
         label = Span("δ", bold=True) if delta else Span(f"shape {shape}", FAINT)
-        return [line(label, size=11 if delta else 10, since=since), Grid(rows, since)]
-    norm = (pen.answer if delta else pen.given)(notation.size_of(array)).text
+        return [line(label, size=size, since=since), Grid(rows, since)]
+    norm = write(notation.size_of(array)).text
     label = Span(f"‖δ‖ {norm}", bold=True) if delta else Span(f"shape {shape}, norm {norm}", FAINT)
-    summary = line(label, size=11 if delta else 10, since=since)
+    summary = line(label, size=size, since=since)
     return [summary] if blank or not array.size else [summary, _heat_map(array, since)]
 
 
-def _heat_map(array: Any, since: int) -> Grid:
+def _heat_map(array: Array, since: int) -> Grid:
     """Each cell shows the element of largest size in its block, so that no outlier is hidden."""
     matrix = np.atleast_2d(np.asarray(array, float))
     matrix = matrix.reshape(len(matrix), -1)

@@ -1,6 +1,7 @@
 """A scene in Graphviz's language. Every frame has the same layout: what is to come is transparent."""
 
 import html
+import itertools
 import textwrap
 
 from autograd.show import font
@@ -54,6 +55,7 @@ def to_dot(scene: Scene, frame: int | None = None, dpi: int | None = None) -> st
 
 
 def heading(scene: Scene, frame: int | None = None) -> list[Line | Grid]:
+    """The title, and under it the legend or a frame's caption."""
     title = line(Span(scene.title, bold=True), size=16)
     if frame is None:
         wrapped = (
@@ -62,15 +64,10 @@ def heading(scene: Scene, frame: int | None = None) -> list[Line | Grid]:
         return [title, *(line(Span(part, FAINT), size=10.5) for part in wrapped), line(" ", size=6)]
     # Room for the longest caption is kept in every frame.
     captions = [textwrap.wrap(each.caption, 90) for each in scene.frames]
-    rows = [
-        Line(
-            {i: [Span("".join(parts[row : row + 1]) or " ")] for i, parts in enumerate(captions)},
-            13,
-        )
-        for row in range(max(map(len, captions)))
-    ]
-    for row in rows:
-        row.versions = {-2: _widest(row), -1: row.versions[frame]}
+    rows = []
+    for row in itertools.zip_longest(*captions, fillvalue=" "):
+        widest = max(row, key=lambda text: font.width([Span(text)], 13))
+        rows.append(Line({-2: [Span(widest)], -1: [Span(row[frame])]}, 13))
     return [title, *rows, line(" ", size=6)]
 
 
@@ -120,15 +117,15 @@ def _label(
     ]
     table = _TABLE.format(0, 1, "", "".join(cells[:split]))
     if split is not None:
-        is_shorter = len(cells) - split < split
-        slack = "<TR><TD></TD></TR>" * 4 if is_shorter else ""  # or its rows would stretch
+        # Empty rows take up the slack in a shorter column, or its own rows would stretch.
+        slack = "<TR><TD></TD></TR>" * 4 if len(cells) - split < split else ""
         second = _TABLE.format(0, 0, "", slack + "".join(cells[split:]) + slack)
         table = _TABLE.format(0, 0, "", f'<TR><TD WIDTH="300">{table}</TD><TD>{second}</TD></TR>')
     return f"<{_TABLE.format(0, padding, '', f'<TR><TD>{table}</TD></TR>') if padding else table}>"
 
 
 def _line(row: Line, now: int) -> str:
-    widest = _widest(row)
+    widest = max(row.versions.values(), key=lambda spans: font.width(spans, row.size))
     spans = row.at(now) or [span._replace(color=_CLEAR) for span in widest]
     room = font.width(widest, row.size) + 2
     if len(row.versions) > 1:
@@ -163,7 +160,3 @@ def _span(span: Span, size: float) -> str:
     text = html.escape(span.text or " ", quote=False).replace("\\", "\\\\").replace("]", "&#93;")
     text = f"<B>{text}</B>" if span.bold else text
     return f'<FONT COLOR="{span.color}" POINT-SIZE="{size}">{text}</FONT>'
-
-
-def _widest(row: Line) -> list[Span]:
-    return max(row.versions.values(), key=lambda spans: font.width(spans, row.size))

@@ -1,10 +1,9 @@
 """The worked solution: the forward pass, the backward pass and the gradients, line by line."""
 
-import functools
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,11 +11,11 @@ from numpy.typing import ArrayLike
 from autograd.checking.slopes import EPSILON, Slope, Verdict, confirms, judge, measure
 from autograd.graph import Node, downstream
 from autograd.inspection import notation
-from autograd.inspection.chalk import Chalk, Pen
 from autograd.inspection.names import is_named
 from autograd.inspection.notation import Math, fill, words
 from autograd.inspection.trace import Step, Trace, trace
-from autograd.ops import Array
+from autograd.inspection.working import NumberFormat, Working
+from autograd.ops import Array, Op
 from autograd.show.paths import sum_over_paths
 
 Row = list[Math]
@@ -74,7 +73,7 @@ def explain(
     cut to `max_lines`.
     """
     record = trace(loss, seed, focus=focus)
-    chalk = Chalk(record, Pen(digits, blanks))
+    working = Working(record, NumberFormat(digits, blanks))
     inner = [node for node in record.nodes if node.op is not None]
     seen = {
         id(x): (x, v) for n in inner for x, v in zip(n.inputs, n.seen, strict=True) if is_named(x)
@@ -93,47 +92,44 @@ def explain(
         return title, rows
 
     def gradient(leaf: Node) -> Row:
-        row = [fill("{} = {}", chalk.partial(loss, leaf), chalk.gradient(leaf, most=8))]
-        return [*row, _measured(chalk, leaf)] if check else row
+        row = [fill("{} = {}", working.partial(loss, leaf), working.gradient(leaf, most=8))]
+        return [*row, _measured(working, leaf)] if check else row
 
     meaning = fill(
         "{}{} = {}",
         words("Backward pass, where "),
         fill("δ(v)", latex=r"\delta_v"),
-        fill("∂{}/∂v", chalk.name(loss)),
+        fill("∂{}/∂v", working.name(loss)),
     )
-    start = fill("{} = {}", chalk.delta(loss), chalk.pen.given(record.grads[loss]))
-    title, steps = section(meaning, record.steps, functools.partial(_backward_row, chalk))
+    start = fill("{} = {}", working.delta(loss), working.format.given(record.grads[loss]))
+    title, steps = section(meaning, record.steps, lambda step: _backward_row(working, step))
     sections = [
         section(
             words("Given"),
             givens,
-            lambda pair: [fill("{} = {}", chalk.name(pair[0]), chalk.pen.given(pair[1]))],
+            lambda pair: [fill("{} = {}", working.name(pair[0]), working.format.given(pair[1]))],
         ),
-        section(words("Forward pass"), inner, lambda node: [chalk.forward(node)]),
+        section(words("Forward pass"), inner, lambda node: [working.forward(node)]),
         (title, [[start], *steps]),
         section(words("Gradients"), leaves if focus is None else [focus], gradient),
     ]
     if focus is not None:
-        sections.append((words("As a sum over paths"), [[line] for line in sum_over_paths(chalk)]))
+        sections.append(
+            (words("As a sum over paths"), [[line] for line in sum_over_paths(working)])
+        )
     return Explanation([(title, rows) for title, rows in sections if rows])
 
 
-def _backward_row(chalk: Chalk, step: Step) -> Row:
+def _backward_row(working: Working, step: Step) -> Row:
     edge = fill(
         f"{step.number}. {{}} → {{}}",
-        chalk.name(step.node),
-        chalk.name(step.input),
+        working.name(step.node),
+        working.name(step.input),
         latex=rf"{step.number}.~{{}} \to {{}}",
     )
-    if chalk.is_product(step):
-        return [edge, chalk.rule(step), chalk.passing(step), chalk.outcome(step)]
-    return [
-        edge,
-        chalk.rule(step),
-        chalk.product(step) if step.node.op.elementwise else fill(""),
-        chalk.outcome(step),
-    ]
+    product = working.product(step) if step.op.elementwise else fill("")
+    arithmetic = working.passing(step) if working.is_product(step) else product
+    return [edge, working.rule(step), arithmetic, working.outcome(step)]
 
 
 def _aligned(rows: list[list[str]]) -> list[str]:
@@ -143,9 +139,9 @@ def _aligned(rows: list[list[str]]) -> list[str]:
 
 
 @np.errstate(all="ignore")
-def _measured(chalk: Chalk, leaf: Node) -> Math:
+def _measured(working: Working, leaf: Node) -> Math:
     """Nudge the leaf, or of an array the element with the largest gradient, and see what happens."""
-    record = chalk.trace
+    record = working.trace
     grad, start = np.asarray(record.grads[leaf]), np.array(record.value(leaf), float)
     if not grad.size:
         return words("nothing to nudge")
@@ -171,21 +167,19 @@ def _measured(chalk: Chalk, leaf: Node) -> Math:
     if verdict not in (Verdict.RIGHT, Verdict.FLAT, Verdict.WRONG):
         return words(f"not measured: {verdict.value}")
     place = (
-        fill("{}{}", words(f"at {list(index)} it is "), chalk.pen.answer(grad[index]))
+        fill("{}{}", words(f"at {list(index)} it is "), working.format.answer(grad[index]))
         if index
         else fill("")
     )
     remark = ", which disagrees" if verdict is Verdict.WRONG else ""
     label = words("; measured slope " if index else "measured slope ")
-    return fill("{}{}{}{}", place, label, chalk.pen.answer(value), words(remark))
+    return fill("{}{}{}{}", place, label, working.format.answer(value), words(remark))
 
 
-def _replay(record: Trace, affected: list[Any], start: Array) -> float:
+def _replay(record: Trace, affected: list[Node], start: Array) -> float:
     """The loss in float64, if the first of these nodes held `start`."""
     values = {id(affected[0]): start}
     for node in affected[1:]:
-        pairs = zip(node.inputs, node.seen, strict=True)
-        values[id(node)] = np.asarray(
-            node.op.kernel(*(values.get(id(x), v) for x, v in pairs), **node.params)
-        )
+        inputs = (values.get(id(x), seen) for x, seen in zip(node.inputs, node.seen, strict=True))
+        values[id(node)] = np.asarray(cast(Op, node.op).kernel(*inputs, **node.params))
     return float(np.sum(values[id(record.root)] * record.grads[record.root]))

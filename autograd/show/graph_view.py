@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from autograd.graph import Node
 from autograd.inspection import notation
-from autograd.inspection.chalk import Chalk, Pen
 from autograd.inspection.names import is_named
 from autograd.inspection.trace import Step, trace
+from autograd.inspection.working import NumberFormat, Working
+from autograd.ops import Numbers
 from autograd.show import folding, scene
-from autograd.show.arrays import array_rows
+from autograd.show.arrays import number_rows
 from autograd.show.paths import sum_over_paths
 from autograd.show.picture import Picture
 from autograd.show.scene import FAINT, INK, Arrow, Card, Grid, Line, Scene, Span, line
@@ -23,13 +24,13 @@ _FOLD = "fold"
 
 def draw(
     loss: Node,
-    seed: Any = None,
+    seed: ArrayLike | None = None,
     *,
     focus: Node | None = None,
     blanks: bool = False,
     digits: int = 3,
     max_nodes: int = 48,
-    names: Mapping[Any, str] | None = None,
+    names: Mapping[Node, str] | None = None,
 ) -> Picture:
     """Draw the backward pass of `loss`, before or after `backward()`. No `.grad` changes.
 
@@ -38,19 +39,19 @@ def draw(
     """
     if not 1 <= max_nodes <= MOST_NODES:
         raise ValueError(f"max_nodes goes from 1 to {MOST_NODES}. To see a part, use focus=.")
-    chalk = Chalk(trace(loss, seed, focus=focus, names=names), Pen(digits, blanks))
-    return Picture(_GraphView(chalk, max_nodes).scene)
+    working = Working(trace(loss, seed, focus=focus, names=names), NumberFormat(digits, blanks))
+    return Picture(_GraphView(working, max_nodes).scene)
 
 
 class _GraphView:
-    def __init__(self, chalk: Chalk, max_nodes: int) -> None:
-        self.chalk, self.trace, self.pen = chalk, chalk.trace, chalk.pen
+    def __init__(self, working: Working, max_nodes: int) -> None:
+        self.working, self.trace, self.format = working, working.trace, working.format
         shown = folding.unfolded(self.trace, max_nodes)
         self.nodes = [node for node in self.trace.nodes if node in shown]
         self.folded = [node for node in self.trace.nodes if node not in shown]
         self.keys = {node: f"n{i}" for i, node in enumerate(self.nodes)}
-        self.scene = Scene(f"Backward pass of {chalk.whole_formula().text}", self._legend())
-        self.computed: dict[Any, int] = {}  # the frame in which each node gets its value
+        self.scene = Scene(f"Backward pass of {working.whole_formula().text}", self._legend())
+        self.computed: dict[Node, int] = {}  # the frame in which each node gets its value
         self.flowed: dict[Step, int] = {}  # the frame in which each step is taken
         self._forward()
         self._backward()
@@ -66,13 +67,13 @@ class _GraphView:
         self.scene.downward = self._depth() > (4 if self.folded else 7)
 
     def _legend(self) -> list[str]:
-        loss = self.chalk.name(self.trace.root).text
+        loss = self.working.name(self.trace.root).text
         legend = [
             f"each card: value, then δ = ∂{loss}/∂(card) · "
             "each arrow: δ from above × local derivative = δ passed on"
         ]
-        if not self.pen.blanks:
-            mixed = ", slate both" * any(np.ndim(self.trace.grads[node]) for node in self.nodes)
+        if not self.format.blanks:
+            mixed = ", slate both" if any(np.ndim(self.trace.grads[n]) for n in self.nodes) else ""
             legend.append(
                 f"numbered in the order of the sweep · blue positive, orange negative{mixed} · width by size"
             )
@@ -84,7 +85,7 @@ class _GraphView:
                 "paths to one node. nn.draw shows a network by neurons or layers."
             )
         if self.trace.focus is not None:
-            legend += [path.text for path in sum_over_paths(self.chalk)]
+            legend += [path.text for path in sum_over_paths(self.working)]
         return legend
 
     def _forward(self) -> None:
@@ -93,13 +94,13 @@ class _GraphView:
             self.scene.add_frame(f"Forward through the {len(self.folded):,} folded nodes.", _FOLD)
         for node in self.nodes:
             if node.op is not None:
-                caption = f"Forward: {self.chalk.forward(node).text}"
+                caption = f"Forward: {self.working.forward(node).text}"
                 self.computed[node] = self.scene.add_frame(caption, self.keys[node])
 
     def _backward(self) -> None:
-        root, chalk = self.trace.root, self.chalk
-        seed = self.pen.given(self.trace.grads[root]).text
-        start = f"The backward pass starts at {chalk.name(root).text}, with δ = {seed}."
+        root, working = self.trace.root, self.working
+        seed = self.format.given(self.trace.grads[root]).text
+        start = f"The backward pass starts at {working.name(root).text}, with δ = {seed}."
         self.started = self.scene.add_frame(start, self.keys[root])
         between: dict[tuple[str, str], list[Step]] = defaultdict(list)
         for step in self.trace.steps:
@@ -121,63 +122,62 @@ class _GraphView:
             self.flowed |= dict.fromkeys(steps, since)
             color, width = (
                 (FAINT, 1.5)
-                if self.pen.blanks
+                if self.format.blanks
                 else (scene.sign_color(delta), scene.width(delta, scale))
             )
-            rows = self._arrow_rows(steps, Span(self.pen.answer(delta).text, color, True), since)
+            rows = self._arrow_rows(steps, Span(self.format.answer(delta).text, color, True), since)
             self.scene.arrows.append(Arrow(key, user, source, rows, color, width, since))
 
     def _caption(self, steps: list[Step]) -> str:
-        chalk, last = self.chalk, steps[-1]
+        working, last = self.working, steps[-1]
         if len(steps) > 1:
             return f"Steps {steps[0].number:,} to {last.number:,}: {len(steps):,} deltas flow here."
-        rule = f"{chalk.rule(last).text}, so " * last.node.op.elementwise
-        user, source = chalk.name(last.node).text, chalk.name(last.input).text
-        text = f"Step {last.number:,}: {rule}{user} passes {chalk.passing(last).text} to {source}."
+        rule = f"{working.rule(last).text}, so " if last.op.elementwise else ""
+        user, source = working.name(last.node).text, working.name(last.input).text
+        text = (
+            f"Step {last.number:,}: {rule}{user} passes {working.passing(last).text} to {source}."
+        )
         if not last.complete:
-            why = " It cannot pass its δ on before that." * (last.input.op is not None)
-            return f"{text} {chalk.outcome(last).text}.{why}"
+            why = " It cannot pass its δ on before that." if last.input.op else ""
+            return f"{text} {working.outcome(last).text}.{why}"
         return (
-            f"{text} Now {chalk.outcome(last).text}."
+            f"{text} Now {working.outcome(last).text}."
             if len(self.trace.arrivals[last.input]) > 1
             else text
         )
 
     def _arrow_rows(self, steps: list[Step], passed: Span, since: int) -> list[Line | Grid]:
-        step, chalk = steps[0], self.chalk
+        step, working = steps[0], self.working
         if len(steps) > 1:
             rows = [line(Span(f"{len(steps):,} deltas", FAINT), size=11, since=since)]
             one_number = np.ndim(step.passed) == 0 and len({each.input for each in steps}) == 1
-            return [*rows, *[line("sum ", passed, size=11, since=since)] * one_number]
+            return [*rows, line("sum ", passed, size=11, since=since)] if one_number else [*rows]
         mark = (
             chr(ord("①") + step.number - 1) if len(self.trace.steps) <= 10 else f"({step.number:,})"
         )
-        rule = Span(chalk.rule(step).text, FAINT if step.node.op.elementwise else INK)
+        rule = Span(working.rule(step).text, FAINT if step.op.elementwise else INK)
         rows = [line(Span(f"{mark} ", FAINT), rule, size=11, since=since)]
-        if chalk.is_product(step):
-            rows.append(line(f"{chalk.product(step).text} = ", passed, size=11, since=since))
-        elif step.node.op.elementwise:
+        if working.is_product(step):
+            rows.append(line(f"{working.product(step).text} = ", passed, size=11, since=since))
+        elif step.op.elementwise:
             rows += [
                 line(part, size=11, since=since)
-                for part in chalk.product(step).text.split(", ", 1)[: 1 + bool(step.summed_axes)]
+                for part in working.product(step).text.replace(", summed", "\nsummed").splitlines()
             ]
         return [*rows]
 
-    def _card(self, node: Any) -> Card:
+    def _card(self, node: Node) -> Card:
         value, grad = self.trace.value(node), self.trace.grads[node]
         arrivals = self.trace.arrivals.get(node, [])
         done = max((self.flowed[step] for step in arrivals), default=self.started)
-        rows: list[Line | Grid] = [line(Span(self.chalk.definition(node).text, bold=True))]
-        rows += self._value_rows(value, self.computed.get(node, 0))
-        if np.ndim(grad):
-            delta = array_rows(grad, self.pen, done, delta=True)
-        else:
-            pen = Pen(self.pen.digits) if node is self.trace.root else self.pen
-            color = FAINT if pen.blanks else scene.sign_color(grad)
-            delta = [line(Span(f"δ {pen.answer(grad).text}", color, True), since=done)]
+        rows: list[Line | Grid] = [line(Span(self.working.definition(node).text, bold=True))]
+        rows += number_rows(value, self.format, self.computed.get(node, 0))
+        seed = node is self.trace.root and np.ndim(grad) == 0  # an exercise gives that away
+        delta = number_rows(
+            grad, NumberFormat(self.format.digits) if seed else self.format, done, delta=True
+        )
         rows += delta
-        if len(arrivals) > 1:
-            assert isinstance(delta[0], Line)
+        if len(arrivals) > 1 and isinstance(delta[0], Line):
             rows.append(self._running_sum(arrivals, delta[0], done))
         fill = scene.LOSS if node is self.trace.root else scene.WHITE if node.op else scene.LEAF
         return Card(self.keys[node], rows, fill)
@@ -186,22 +186,17 @@ class _GraphView:
         """The line under δ. Until all the deltas are in, the two say that the node is waiting."""
         single = np.ndim(arrivals[0].passed) == 0
         terms = (
-            self.pen.sum([step.passed for step in arrivals]).text
+            self.format.sum([step.passed for step in arrivals]).text
             if single
             else f"sum of {len(arrivals):,} deltas"
         )
         total = Line({done: [Span(f"= {terms}", FAINT)]}, 10)
         latest = {self.flowed[step]: step for step in arrivals if self.flowed[step] < done}
         for frame, step in latest.items():
-            so_far = self.pen.answer(step.total if single else notation.size_of(step.total)).text
+            so_far = self.format.answer(step.total if single else notation.size_of(step.total)).text
             delta.versions[frame] = [Span("waiting", FAINT, True)]
             total.versions[frame] = [Span(f"{so_far} so far", FAINT)]
         return total
-
-    def _value_rows(self, value: Any, since: int) -> list[Line | Grid]:
-        if np.ndim(value):
-            return array_rows(value, self.pen, since, delta=False)
-        return [line(self.pen.given(value).text, since=since)]
 
     def _constants(self) -> None:
         """The inputs that no delta flows into."""
@@ -214,10 +209,10 @@ class _GraphView:
                 if id(x) not in keys:
                     keys[id(x)] = f"c{len(keys)}"
                     name, note = (
-                        Span(self.chalk.name(x).text, bold=True),
+                        Span(self.working.name(x).text, bold=True),
                         Span("no gradient", FAINT),
                     )
-                    rows = [line(name), *self._value_rows(seen, 0), line(note, size=11)]
+                    rows = [line(name), *number_rows(seen, self.format, 0), line(note, size=11)]
                     self.scene.cards.append(Card(keys[id(x)], rows, scene.CONSTANT))
                 key = self.keys[node]
                 self.scene.arrows.append(Arrow(f"{key}i{position}", key, keys[id(x)]))
@@ -230,7 +225,7 @@ class _GraphView:
 
 
 @np.errstate(all="ignore")
-def _total(steps: list[Step]) -> Any:
+def _total(steps: list[Step]) -> Numbers:
     """What an arrow carries. Deltas for different nodes cannot be added, and stand side by side."""
     if len({step.input for step in steps}) == 1:
         return sum(step.passed for step in steps)

@@ -3,50 +3,51 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from autograd.backward import match_input
+from autograd.graph import Node
 from autograd.inspection import notation
-from autograd.inspection.chalk import Chalk
 from autograd.inspection.notation import Math, fill, joined, words
 from autograd.inspection.trace import Step, Trace
+from autograd.inspection.working import Working
+from autograd.ops import Numbers
 
 MOST_PATHS = 10
 
 
-def sum_over_paths(chalk: Chalk) -> list[Math]:
+@np.errstate(all="ignore")
+def sum_over_paths(working: Working) -> list[Math]:
     """One line for each of the first paths to the focus, and then their sum."""
-    trace, pen = chalk.trace, chalk.pen
+    trace, format = working.trace, working.format
     lines, terms = [], []
     for path in itertools.islice(_paths(trace), MOST_PATHS):
         terms.append(_delta_along(trace, path))
-        route = _elided([trace.root, *(step.input for step in path)], chalk.name, " → ")
-        amount = pen.answer(terms[-1])
-        if len(path) > 1 and all(map(chalk.is_product, path)):
-            factors = _elided(path, lambda step: pen.answer(step.local), " × ")
+        route = _elided([working.name(trace.root), *(working.name(s.input) for s in path)], " → ")
+        amount = format.answer(terms[-1])
+        if len(path) > 1 and all(map(working.is_product, path)):
+            factors = _elided([format.answer(np.asarray(step.local)) for step in path], " × ")
             amount = fill("{} = {}", factors, amount)
         lines.append(fill("{}:  {}", route, amount, latex=r"{}:\quad {}"))
     total = trace.grads[trace.nodes[0]]
     if rest := _count(trace) - len(terms):
-        with np.errstate(all="ignore"):
-            terms.append(total - sum(terms))
+        terms.append(total - sum(terms))
         many = f"{rest:,}" if rest < 10**15 else notation.number(rest).text.replace("e", "·10^")
         many = many if rest < 10**299 else "countless"
         lines.append(
-            fill("{}{}{}", notation.name(many), words(" more paths:  "), pen.answer(terms[-1]))
+            fill("{}{}{}", notation.name(many), words(" more paths:  "), format.answer(terms[-1]))
         )
     sides = [
-        chalk.partial(trace.root, trace.focus),
-        pen.sum(terms, MOST_PATHS + 1),
-        pen.answer(total),
+        working.partial(trace.root, trace.nodes[0]),
+        format.sum(terms, MOST_PATHS + 1),
+        format.answer(total),
     ]
     return [*lines, joined(" = ", sides if len(terms) > 1 else sides[::2])]
 
 
 def _paths(trace: Trace) -> Iterator[list[Step]]:
-    leaving: dict[Any, list[Step]] = defaultdict(list)
+    leaving: dict[Node, list[Step]] = defaultdict(list)
     for step in trace.steps:
         leaving[step.node].append(step)
     path: list[Step] = []
@@ -62,23 +63,20 @@ def _paths(trace: Trace) -> Iterator[list[Step]]:
 
 
 def _count(trace: Trace) -> int:
-    ways: dict[Any, int] = defaultdict(int, {trace.root: 1})
+    ways: dict[Node, int] = defaultdict(int, {trace.root: 1})
     for step in trace.steps:
         ways[step.input] = min(ways[step.input] + ways[step.node], 10**300)
-    return ways[trace.focus]
+    return ways[trace.nodes[0]]
 
 
-@np.errstate(all="ignore")
-def _delta_along(trace: Trace, path: list[Step]) -> Any:
+def _delta_along(trace: Trace, path: list[Step]) -> Numbers:
     delta = trace.grads[trace.root]
     for step in path:
-        node, seen = step.node, step.node.seen
-        passed = node.op.pass_back(step.position, delta, node.result, seen, node.params)
-        delta = match_input(passed, seen[step.position])
+        node = step.node
+        passed = step.op.pass_back(step.position, delta, node.result, node.seen, node.params)
+        delta = match_input(passed, node.seen[step.position])
     return delta
 
 
-def _elided(items: list[Any], write: Any, separator: str) -> Math:
-    if len(items) <= 9:
-        return joined(separator, [*map(write, items)])
-    return joined(separator, [*map(write, items[:4]), fill("…"), *map(write, items[-4:])])
+def _elided(parts: list[Math], separator: str) -> Math:
+    return joined(separator, parts if len(parts) <= 9 else [*parts[:4], fill("…"), *parts[-4:]])

@@ -83,8 +83,7 @@ class Picture:
         first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
         return file.getvalue()
 
-    def _repr_svg_(self) -> str:
-        return self.svg()
+    _repr_svg_ = svg
 
     def _repr_png_(self) -> bytes:
         """For a notebook that is not trusted, such as a downloaded one, which shows no SVG."""

@@ -20,6 +20,8 @@ LEAF, CONSTANT, LOSS, ACTIVE = "#ebf2fb", "#f4f5f8", "#fff6e2", "#ffe58f"
 
 
 class Span(NamedTuple):
+    """Text in one colour and weight."""
+
     text: str
     color: str = INK
     bold: bool = False
@@ -33,11 +35,13 @@ class Line:
     size: float = 12
 
     def at(self, frame: int) -> list[Span]:
+        """What the line says in a frame."""
         reached = [since for since in self.versions if since <= frame]
         return self.versions[max(reached)] if reached else []
 
 
 def line(*spans: Span | str, size: float = 12, since: int = 0) -> Line:
+    """A line that shows from the frame `since` on, and never changes."""
     return Line({since: [Span(s) if isinstance(s, str) else s for s in spans]}, size)
 
 
@@ -54,6 +58,8 @@ class Grid:
 
 @dataclass
 class Card:
+    """A node of the picture, with its rows of text and numbers."""
+
     key: str
     rows: list[Line | Grid]
     fill: str = WHITE
@@ -86,6 +92,8 @@ class Arrow:
 
 
 class Frame(NamedTuple):
+    """One step of the story."""
+
     caption: str
     active: tuple[str, ...] = ()
     """The keys of the cards and arrows that this frame is about."""
@@ -93,6 +101,8 @@ class Frame(NamedTuple):
 
 @dataclass
 class Scene:
+    """All that a picture shows, in every frame."""
+
     title: str
     legend: list[str]
     cards: list[Card] = field(default_factory=list)
@@ -104,16 +114,20 @@ class Scene:
     """Whether the forward pass runs from top to bottom, and not from left to right."""
 
     def add_frame(self, caption: str, *active: str) -> int:
+        """Add a step, and return its number."""
         self.frames.append(Frame(caption, active))
         return len(self.frames) - 1
 
 
 def sign_color(x: ArrayLike) -> str:
+    """Blue for positive, orange for negative, slate for both and grey for zero."""
     array = np.asarray(x)
     if not np.isfinite(array).all():
         return BROKEN
     up, down = (array > 0).any(), (array < 0).any()
-    return MIXED if up and down else POSITIVE if up else NEGATIVE if down else FAINT
+    if up:
+        return MIXED if down else POSITIVE
+    return NEGATIVE if down else FAINT
 
 
 def largest(deltas: Iterable[ArrayLike]) -> float:
@@ -122,11 +136,13 @@ def largest(deltas: Iterable[ArrayLike]) -> float:
 
 
 def share(x: ArrayLike, scale: float) -> float:
+    """The size of `x` against `scale`, from 0 to 1."""
     size = size_of(x)
     return min(size / scale, 1.0) if scale and math.isfinite(size) else float(size != 0)
 
 
 def width(x: ArrayLike, scale: float) -> float:
+    """How many points wide the arrow is that carries `x`."""
     return round(0.9 + 3.6 * math.pow(share(x, scale), 0.7), 2)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import autograd as ag
-from autograd.show import Pen, Picture
+from autograd.show import NumberFormat, Picture
 from nn.inspection import graph_of, inspect
 from nn.layers.dense import Linear
 from nn.module import Module
@@ -43,7 +43,7 @@ def draw(
     if view == "ops":
         with graph_of(model, loss_fn, x, y) as (loss, names):
             return ag.draw(loss, blanks=blanks, digits=digits, names=names)
-    pen, run = Pen(digits, blanks), inspect(model, loss_fn, x, y)
+    pen, run = NumberFormat(digits, blanks), inspect(model, loss_fn, x, y)
     layers = [] if view == "layers" else dense_stack(run)
     if view == "neurons" and not layers:
         raise ValueError(

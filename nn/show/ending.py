@@ -1,12 +1,12 @@
 """How the story of a network ends, at any zoom level: the update, and the loss after it."""
 
 from autograd.inspection.notation import shortened
-from autograd.show import Pen, scene
+from autograd.show import NumberFormat, scene
 from autograd.show.scene import Card, Scene, Span, line
 from nn.inspection import Pass
 
 
-def add_loss(picture: Scene, run: Pass, pen: Pen) -> Card:
+def add_loss(picture: Scene, run: Pass, pen: NumberFormat) -> Card:
     """The last frame of the forward pass, and the card that it fills in."""
     value = pen.given(run.trace.value(run.loss)).text
     since = picture.add_frame(f"Forward: the loss, {run.loss_title}, is {value}.", "loss")
@@ -15,7 +15,7 @@ def add_loss(picture: Scene, run: Pass, pen: Pen) -> Card:
     return picture.cards[-1]
 
 
-def add_update(picture: Scene, run: Pass, pen: Pen, lr: float, loss: Card) -> int:
+def add_update(picture: Scene, run: Pass, pen: NumberFormat, lr: float, loss: Card) -> int:
     """The two frames after the still picture. Returns the first."""
     picture.still = len(picture.frames) - 1
     old, new = run.trace.value(run.loss), run.loss_after_update(lr)

@@ -7,7 +7,7 @@ from typing import Any
 from autograd import ops
 from autograd.inspection import notation
 from autograd.inspection.notation import shortened, size_of
-from autograd.show import Pen, Step, scene
+from autograd.show import NumberFormat, Step, scene
 from autograd.show.scene import FAINT, MIXED, Arrow, Card, Grid, Line, Scene, Span, line
 from nn.inspection import Pass
 from nn.show.ending import add_loss, add_update
@@ -19,7 +19,7 @@ _FOLD, _PALE = "fold", "#9aa7bd"
 
 
 class LayerView:
-    def __init__(self, run: Pass, pen: Pen, lr: float) -> None:
+    def __init__(self, run: Pass, pen: NumberFormat, lr: float) -> None:
         self.run, self.pen, self.units = run, pen, Units(run)
         order, ends = self.units.order, MOST_LAYERS // 4
         self.folded = order[ends:-ends] if len(order) > MOST_LAYERS else []
@@ -105,7 +105,7 @@ class LayerView:
             return "δ, back through its ops"
         weighted = step.node.op in (ops.linear, ops.matmul) and user.parameters
         written = _formula(step, "x", others="W" if weighted else "other")
-        if not step.node.op.elementwise:
+        if not step.op.elementwise:
             return written
         return "δ" if written == "1" else f"δ ⊙ {written}"
 

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterable
 
-from autograd.show import Pen, scene
+from autograd.show import NumberFormat, scene
 from autograd.show.scene import FAINT, INK, Grid, Span
 
 _LENGTH, _TRACK, _CLEAR = 190, "#e1e5ec", "transparent"
 
 
 class LogScale:
-    def __init__(self, sizes: Iterable[float | None], pen: Pen) -> None:
+    def __init__(self, sizes: Iterable[float | None], pen: NumberFormat) -> None:
         powers = [math.log10(size) for size in sizes if size and math.isfinite(size)] or [0]
         self.top = math.ceil(max(powers))
         self.bottom = min(math.floor(min(powers) - 0.3), self.top - 4)

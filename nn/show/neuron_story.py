@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from autograd.inspection import notation
-from autograd.show import Pen, scene
+from autograd.show import NumberFormat, scene
 from autograd.show.scene import FAINT, Scene, Span
 from nn.inspection import Pass
 from nn.show.dense_stack import Dense
@@ -20,7 +20,9 @@ _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 class NeuronStory:
     """(k, j) is neuron j of column k, and (k, j, i) its edge to neuron i of the column before."""
 
-    def __init__(self, run: Pass, layers: list[Dense], sample: int, pen: Pen, lr: float) -> None:
+    def __init__(
+        self, run: Pass, layers: list[Dense], sample: int, pen: NumberFormat, lr: float
+    ) -> None:
         self.run, self.sample, self.pen, self.lr = run, sample, pen, lr
         self.layers, self.last = dict(enumerate(layers, 1)), len(layers)
         self.values = [layers[0].x[sample], *(layer.a[sample] for layer in layers)]

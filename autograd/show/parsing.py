@@ -6,7 +6,7 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import cast
 
 import numpy as np
 
@@ -27,7 +27,6 @@ _FUNCTIONS = {op.name: op for op in ops.TABLE if op.elementwise and op.rules} | 
     "acos": ops.arccos,
     "atan": ops.arctan,
 }
-_NEED_SETTINGS = ("leaky_relu", "elu")
 _OPERATORS = {
     ast.Add: ops.add,
     ast.Sub: ops.subtract,
@@ -43,6 +42,7 @@ _SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 
 
 def as_python(text: str) -> str:
+    """A formula in Python's spelling: `x²` becomes `x**(2)`."""
     text = _SUPERSCRIPT.sub(lambda power: f"^({power[0]})", text)
     text = unicodedata.normalize("NFKC", text).translate(_SPELLINGS)
     text = re.sub(r"√ *([\w.]+)", r"sqrt(\1)", text).replace("√", "sqrt")
@@ -59,9 +59,8 @@ def from_formula(text: str, values: Mapping[str, float]) -> tuple[Value, dict[st
         raise ValueError(
             f"The formula has {len(text):,} characters. The limit is {LONGEST_FORMULA:,}."
         )
-    named = re.fullmatch(r"(?:(\w+)(?:\([\w, ]*\))? ?=(?!=))? ?(.*)", as_python(text))
-    assert named
-    tree = _parse(named[2], typed=text)
+    name, right_side = re.findall(r"(?:(\w+)(?:\([\w, ]*\))? ?=(?!=))? ?(.*)", as_python(text))[0]
+    tree = _parse(right_side, typed=text)
     variables = {as_python(name): Value(value, name) for name, value in values.items()}
     used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     with np.errstate(all="ignore"):
@@ -70,7 +69,7 @@ def from_formula(text: str, values: Mapping[str, float]) -> tuple[Value, dict[st
         raise ValueError(f"{shortened(unused[0])} has a value, but the formula does not use it.")
     if not isinstance(result, Value):
         raise ValueError("The formula has no variable, so there is nothing to differentiate.")
-    result.name = result.name or named[1]
+    result.name = result.name or name or None
     return result, variables
 
 
@@ -81,8 +80,10 @@ def _parse(python: str, typed: str) -> ast.expr:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(python, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        hint = " Write products with a * and functions with brackets, as in 2*sin(x)." * bool(
-            re.search(r"[\d)] ?[^\W\d]|[\d)] ?\(|\w \w", typed)
+        hint = (
+            " Write products with a * and functions with brackets, as in 2*sin(x)."
+            if re.search(r"[\d)] ?[^\W\d]|[\d)] ?\(|\w \w", typed)
+            else ""
         )
         problem = getattr(error, "msg", "it is nested too deeply")
         raise ValueError(
@@ -90,11 +91,11 @@ def _parse(python: str, typed: str) -> ast.expr:
         ) from None
 
 
-def _build(tree: ast.expr, variables: Mapping[str, Value], depth: int) -> Any:
+def _build(tree: ast.expr, variables: Mapping[str, Value], depth: int) -> Value | float:
     if depth > DEEPEST_FORMULA:
         raise ValueError(f"The formula is nested more than {DEEPEST_FORMULA} operations deep.")
 
-    def built(*parts: ast.expr) -> list[Any]:
+    def built(*parts: ast.expr) -> list[Value | float]:
         return [_build(part, variables, depth + 1) for part in parts]
 
     match tree:
@@ -111,13 +112,12 @@ def _build(tree: ast.expr, variables: Mapping[str, Value], depth: int) -> Any:
                 f"{shortened(name)} has no value. Give it one, as in {shortened(name)}=1."
             )
         case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
-            (x,) = built(operand)
-            return -x if isinstance(sign, ast.USub) else x
+            return -built(operand)[0] if isinstance(sign, ast.USub) else built(operand)[0]
         case ast.BinOp(left=left, op=operator, right=right) if type(operator) in _OPERATORS:
-            return _OPERATORS[type(operator)](*built(left, right))
+            return cast(Value | float, _OPERATORS[type(operator)](*built(left, right)))
         case ast.Call(func=ast.Name(id=name), args=args, keywords=[]):
             op = _FUNCTIONS.get(name.lower())
-            if op is None or op.name in _NEED_SETTINGS:
+            if op is None or op in (ops.leaky_relu, ops.elu):  # those need settings
                 advice = (
                     f"For a product, write {name}*(...)"
                     if name in variables
@@ -128,7 +128,7 @@ def _build(tree: ast.expr, variables: Mapping[str, Value], depth: int) -> Any:
                 raise ValueError(
                     f"{name} takes {len(op.rules)} argument(s), and was given {len(args)}."
                 )
-            return op(*built(*args))
+            return cast(Value | float, op(*built(*args)))
     part = ast.unparse(tree) if sum(1 for _ in ast.walk(tree)) < DEEPEST_FORMULA else "…"
     raise ValueError(
         f"{shortened(part, 40)!r} is not arithmetic. A formula has numbers, variables, "

@@ -1,20 +1,20 @@
-"""The lines that a teacher would write on the board for a trace. Pictures and text share them."""
+"""The working for a trace: each line that a teacher would write. Pictures and text share them."""
 
-import bisect
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from autograd.graph import Node
 from autograd.inspection import formula, notation
-from autograd.inspection.formula import Symbol
-from autograd.inspection.names import is_named
+from autograd.inspection.formula import Term
 from autograd.inspection.notation import BLANK, NEGATION, Math, fill, words
-from autograd.inspection.trace import Step, Trace, symbols
+from autograd.inspection.trace import Step, Trace, input_terms
 
 
 @dataclass(frozen=True)
-class Pen:
+class NumberFormat:
     """How numbers are written. In an exercise, whatever belongs to the backward pass is blank."""
 
     digits: int = 3
@@ -24,61 +24,72 @@ class Pen:
         if self.digits not in range(1, 18):
             raise ValueError(f"digits has to be a whole number from 1 to 17, not {self.digits!r}.")
 
-    def given(self, x: Any) -> Math:
+    def given(self, x: ArrayLike) -> Math:
+        """A number that an exercise shows."""
         return notation.numbers(x, self.digits)
 
-    def answer(self, x: Any) -> Math:
+    def answer(self, x: ArrayLike) -> Math:
+        """A number that an exercise leaves blank."""
         return BLANK if self.blanks else self.given(x)
 
-    def telling_apart(self, old: Any, new: Any) -> "Pen":
-        """This pen, with up to three more digits if it takes them to show a change."""
-        pens = (Pen(n, self.blanks) for n in range(self.digits, min(self.digits + 3, 17) + 1))
-        return next((pen for pen in pens if pen.given(old) != pen.given(new)), self)
+    def telling_apart(self, old: ArrayLike, new: ArrayLike) -> "NumberFormat":
+        """This format, with up to three more digits if it takes them to show a change."""
+        formats = (
+            NumberFormat(n, self.blanks) for n in range(self.digits, min(self.digits + 3, 17) + 1)
+        )
+        return next((each for each in formats if each.given(old) != each.given(new)), self)
 
-    def sum(self, terms: list[Any], most: int = 4) -> Math:
+    def sum(self, terms: Sequence[ArrayLike], most: int = 4) -> Math:
+        """1.6 + 0.321, or a blank for each term."""
         if self.blanks:
             return notation.joined(" + ", [BLANK] * min(len(terms), most))
         return notation.written_sum(terms, self.digits, most)
 
 
 @dataclass(frozen=True)
-class Chalk:
-    trace: Trace
-    pen: Pen
+class Working:
+    """Writes the lines for one trace."""
 
-    def name(self, node: Any) -> Math:
+    trace: Trace
+    format: NumberFormat
+
+    def name(self, node: object) -> Math:
+        """w"""
         return notation.name(self.trace.names(node))
 
-    def partial(self, of: Any, by: Any) -> Math:
+    def partial(self, of: Node, by: Node) -> Math:
+        """∂L/∂w"""
         latex = r"\frac{{\partial {}}}{{\partial {}}}"
         return fill("∂{}/∂{}", self.name(of), self.name(by), latex=latex)
 
-    def delta(self, node: Any) -> Math:
+    def delta(self, node: Node) -> Math:
+        """δ(w)"""
         return fill("δ({})", self.name(node), latex=r"\delta_{{{}}}")
 
-    def definition(self, node: Any) -> Math:
+    def definition(self, node: Node) -> Math:
         """m = w·x"""
         if node.op is None:
             return self.name(node)
-        right = formula.applied(node.op, symbols(node, self.trace.names), node.params)
+        right = formula.applied(node.op, input_terms(node, self.trace.names), node.params)
         return fill("{} = {}", self.name(node), right)
 
-    def forward(self, node: Any) -> Math:
+    def forward(self, node: Node) -> Math:
         """m = w·x = 0.8·1.5 = 1.2"""
         parts = [self.definition(node)]
         if node.op is not None and node.op.elementwise and np.ndim(node.result) == 0:
-            numbers = [Symbol(self.pen.given(x), x) for x in node.seen]
+            numbers = [Term(self.format.given(x), x) for x in node.seen]
             parts.append(formula.applied(node.op, numbers, node.params))
-        return _equation(*parts, self.pen.given(self.trace.value(node)))
+        parts.append(self.format.given(self.trace.value(node)))
+        return notation.joined(" = ", list({part.text: part for part in parts}.values()))
 
     def whole_formula(self) -> Math:
         """L = σ(w·x + b) + w², or just L if that would be long."""
-        inlined: dict[int, Symbol] = {}
+        inlined: dict[int, Term] = {}
         for node in self.trace.nodes:
             if node.op is not None:
-                inputs = zip(node.inputs, symbols(node, self.trace.names), strict=True)
-                args = [inlined.get(id(x), own) if is_named(x) else own for x, own in inputs]
-                inlined[id(node)] = Symbol(formula.applied(node.op, args, node.params), node.result)
+                inputs = zip(node.inputs, input_terms(node, self.trace.names), strict=True)
+                args = [inlined.get(id(x), own) for x, own in inputs]
+                inlined[id(node)] = Term(formula.applied(node.op, args, node.params), node.result)
                 if len(inlined[id(node)].math.text) > 60 or len(inlined) > 60:
                     return self.name(self.trace.root)
         root = self.trace.root
@@ -88,20 +99,22 @@ class Chalk:
 
     def rule(self, step: Step) -> Math:
         """∂a/∂z = a·(1 − a), or for an op on whole arrays, δ @ Wᵀ"""
-        written = BLANK if self.pen.blanks else step.math()
-        if not step.node.op.elementwise:
+        written = BLANK if self.format.blanks else step.math()
+        if not step.op.elementwise:
             return written
         return fill("{} = {}", self.partial(step.node, step.input), written)
 
     def is_product(self, step: Step) -> bool:
         """Whether the step is one number times another."""
-        return bool(step.node.op.elementwise and np.ndim(step.delta) == 0)
+        return step.op.elementwise and np.ndim(step.delta) == 0
 
     def product(self, step: Step) -> Math:
         """0.214 × 1.5, or for arrays, δ ⊙ ∂a/∂z and the axes that it is summed along"""
-        if self.is_product(step):
+        if self.is_product(step) and step.local is not None:
             return fill(
-                "{} × {}", self.pen.answer(step.delta), self.pen.answer(step.local).within(NEGATION)
+                "{} × {}",
+                self.format.answer(step.delta),
+                self.format.answer(step.local).within(NEGATION),
             )
         product = fill("δ ⊙ {}", self.partial(step.node, step.input))
         if not (axes := step.summed_axes):
@@ -111,26 +124,18 @@ class Chalk:
 
     def passing(self, step: Step) -> Math:
         """0.214 × 1.5 = 0.321"""
-        how = self.product(step) if step.node.op.elementwise else self.rule(step)
-        return fill("{} = {}", how, self.pen.answer(step.passed))
+        how = self.product(step) if step.op.elementwise else self.rule(step)
+        return fill("{} = {}", how, self.format.answer(step.passed))
 
-    def gradient(self, node: Any, most: int = 4) -> Math:
+    def gradient(self, node: Node, most: int = 4) -> Math:
         """1.6 + 0.321 = 1.92"""
         terms = [step.passed for step in self.trace.arrivals.get(node, ())]
-        total = self.pen.answer(self.trace.grads[node])
-        return fill("{} = {}", self.pen.sum(terms, most), total) if len(terms) > 1 else total
+        total = self.format.answer(self.trace.grads[node])
+        return fill("{} = {}", self.format.sum(terms, most), total) if len(terms) > 1 else total
 
     def outcome(self, step: Step) -> Math:
         """δ(w) = 1.6 so far, waiting for 1 more"""
         if step.complete:
             return fill("{} = {}", self.delta(step.input), self.gradient(step.input))
-        waiting = words(f" so far, waiting for {self.still_to_come(step):,} more")
-        return fill("{} = {}{}", self.delta(step.input), self.pen.answer(step.total), waiting)
-
-    def still_to_come(self, step: Step) -> int:
-        arrivals = self.trace.arrivals[step.input]
-        return len(arrivals) - bisect.bisect(arrivals, step.number, key=lambda each: each.number)
-
-
-def _equation(*sides: Math) -> Math:
-    return notation.joined(" = ", list(dict.fromkeys(side._replace(tightness=0) for side in sides)))
+        waiting = words(f" so far, waiting for {step.still_to_come:,} more")
+        return fill("{} = {}{}", self.delta(step.input), self.format.answer(step.total), waiting)
