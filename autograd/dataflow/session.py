@@ -9,7 +9,7 @@ import numpy as np
 from autograd import ops
 from autograd.dataflow.building import Assignment, Gradients, Placeholder, Variable, needed
 from autograd.dataflow.symbols import Graph, Symbol, default_session, get_default_graph, nested
-from autograd.graph import enable_grad, setting
+from autograd.graph import Node, enable_grad, setting
 from autograd.show import Picture, draw
 from autograd.tensor import Tensor
 
@@ -47,7 +47,9 @@ class Session:
     def draw(self, loss: Symbol, feeds: Feeds | None = None, **options: Any) -> Picture:
         """The backward pass from `loss` to the variables. It takes the options of `ag.draw`."""
         values = self._compute([loss], feeds or {}, learning=True)
-        names = {value: node.name for node, value in values.items() if isinstance(value, Tensor)}
+        names: dict[Node, str] = {
+            value: node.name for node, value in values.items() if isinstance(value, Tensor)
+        }
         if "focus" in options:
             options["focus"] = values.get(options["focus"], options["focus"])
         return draw(values[loss], names=names, **options)

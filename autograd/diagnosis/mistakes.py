@@ -52,7 +52,7 @@ def non_finite(trace: Trace) -> Iterator[Finding]:
             numbers = [
                 np.broadcast_to(x, np.shape(node.result))[index]
                 for x in node.seen
-                if node.op.elementwise
+                if node.op is not None and node.op.elementwise
             ]
             source = " and ".join(notation.number(x).text for x in numbers) or "its inputs"
             cause = f"Going forward, {node.op} made {'NaN' if nan else 'inf'} from {source}."

@@ -57,10 +57,10 @@ def _dense_before(run: Pass, a: Any) -> tuple[Dense, Any] | None:
     z, slope, names = a, np.ones(a.size), list[str]()
     while (parts := _weighted_sum(z)) is None:
         steps = [step for x in filter(run.follows, z.inputs) for step in run.trace.arrivals[x]]
-        if len(steps) != 1 or steps[0].input.size != z.size:
+        if len(steps) != 1 or np.size(steps[0].passed) != z.size:
             return None
         if z.op.elementwise:
-            slope *= np.broadcast_to(steps[0].local, z.shape).ravel()
+            slope *= np.broadcast_to(np.asarray(steps[0].local), z.shape).ravel()
         elif z.op not in (ops.softmax, ops.log_softmax, ops.reshape, ops.astype):
             return None
         if len(z.inputs) == 1 and z.op not in (ops.reshape, ops.astype):

@@ -77,7 +77,7 @@ class LayerView:
                 caption += f" That waits for {due[below]} more before it can pass its δ on."
             elif source.activation and self.delta.get(source) is not None:
                 caption += (
-                    f" Its slope makes that ‖δ‖ = {self.pen.answer(self.delta[source]).text}."
+                    f" Its slope makes that ‖δ‖ = {self.pen.answer(self.delta[source] or 0).text}."
                 )
             since = self.scene.add_frame(caption, below, key)
             self.arrivals[source].append(since)

@@ -99,7 +99,7 @@ class Units:
             users = {self.owner.get(id(step.node)) for step in self.trace.arrivals[node]}
             unit = users.pop() if len(users) == 1 else None
             if unit is None or unit.module is not None:
-                unit = Unit("", shape=node.shape, sums=[node], outputs=[node])
+                unit = Unit("", shape=np.shape(node.result), sums=[node], outputs=[node])
                 self.order.append(unit)
             self.owner[id(node)] = unit
             unit.title = f"{node.op}, {unit.title}".strip(", ")
@@ -123,9 +123,9 @@ class Units:
             node = steps[0].node if len(steps) == 1 else None
             if node is None or not any(x is node for x in unit.outputs):
                 continue
-            bends = len(node.inputs) == 1 and node.op.elementwise
+            bends = len(node.inputs) == 1 and node.op is not None and node.op.elementwise
             if bends and layer.parameters and not layer.activation and uses[layer] == 1:
-                layer.activation, layer.outputs = node.op.name, unit.outputs
+                layer.activation, layer.outputs = str(node.op), unit.outputs
                 merged[unit] = layer
         self.order = [unit for unit in self.order if unit not in merged]
         self.owner = {key: merged.get(unit, unit) for key, unit in self.owner.items()}
