@@ -113,7 +113,7 @@ class Writer:
             if _dot_will_do(*x.args):
                 return f"{first}.dot({rest[0]})"
             return f"{first} @ {rest[0]}"
-        if op in _REDUCERS:
+        if op in _REDUCERS and not ops.is_long_sum(x.args[0].value, params["axis"]):
             keeping = ", keepdims=True" if params["keepdims"] else ""
             return f"{self.text(_REDUCERS[op])}.reduce({first}, {params['axis']}{keeping})"
         if op is ops.transpose and params["axes"] == (1, 0):

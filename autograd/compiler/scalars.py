@@ -23,8 +23,6 @@ from autograd.compiler.program import (
 )
 
 _DOT = ops.structural("dot", np.vecdot)  # here its arguments are a₁, b₁, a₂, b₂, ...
-# numpy's power takes a square root where it can, and at −inf and −0 a Value's does not.
-_POW = ops.pointwise("pow", np.float_power)
 _ON_INTEGERS = (ops.bitwise_and, ops.bitwise_or, ops.invert)
 _SMALLEST_MEAN_GROUP = 6  # below this, Python's own floats are quicker
 
@@ -137,8 +135,6 @@ class _Arrays:
             array, positions = self._dots(rows)
         else:
             args = [self._column(column) for column in zip(*rows, strict=True)]
-            if op is ops.power and (isinstance(args[1], Instruction) or args[1] == 0.5):
-                op = _POW
             array = self.add(op, *args, **steps[0].params)
         for x, position in zip(members, positions, strict=True):
             self.within[x] = array, position

@@ -51,7 +51,10 @@ def _power(x: Any, n: Any) -> Any:
     if type(n) in (int, float) and n in (2, 3, 4) and type(x) is np.ndarray and x.dtype.kind == "f":
         square = x * x
         return square if n == 2 else square * (x if n == 3 else square)
-    return np.power(x, n)
+    y = np.power(x, n)
+    if type(n) is np.ndarray and n.ndim > 0 and (halves := n == 0.5).any():
+        np.sqrt(x, out=y, where=halves & (x <= 0))  # as numpy does for a single exponent
+    return y
 
 
 def _power_rule(y: object, x: object, n: float) -> object:
@@ -66,6 +69,6 @@ power: Op = pointwise(
     _power,
     _power_rule,
     lambda y, x, n: y * log(where(equal(x, 0), 1, x)),  # 0ⁿ is flat in n
-    scalar=math.pow,  # unlike Python's **, it never goes complex
+    scalar=lambda x, n: math.sqrt(x) if n == 0.5 else math.pow(x, n),
     symbol="^",
 )

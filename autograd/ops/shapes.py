@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from autograd.ops.op import Op, structural
+from autograd.ops.op import Op, Rule, structural
 
 Shape = tuple[int, ...]
+_add_up: Rule = np.add.reduce
 
 astype: Op = structural(
     "astype",
@@ -40,12 +41,28 @@ def _broadcast_to(x: Any, shape: Shape) -> Any:
     return np.broadcast_to(x, shape)
 
 
+def is_long_sum(x: Any, axis: Shape) -> bool:
+    """Whether a running sum along `axis` would lose digits in the dtype of `x`."""
+    return x.dtype.char in "ef" and math.prod(x.shape[i] for i in axis) > 4096
+
+
+def _total(x: Any, axis: Shape, keepdims: bool) -> Any:
+    if x.size > 4096 and is_long_sum(x, axis):
+        in_a_row = 1
+        for i in np.argsort(np.abs(x.strides)):
+            if i in axis and abs(x.strides[i]) == in_a_row * x.itemsize:
+                in_a_row *= x.shape[i]
+        if math.prod(x.shape[i] for i in axis) > 4096 * in_a_row:
+            return _add_up(x, axis, np.float64, keepdims=keepdims).astype(x.dtype)
+    return _add_up(x, axis, keepdims=keepdims)
+
+
 broadcast_to: Op = structural(
     "broadcast_to", _broadcast_to, lambda delta, y, x, shape: unbroadcast(delta, x.shape)
 )
 reduce_sum: Op = structural(
     "sum",
-    lambda x, axis, keepdims: np.add.reduce(x, axis, keepdims=keepdims),
+    _total,
     lambda delta, y, x, axis, keepdims: spread(delta, x.shape, axis),
 )
 
