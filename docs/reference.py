@@ -1,7 +1,9 @@
 """Write reference.md from the code's own signatures and docstrings: python docs/reference.py"""
 
+import ast
 import importlib
 import inspect
+import itertools
 import re
 import textwrap
 from pathlib import Path
@@ -21,18 +23,6 @@ CLASSES += [nn.TensorBoard]
 
 # One line for each name that has no docstring of its own.
 LINES = {
-    "relu": "max(x, 0)",
-    "sigmoid": "1 / (1 + e⁻ˣ)",
-    "softplus": "log(1 + eˣ)",
-    "tanh": "The hyperbolic tangent.",
-    "Graph": "The symbols that have been built, in `.nodes`.",
-    "Session": "Runs a graph, and holds the values of its variables.",
-    "assign": "A symbol that stores `value` in the variable when it is run.",
-    "assign_add": "Running this adds `amount`.",
-    "assign_sub": "Running this subtracts `amount`.",
-    "constant": "A symbol for fixed numbers.",
-    "get_default_graph": "The graph that new symbols go into.",
-    "reset_default_graph": "Start again with an empty default graph.",
     "rebind_grad": "Give the node a new gradient.",
     "Module": "A function with parameters. Subclass it, and write `forward`.",
     "ModuleDict": "A dict of modules. A plain dict works too.",
@@ -92,10 +82,21 @@ def signature(x):
     return re.sub(r"<class '(.*?)'>", r"\1", text).replace("numpy.", "np.")
 
 
+def op_docstring(name):
+    """The string below an op's definition. Editors show it, but Python does not keep it."""
+    for file in Path(ag.ops.__file__).parent.glob("*.py"):
+        for statement, below in itertools.pairwise(ast.parse(file.read_text("utf-8")).body):
+            if ast.unparse(statement).startswith(f"{name} = ") and isinstance(below, ast.Expr):
+                return ast.literal_eval(below.value)
+    return None
+
+
 def row(name, x):
     documented = inspect.isroutine(x) or inspect.ismodule(x) or isinstance(x, type | property)
     documented = documented and x not in (list, dict)
     text = (x.__doc__ if documented else None) or LINES.get(name)
+    if isinstance(x, ag.ops.Op):
+        text = op_docstring(name)
     if not text:
         return None
     line = " ".join(text.split("\n\n")[0].split()).replace("|", r"\|")

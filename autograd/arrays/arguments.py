@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from autograd import ops
-from autograd.ops import Operand, Shape
+from autograd.ops import Array, Operand, Shape
 
 Axis = int | tuple[int, ...] | None
 
@@ -26,20 +26,15 @@ def _holds_tensor(x: Any) -> bool:
     return isinstance(x, Operand) and hasattr(x, "shape")
 
 
-def all_axes(x: Any, axis: Axis) -> Shape:
+def all_axes(x: Array, axis: Axis) -> Shape:
     """`axis` as a tuple of non-negative axes of `x`. None means every axis."""
     if axis is None or (x.ndim == 0 and axis in (0, -1)):
         return tuple(range(x.ndim))
     return normalize_axis_tuple(axis, x.ndim)
 
 
-def flat_or_along(x: Any, axis: int | None) -> tuple[Any, int]:
+def flat_or_along(x: Array, axis: int | None) -> tuple[Array, int]:
     """For functions of one axis, where None means that the array is flattened first."""
     if axis is None or x.ndim == 0:
         x, axis = ops.reshape(x, shape=(x.size,)), axis or 0
     return x, np.lib.array_utils.normalize_axis_index(axis, x.ndim)
-
-
-def hollow(x: Any) -> Any:
-    """An array with the shape of `x` and no memory, on which numpy can work out a new shape."""
-    return np.broadcast_to(False, x.shape)

@@ -3,22 +3,23 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, NoReturn, ParamSpec
+from typing import NoReturn, ParamSpec, TypeVar
 
 import numpy as np
 
 _Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 _KEYWORDS = {"dim": "axis", "keepdim": "keepdims", "unbiased": "ddof", "correction": "ddof"}
 
 
 def naming_bad_arguments(
-    function: Callable[_Arguments, Any], name: str = ""
-) -> Callable[_Arguments, Any]:
+    function: Callable[_Arguments, _Result], name: str = ""
+) -> Callable[_Arguments, _Result]:
     """Have a function answer an argument that it does not take with those that it does."""
 
     @functools.wraps(function)
-    def checked(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Any:
+    def checked(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
         try:
             return function(*args, **kwargs)
         except TypeError:
@@ -36,70 +37,69 @@ def naming_bad_arguments(
     return checked
 
 
-class _Instead:
-    """An attribute that does not exist, and says what to write."""
-
-    def __init__(self, spelling: str) -> None:
-        self.spelling = spelling
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, tensor: object, owner: type) -> Any:
-        if tensor is None:
-            return self
-        raise AttributeError(
-            f"A Tensor has no .{self.name}: it follows numpy, not PyTorch. Write {self.spelling}."
-        )
+_METHODS = {
+    "view": "t.reshape(...)",
+    "view_as": "t.reshape(other.shape)",
+    "unsqueeze": "np.expand_dims(t, axis) or t[:, None]",
+    "permute": "np.transpose(t, axes)",
+    "t": "t.T",
+    "expand": "np.broadcast_to(t, shape)",
+    "expand_as": "np.broadcast_to(t, other.shape)",
+    "contiguous": "just t",
+    "split": "np.split(t, number_of_parts, axis)",
+    "chunk": "np.array_split(t, number_of_parts, axis)",
+    "gather": "np.take_along_axis(t, indices, axis)",
+    "sort": "np.sort(t, axis)",
+    "dim": "t.ndim",
+    "numel": "t.size",
+    "clone": "t.copy()",
+    "clamp": "t.clip(low, high)",
+    "masked_fill": "np.where(mask, number, t)",
+    "pow": "t ** n",
+    "eq": "t == other",
+    "mm": "t @ other",
+    "bmm": "t @ other",
+    "matmul": "t @ other",
+    "norm": "np.linalg.norm(t)",
+    "softmax": "ag.softmax(t, axis)",
+    "log_softmax": "ag.log_softmax(t, axis)",
+    "float": "t.astype(np.float32)",
+    "double": "t.astype(np.float64)",
+    "long": "t.astype(int)",
+    "type": "t.astype(dtype)",
+    "to": "t.astype(dtype); everything runs on the CPU",
+    "cpu": "just t; everything runs on the CPU",
+    "cuda": "just t; everything runs on the CPU",
+    "grad_fn": "t.op",
+    "retain_grad": "nothing; every node keeps its .grad",
+    "requires_grad_": "t.requires_grad = True",
+    "zero_": "t.data = 0, or t.grad = None to clear the gradient",
+    "fill_": "t.data = number",
+    "copy_": "t.data = array",
+    "add_": "t.data += ...",
+    "sub_": "t.data -= ...",
+    "mul_": "t.data *= ...",
+}
 
 
 class PyTorchHabits:
+    """Each name in `_METHODS`, as an attribute that only says what to write instead."""
+
     __slots__ = ()
 
-    view = _Instead("t.reshape(...)")
-    view_as = _Instead("t.reshape(other.shape)")
-    unsqueeze = _Instead("np.expand_dims(t, axis) or t[:, None]")
-    permute = _Instead("np.transpose(t, axes)")
-    t = _Instead("t.T")
-    expand = _Instead("np.broadcast_to(t, shape)")
-    expand_as = _Instead("np.broadcast_to(t, other.shape)")
-    contiguous = _Instead("just t")
-    split = _Instead("np.split(t, number_of_parts, axis)")
-    chunk = _Instead("np.array_split(t, number_of_parts, axis)")
-    gather = _Instead("np.take_along_axis(t, indices, axis)")
-    sort = _Instead("np.sort(t, axis)")
-    dim = _Instead("t.ndim")
-    numel = _Instead("t.size")
-    clone = _Instead("t.copy()")
-    clamp = _Instead("t.clip(low, high)")
-    masked_fill = _Instead("np.where(mask, number, t)")
-    pow = _Instead("t ** n")
-    eq = _Instead("t == other")
-    mm = _Instead("t @ other")
-    bmm = _Instead("t @ other")
-    matmul = _Instead("t @ other")
-    norm = _Instead("np.linalg.norm(t)")
-    softmax = _Instead("ag.softmax(t, axis)")
-    log_softmax = _Instead("ag.log_softmax(t, axis)")
-    float = _Instead("t.astype(np.float32)")
-    double = _Instead("t.astype(np.float64)")
-    long = _Instead("t.astype(int)")
-    type = _Instead("t.astype(dtype)")
-    to = _Instead("t.astype(dtype); everything runs on the CPU")
-    cpu = _Instead("just t; everything runs on the CPU")
-    cuda = _Instead("just t; everything runs on the CPU")
-    grad_fn = _Instead("t.op")
-    retain_grad = _Instead("nothing; every node keeps its .grad")
-    requires_grad_ = _Instead("t.requires_grad = True")
-    zero_ = _Instead("t.data = 0, or t.grad = None to clear the gradient")
-    fill_ = _Instead("t.data = number")
-    copy_ = _Instead("t.data = array")
-    add_ = _Instead("t.data += ...")
-    sub_ = _Instead("t.data -= ...")
-    mul_ = _Instead("t.data *= ...")
+
+def _refuse(name: str, tensor: object) -> NoReturn:
+    raise AttributeError(
+        f"A Tensor has no .{name}: it follows numpy, not PyTorch. Write {_METHODS[name]}."
+    )
 
 
-_ELSEWHERE = {
+# Not `__getattr__`, which would also catch the errors of real properties and hide their cause.
+for _name in _METHODS:
+    setattr(PyTorchHabits, _name, property(functools.partial(_refuse, _name), doc=""))
+
+
+_FUNCTIONS = {
     "tensor": "ag.Tensor(data)",
     "as_tensor": "ag.Tensor(data)",
     "from_numpy": "ag.Tensor(array)",
@@ -122,8 +122,8 @@ _ELSEWHERE = {
 
 def spelling_of(name: str) -> str:
     """What to write for `ag.name`, if PyTorch, JAX or HIPS autograd has such a function."""
-    if name in _ELSEWHERE:
-        return f". Write {_ELSEWHERE[name]}."
+    if name in _FUNCTIONS:
+        return f". Write {_FUNCTIONS[name]}."
     if not name.startswith("_") and callable(vars(np).get(name)):
         return f". Write np.{name}: numpy's own functions work on Values and Tensors."
     return ""

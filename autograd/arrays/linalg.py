@@ -2,7 +2,7 @@
 
 import math
 import string
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,9 +11,10 @@ from autograd.arrays import reductions
 from autograd.arrays.arguments import Axis, all_axes, as_operand
 from autograd.arrays.moves import diagonal
 from autograd.arrays.shapes import ravel, reshape, squeeze, transpose
+from autograd.ops import Array
 
 
-def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
+def tensordot(a: Array, b: Array, axes: int | Sequence[Axis] = 2) -> Array:
     a, b = as_operand(a), as_operand(b)
     of_a, of_b = axes if np.iterable(axes) else (tuple(range(-axes, 0)), tuple(range(axes)))
     of_a, of_b = all_axes(a, of_a), all_axes(b, of_b)
@@ -25,31 +26,31 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
     return reshape(product, [*(a.shape[i] for i in free_a), *(b.shape[i] for i in free_b)])
 
 
-def _as_matrix(x: Any, rows: ops.Shape, columns: ops.Shape) -> Any:
+def _as_matrix(x: Array, rows: ops.Shape, columns: ops.Shape) -> Array:
     return reshape(transpose(x, rows + columns), (ops.count(x, rows), ops.count(x, columns)))
 
 
-def dot(a: Any, b: Any) -> Any:
+def dot(a: Array, b: Array) -> Array:
     a, b = as_operand(a), as_operand(b)
     if a.ndim == 0 or b.ndim == 0:
         return a * b
     return a @ b if b.ndim <= 2 else tensordot(a, b, (-1, -2))
 
 
-def inner(a: Any, b: Any) -> Any:
+def inner(a: Array, b: Array) -> Array:
     a, b = as_operand(a), as_operand(b)
     return a * b if a.ndim == 0 or b.ndim == 0 else tensordot(a, b, (-1, -1))
 
 
-def outer(a: Any, b: Any) -> Any:
+def outer(a: Array, b: Array) -> Array:
     return reshape(as_operand(a), (-1, 1)) * ravel(b)
 
 
-def trace(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
+def trace(a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
     return reductions.sum(diagonal(a, offset, axis1, axis2), -1)
 
 
-def einsum(subscripts: str, *operands: Any, optimize: Any = False) -> Any:
+def einsum(subscripts: str, *operands: Array, optimize: object = False) -> Array:
     """`optimize` changes no result: the order of the products is planned whenever that pays."""
     if not isinstance(subscripts, str):
         raise TypeError("np.einsum needs its subscripts as a string here, such as 'ij,jk->ik'.")
@@ -74,7 +75,7 @@ def _spell_out(subscripts: str, ndims: list[int]) -> tuple[list[str], str]:
     return terms, output.replace("...", spare)
 
 
-def _without_repeats(x: Any, term: str) -> tuple[Any, str]:
+def _without_repeats(x: Array, term: str) -> tuple[Array, str]:
     """A letter that appears twice, as in `ii`, asks for a diagonal."""
     letters = "".join(dict.fromkeys(term))
     if letters == term:
@@ -82,7 +83,9 @@ def _without_repeats(x: Any, term: str) -> tuple[Any, str]:
     return ravel(x)[np.einsum(f"{term}->{letters}", np.arange(x.size).reshape(x.shape))], letters
 
 
-def norm(x: Any, ord: Any = None, axis: Axis = None, keepdims: bool = False) -> Any:
+def norm(
+    x: Array, ord: float | str | None = None, axis: Axis = None, keepdims: bool = False
+) -> Array:
     axes = all_axes(x, axis)
     vector, matrix = len(axes) == 1, len(axes) == 2
     if ord is None or (ord == 2 and vector) or (ord == "fro" and matrix):
@@ -104,14 +107,6 @@ def norm(x: Any, ord: Any = None, axis: Axis = None, keepdims: bool = False) -> 
     )
 
 
-def solve(a: Any, b: Any) -> Any:
+def solve(a: Array, b: Array) -> Array:
     a, b = as_operand(a), as_operand(b)
     return squeeze(ops.solve(a, reshape(b, (-1, 1))), -1) if b.ndim == 1 else ops.solve(a, b)
-
-
-def inv(a: Any) -> Any:
-    return ops.inv(a)
-
-
-def det(a: Any) -> Any:
-    return ops.det(a)

@@ -4,65 +4,73 @@ numpy moves an array of positions instead, and one `index` fetches the elements 
 derivative of all of them is the derivative of indexing.
 """
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from autograd import ops
 from autograd.arrays.arguments import Axis, all_axes, as_operand, flat_or_along
 from autograd.arrays.shapes import ravel
+from autograd.ops import Array
 
 
-def _moved(function: ops.Rule, a: Any, *args: Any) -> Any:
+def _moved(function: ops.Rule, a: Array, *args: object) -> Array:
     a = as_operand(a)
     return ravel(a)[function(np.arange(a.size).reshape(a.shape), *args)]
 
 
-def flip(m: Any, axis: Axis = None) -> Any:
+def flip(m: Array, axis: Axis = None) -> Array:
     axes = all_axes(m, axis)
     return m[tuple(slice(None, None, -1 if i in axes else 1) for i in range(m.ndim))]
 
 
-def fliplr(m: Any) -> Any:
+def fliplr(m: Array) -> Array:
     return flip(m, (1,))
 
 
-def flipud(m: Any) -> Any:
+def flipud(m: Array) -> Array:
     return flip(m, (0,))
 
 
-def roll(a: Any, shift: int | ops.Shape, axis: Axis = None) -> Any:
+def roll(a: Array, shift: int | ops.Shape, axis: Axis = None) -> Array:
     return _moved(np.roll, a, shift, axis)
 
 
-def tile(A: Any, reps: int | ops.Shape) -> Any:
+def tile(A: Array, reps: int | ops.Shape) -> Array:
     return _moved(np.tile, A, reps)
 
 
-def repeat(a: Any, repeats: Any, axis: int | None = None) -> Any:
+def repeat(a: Array, repeats: ArrayLike, axis: int | None = None) -> Array:
     return _moved(np.repeat, a, repeats, axis)
 
 
-def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
+def diagonal(a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
     return _moved(np.diagonal, a, offset, axis1, axis2)
 
 
-def diag(v: Any, k: int = 0) -> Any:
+def diag(v: Array, k: int = 0) -> Array:
     if v.ndim != 1:
         return _moved(np.diag, v, k)
     steps, side = np.arange(len(v)), len(v) + abs(k)
     return ops.scatter(v, key=(steps + max(-k, 0), steps + max(k, 0)), shape=(side, side))
 
 
-def tril(m: Any, k: int = 0) -> Any:
+def tril(m: Array, k: int = 0) -> Array:
     return ops.where(np.tril(np.ones(m.shape[-2:], bool), k), m, np.zeros((), m.dtype))
 
 
-def triu(m: Any, k: int = 0) -> Any:
+def triu(m: Array, k: int = 0) -> Array:
     return ops.where(np.triu(np.ones(m.shape[-2:], bool), k), m, np.zeros((), m.dtype))
 
 
-def pad(array: Any, pad_width: Any, mode: Any = "constant", *, constant_values: Any = None) -> Any:
+def pad(
+    array: Array,
+    pad_width: int | Sequence[int] | Sequence[ops.Pair],
+    mode: str = "constant",
+    *,
+    constant_values: ArrayLike | None = None,
+) -> Array:
     if mode in ("edge", "reflect", "symmetric", "wrap") and constant_values is None:
         return _moved(np.pad, array, pad_width, mode)
     if mode != "constant":
@@ -78,24 +86,24 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", *, constant_values: 
     return padded + np.pad(zeros, pad_width, constant_values=np.asarray(constant_values))
 
 
-def take(a: Any, indices: Any, axis: int | None = None) -> Any:
+def take(a: Array, indices: Array, axis: int | None = None) -> Array:
     a, axis = flat_or_along(a, axis)
     indices = as_operand(indices)
-    return a[ops.along(axis, 1 * indices if indices.dtype == bool else indices)]
+    return a[ops.along(axis, indices.astype(int) if indices.dtype == bool else indices)]
 
 
-def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Any:
+def take_along_axis(arr: Array, indices: Array, axis: int | None = -1) -> Array:
     arr, axis = flat_or_along(arr, axis)
     if indices.ndim != arr.ndim:
         raise ValueError(f"Indices of shape {indices.shape} need as many axes as {arr.shape}.")
-    key: list[Any] = list(np.indices(arr.shape, sparse=True))
+    key: list[Array] = list(np.indices(arr.shape, sparse=True))
     key[axis] = indices
     return arr[tuple(key)]
 
 
-def argsort(a: Any, axis: int | None = -1) -> Any:
+def argsort(a: Array, axis: int | None = -1) -> Array:
     return ops.argsort(a, axis=axis)
 
 
-def sort(a: Any, axis: int | None = -1) -> Any:
+def sort(a: Array, axis: int | None = -1) -> Array:
     return take_along_axis(a, argsort(a, axis), axis)

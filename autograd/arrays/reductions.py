@@ -5,11 +5,11 @@ from typing import Any
 from autograd import ops
 from autograd.arrays.arguments import Axis, all_axes, as_operand, flat_or_along
 from autograd.arrays.habits import naming_bad_arguments
-from autograd.ops import Op, Rule
+from autograd.ops import Array, Op, Rule
 
 
 def _over_axes(op: Op) -> Rule:
-    def reduce(a: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    def reduce(a: Array, axis: Axis = None, *, keepdims: bool = False) -> Array:
         a = as_operand(a)
         return op(a, axis=all_axes(a, axis), keepdims=bool(keepdims))
 
@@ -17,14 +17,14 @@ def _over_axes(op: Op) -> Rule:
 
 
 def _position_of(op: Op) -> Rule:
-    def find(a: Any, axis: int | None = None, *, keepdims: bool = False) -> Any:
+    def find(a: Array, axis: int | None = None, *, keepdims: bool = False) -> Array:
         return op(a, axis=axis, keepdims=keepdims)
 
     return find
 
 
 def _running(op: Op) -> Rule:
-    def scan(a: Any, axis: int | None = None) -> Any:
+    def scan(a: Array, axis: int | None = None) -> Array:
         a, axis = flat_or_along(a, axis)
         return op(a, axis=axis)
 
@@ -38,7 +38,7 @@ argmax, argmin = _position_of(ops.argmax), _position_of(ops.argmin)
 cumsum, cumprod = _running(ops.cumsum), _running(ops.cumprod)
 
 
-def prod(a: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+def prod(a: Array, axis: Axis = None, *, keepdims: bool = False) -> Array:
     axes, product = all_axes(a, axis), a
     for one in sorted(axes, reverse=True):
         product = ops.reduce_prod(product, axis=one)
@@ -46,23 +46,23 @@ def prod(a: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     return ops.reshape(product, shape=kept) if keepdims else product
 
 
-def _deviations(a: Any, axis: Axis, ddof: float) -> tuple[Any, float]:
+def _deviations(a: Array, axis: Axis, ddof: float) -> tuple[Array, float]:
     freedom = ops.count(a, all_axes(a, axis)) - float(ddof)
     return a - mean(a, axis, keepdims=True), freedom if freedom > 0 else 0.0
 
 
-def var(a: Any, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
+def var(a: Array, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
     deviations, freedom = _deviations(a, axis, ddof)
     return sum(ops.square(deviations), axis, keepdims=keepdims) / freedom
 
 
-def std(a: Any, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
+def std(a: Array, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
     # Not sqrt(var), whose derivative is 0·∞ where all the elements are equal.
     deviations, freedom = _deviations(a, axis, ddof)
     return ops.norm(deviations, axis=all_axes(a, axis), keepdims=keepdims) / freedom**0.5
 
 
-def diff(a: Any, n: int = 1, axis: int = -1) -> Any:
+def diff(a: Array, n: int = 1, axis: int = -1) -> Array:
     if n < 0 or a.ndim == 0:
         raise ValueError(f"diff needs n ≥ 0 and at least one axis, not n={n} and shape {a.shape}.")
     (axis,) = all_axes(a, axis)
@@ -72,24 +72,24 @@ def diff(a: Any, n: int = 1, axis: int = -1) -> Any:
 
 
 @naming_bad_arguments
-def softmax(x: Any, axis: Axis = -1) -> Any:
+def softmax(x: object, axis: Axis = -1) -> Any:
     """Turn scores into probabilities that add up to 1 along `axis`: eˣ / Σeˣ.
 
     >>> softmax([0.0, 0.0]).tolist()
     [0.5, 0.5]
     """
-    x = as_operand(x)
-    return ops.softmax(x, axis=all_axes(x, axis))
+    scores = as_operand(x)
+    return ops.softmax(scores, axis=all_axes(scores, axis))
 
 
 @naming_bad_arguments
-def log_softmax(x: Any, axis: Axis = -1) -> Any:
+def log_softmax(x: object, axis: Axis = -1) -> Any:
     """log(softmax(x)), which stays finite where softmax rounds to 0: x − log Σeˣ."""
-    x = as_operand(x)
-    return ops.log_softmax(x, axis=all_axes(x, axis))
+    scores = as_operand(x)
+    return ops.log_softmax(scores, axis=all_axes(scores, axis))
 
 
 @naming_bad_arguments
-def logsumexp(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+def logsumexp(x: object, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """A smooth maximum that cannot overflow: log Σeˣ."""
     return _over_axes(ops.logsumexp)(x, axis, keepdims=keepdims)

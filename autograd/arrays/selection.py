@@ -5,11 +5,13 @@ from typing import Any
 from autograd import ops
 
 
-def where(condition: Any, x: Any, y: Any, /) -> Any:
+def where(condition: object, x: object, y: object, /) -> Any:
     return ops.where(condition, x, y)
 
 
-def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
+def clip(
+    a: object, a_min: object = None, a_max: object = None, *, min: object = None, max: object = None
+) -> Any:
     if (a_min is not None and min is not None) or (a_max is not None and max is not None):
         raise ValueError("np.clip was given the same bound twice. Use a_min and a_max alone.")
     low, high = min if a_min is None else a_min, max if a_max is None else a_max

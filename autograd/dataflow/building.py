@@ -2,22 +2,24 @@
 
 import operator
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from autograd import functional
-from autograd.dataflow.symbols import Symbol, dummy, get_default_graph, nested
+from autograd.dataflow.symbols import Symbol, get_default_graph, leaves, sample_like
 from autograd.tensor import Tensor
 
 
-def constant(value: Any, dtype: DTypeLike | None = None, name: str | None = None) -> Symbol:
+def constant(value: ArrayLike, dtype: DTypeLike | None = None, name: str | None = None) -> Symbol:
+    """A symbol for fixed numbers."""
     tensor = Tensor(value, dtype=dtype)
-    return Symbol("constant", name, (), tensor.detach, [dummy(tensor)] * 2)
+    return Symbol("constant", name, (), tensor.detach, [sample_like(tensor)] * 2)
 
 
 class Placeholder(Symbol):
+    """What `placeholder` makes."""
+
     def __init__(
         self, dtype: DTypeLike, shape: Sequence[int | None] | None, name: str | None
     ) -> None:
@@ -28,16 +30,18 @@ class Placeholder(Symbol):
                 raise ValueError(f"A shape is a list of sizes, or None for any. Not {shape!r}.")
             for batch in (2, 3):
                 sizes = [batch if n is None else n for n in shape]
-                samples.append(dummy(np.broadcast_to(self.dtype.type(0), sizes)))
+                samples.append(sample_like(np.broadcast_to(self.dtype.type(0), sizes)))
         super().__init__("placeholder", name, samples=samples)
 
 
 def placeholder(
-    dtype: Any = float, shape: Sequence[int | None] | None = None, name: str | None = None
+    dtype: DTypeLike = float,
+    shape: Sequence[int | None] | None = None,
+    name: str | None = None,
 ) -> Symbol:
     """A slot that is fed at each run. None in `shape` leaves that size open."""
     if isinstance(dtype, list | tuple) and shape is None:
-        dtype, shape = float, dtype
+        return Placeholder(float, dtype, name)  # placeholder([None, 3])
     return Placeholder(dtype, shape, name)
 
 
@@ -45,7 +49,10 @@ class Variable(Symbol):
     """Numbers that last from run to run. Each Session holds its own, once `initializer` has run."""
 
     def __init__(
-        self, initial_value: Any, name: str | None = None, dtype: DTypeLike | None = None
+        self,
+        initial_value: Symbol | ArrayLike,
+        name: str | None = None,
+        dtype: DTypeLike | None = None,
     ) -> None:
         start = initial_value
         if not isinstance(start, Symbol):
@@ -59,29 +66,35 @@ class Variable(Symbol):
         else:
             like = start.samples[0]
         self.dtype = np.dtype(dtype or like.dtype)
-        super().__init__("variable", name, samples=[dummy(like.astype(self.dtype))] * 2)
+        super().__init__("variable", name, samples=[sample_like(like.astype(self.dtype))] * 2)
         self.initializer = Assignment(self, start, "initializer")
 
-    def assign(self, value: Any) -> Symbol:
+    def assign(self, value: Symbol | ArrayLike) -> Symbol:
         """Running this stores `value`. All else in the same run still sees the old numbers."""
         return Assignment(self, value, "assign")
 
-    def assign_add(self, amount: Any) -> Symbol:
+    def assign_add(self, amount: Symbol | ArrayLike) -> Symbol:
+        """Running this adds `amount`."""
         return self.assign(self + amount)
 
-    def assign_sub(self, amount: Any) -> Symbol:
+    def assign_sub(self, amount: Symbol | ArrayLike) -> Symbol:
+        """Running this subtracts `amount`."""
         return self.assign(self - amount)
 
 
 class Assignment(Symbol):
-    def __init__(self, variable: Variable, value: Any, kind: str) -> None:
+    """Running it stores a value in a variable."""
+
+    def __init__(self, variable: Variable, value: Symbol | ArrayLike, kind: str) -> None:
         self.variable = variable
-        given = [value] if isinstance(value, Symbol) else []
-        if given and value.graph is not variable.graph:
+        if not isinstance(value, Symbol):
+            given, fixed = [], self._checked(Tensor(value))
+        elif value.graph is not variable.graph:
             raise ValueError(f"{value.name!r} and {variable.name!r} belong to different graphs.")
-        if given and value.shape is not None and None not in value.shape:
-            self._checked(value.samples[0])
-        fixed = None if given else self._checked(Tensor(value))
+        else:
+            given, fixed = [value], None
+            if value.shape is not None and None not in value.shape:
+                self._checked(value.samples[0])
         with variable.graph.as_default():
             super().__init__(
                 kind,
@@ -104,7 +117,8 @@ class Assignment(Symbol):
         return Tensor(new.detach(), dtype=variable.dtype)
 
 
-def assign(variable: Variable, value: Any) -> Symbol:
+def assign(variable: Variable, value: Symbol | ArrayLike) -> Symbol:
+    """A symbol that stores `value` in the variable when it is run."""
     if not isinstance(variable, Variable):
         raise TypeError(f"Only a Variable can be assigned to, not {variable!r}.")
     return variable.assign(value)
@@ -115,12 +129,11 @@ def group(*symbols: Symbol | Sequence[Symbol], name: str | None = None) -> Symbo
     return Symbol("group", name, _listed(symbols, "group"), lambda *values: None)
 
 
-def _listed(symbols: Any, function: str) -> list[Symbol]:
+def _listed(symbols: object, function: str) -> list[Symbol]:
     """The symbols in some nested lists."""
-    found: list[Any] = []
-    nested(found.append, symbols)
-    for stranger in (x for x in found if not isinstance(x, Symbol)):
-        raise TypeError(f"{function} takes symbols, not {repr(stranger)[:60]}.")
+    found = leaves(symbols)
+    if strangers := [x for x in found if not isinstance(x, Symbol)]:
+        raise TypeError(f"{function} takes symbols, not {repr(strangers[0])[:60]}.")
     return found
 
 
@@ -141,7 +154,7 @@ class Gradients(Symbol):
         return [grad if isinstance(grad, Tensor) else Tensor(grad) for grad in grads]
 
 
-def gradients(ys: Symbol | Sequence[Symbol], xs: Symbol | Iterable[Symbol]) -> list[Any]:
+def gradients(ys: Symbol | Sequence[Symbol], xs: Symbol | Iterable[Symbol]) -> list[Symbol | None]:
     """A symbol for each ∂y/∂x, or None where y does not depend on x. y is the sum of all of `ys`."""
     y, *more = _listed(ys, "gradients")
     xs = _listed(xs if isinstance(xs, Symbol) else list(xs), "gradients")

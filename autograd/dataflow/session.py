@@ -1,37 +1,45 @@
 """A Session runs a graph: it computes only what is asked for, and holds the variables' values."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from autograd import ops
 from autograd.dataflow.building import Assignment, Gradients, Placeholder, Variable, needed
-from autograd.dataflow.symbols import Graph, Symbol, default_session, get_default_graph, nested
+from autograd.dataflow.symbols import (
+    Feeds,
+    Graph,
+    Symbol,
+    default_session,
+    get_default_graph,
+    leaves,
+    nested,
+)
 from autograd.graph import Node, enable_grad, setting
 from autograd.show import Picture, draw
 from autograd.tensor import Tensor
 
-Feeds = Mapping[Symbol, Any]
-
 
 class Session:
+    """Runs a graph, and holds the values of its variables."""
+
     def __init__(self, graph: Graph | None = None) -> None:
         self.graph = graph or get_default_graph()
         self._variables: dict[Symbol, Tensor] = {}
         self._blocks: list[ExitStack] = []
 
     def run(
-        self, fetches: Any, feeds: Feeds | None = None, *, feed_dict: Feeds | None = None
+        self, fetches: object, feeds: Feeds | None = None, *, feed_dict: Feeds | None = None
     ) -> Any:
         """The numbers of a symbol, or of all those in some lists and dicts.
 
         Assignments take effect together at the end, and not at all if the run fails.
         """
-        wanted: list[Symbol] = []
-        nested(wanted.append, fetches)
-        values = self._compute(wanted, {**(feeds or {}), **(feed_dict or {})}, learning=False)
+        fed = {**(feeds or {}), **(feed_dict or {})}
+        values = self._compute(leaves(fetches), fed, learning=False)
         changes: dict[Symbol, Tensor] = {}
         for node in (node for node in values if isinstance(node, Assignment)):
             if node.variable in changes:
@@ -54,7 +62,7 @@ class Session:
             options["focus"] = values.get(options["focus"], options["focus"])
         return draw(values[loss], names=names, **options)
 
-    def _compute(self, fetches: list[Symbol], feeds: Feeds, learning: bool) -> dict[Symbol, Any]:
+    def _compute(self, fetches: list[Symbol], feeds: Feeds, learning: bool) -> dict[Symbol, Tensor]:
         for node in (*fetches, *feeds):
             if not isinstance(node, Symbol):
                 raise TypeError(f"Only symbols can be fetched or fed, not {repr(node)[:60]}.")
@@ -66,7 +74,7 @@ class Session:
         passes = [node for node in order if isinstance(node, Gradients)]
         followed = {x for backward in passes for x in backward.inputs[1:]}
         starting = {node for node in order if isinstance(node, Assignment) and node not in feeds}
-        values: dict[Symbol, Any] = {}
+        values: dict[Symbol, Tensor] = {}
         with enable_grad():
             for node in order:
                 if node in feeds:
@@ -113,7 +121,7 @@ class Session:
         self._blocks.pop().close()
 
 
-def _computed(node: Symbol, values: dict[Symbol, Any], **options: Any) -> Any:
+def _computed(node: Symbol, values: dict[Symbol, Tensor], **options: bool) -> Tensor:
     if node.compute is None:
         raise ValueError(
             f"The placeholder {node.name!r} was not fed. Give run() {{that placeholder: numbers}}."
@@ -127,11 +135,11 @@ def _computed(node: Symbol, values: dict[Symbol, Any], **options: Any) -> Any:
     return Tensor(value) if isinstance(value, np.ndarray | np.generic | int | float) else value
 
 
-def _tracked(value: Tensor) -> Any:
+def _tracked(value: Tensor) -> Tensor:
     return ops.identity(value) if value.requires_grad else Tensor(value, requires_grad=True)
 
 
-def _fed(node: Symbol, numbers: Any) -> Tensor:
+def _fed(node: Symbol, numbers: ArrayLike) -> Tensor:
     value = Tensor(numbers)
     shape = value.shape if node.shape is None else node.shape
     if len(shape) != value.ndim or any(
@@ -140,7 +148,7 @@ def _fed(node: Symbol, numbers: Any) -> Tensor:
         raise ValueError(f"{node.name!r} takes shape {shape}, and was fed shape {value.shape}.")
     if not isinstance(node, Placeholder | Variable):
         return value
-    cast: Tensor = value.astype(node.dtype)
+    cast = value.astype(node.dtype)
     if node.dtype.kind != "f" and (cast != value).any():
         raise ValueError(f"{node.name!r} takes {node.dtype}, and was fed numbers that are not.")
     return cast

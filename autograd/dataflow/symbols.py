@@ -3,12 +3,13 @@
 import functools
 import operator
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from autograd.arrays.methods import ArrayMethods
 from autograd.graph import Node, setting
@@ -19,16 +20,23 @@ from autograd.show import Picture, scene
 from autograd.show.scene import FAINT, Arrow, Card, Scene, Span, line
 from autograd.tensor import Tensor, wrap
 
+if TYPE_CHECKING:
+    from autograd.dataflow.session import Session
+
 MOST_CARDS = 60
 _LEGEND = (
     "data flows upward · yellow is fed, blue is a variable, grey is constant · ? is an open size"
 )
 OpenShape = tuple[int | None, ...]
 
-default_session: ContextVar[Any] = ContextVar("default_session", default=None)
+Feeds = Mapping["Symbol", ArrayLike]
+
+default_session: ContextVar["Session | None"] = ContextVar("default_session", default=None)
 
 
 class Graph:
+    """The symbols that have been built, in `.nodes`."""
+
     def __init__(self) -> None:
         self.nodes: list[Symbol] = []
         self._names: Counter[str] = Counter()
@@ -40,6 +48,7 @@ class Graph:
             yield self
 
     def unique(self, name: str) -> str:
+        # A name that is taken gets a number after it.
         unique = name
         while self._names[unique]:
             unique = f"{name}_{self._names[name]}"
@@ -60,13 +69,10 @@ class Graph:
         fills = {"placeholder": scene.LOSS, "variable": scene.LEAF, "constant": scene.CONSTANT}
         for node in nodes[:MOST_CARDS]:
             key = keys[node] = f"n{len(keys)}"
-            shape = "×".join("?" if n is None else str(n) for n in node.shape or ())
-            about = ", ".join(
-                filter(None, [node.kind * (not node.name.startswith(node.kind)), shape])
-            )
-            rows: list[Any] = [line(Span(notation.shortened(node.name), bold=True))]
-            rows += [line(Span(notation.shortened(about, 40), FAINT), size=10)] * bool(about)
-            picture.cards.append(Card(key, rows, fills.get(node.kind, scene.WHITE)))
+            rows = [line(Span(notation.shortened(node.name), bold=True))]
+            if about := _kind_and_shape(node):
+                rows.append(line(Span(notation.shortened(about, 40), FAINT), size=10))
+            picture.cards.append(Card(key, [*rows], fills.get(node.kind, scene.WHITE)))
             sources = (keys[x] for x in node.inputs if x in keys)
             picture.arrows += [
                 Arrow(f"{key}i{i}", x, key, [], FAINT, since=0) for i, x in enumerate(sources)
@@ -74,15 +80,24 @@ class Graph:
         return Picture(picture)
 
 
+def _kind_and_shape(node: "Symbol") -> str:
+    """What a card says below the name. The kind is left out where the name tells it."""
+    kind = "" if node.name.startswith(node.kind) else node.kind
+    shape = "×".join("?" if n is None else str(n) for n in node.shape or ())
+    return ", ".join(filter(None, [kind, shape]))
+
+
 _chosen: ContextVar[Graph | None] = ContextVar("default_graph", default=None)
 _global = [Graph()]
 
 
 def get_default_graph() -> Graph:
+    """The graph that new symbols go into."""
     return _chosen.get() or _global[0]
 
 
 def reset_default_graph() -> None:
+    """Start again with an empty default graph."""
     if _chosen.get():
         raise RuntimeError(
             "Inside `with graph.as_default():` or `with Session():` that graph stays the default. "
@@ -104,17 +119,17 @@ class Symbol(ArrayOperators):
         name: str | None,
         inputs: Sequence["Symbol"] = (),
         compute: Rule | None = None,
-        samples: Sequence[Any] = (),
+        samples: Sequence[Tensor] = (),
     ) -> None:
         self.graph = inputs[0].graph if inputs else get_default_graph()
-        for stranger in (x for x in inputs if x.graph is not self.graph):
+        if strangers := [x for x in inputs if x.graph is not self.graph]:
             raise ValueError(
-                f"{inputs[0].name!r} and {stranger.name!r} belong to different graphs, "
+                f"{inputs[0].name!r} and {strangers[0].name!r} belong to different graphs, "
                 "and cannot be combined."
             )
         self.kind, self.inputs, self.compute = kind, tuple(inputs), compute
         self.samples = samples
-        """Dummies for two sizes of batch, which tell its shape. There are none if that is unknown."""
+        """Zeros for two sizes of batch, which tell its shape. There are none if that is unknown."""
         self.name, self.position = self.graph.unique(str(name or kind)), len(self.graph.nodes)
         self.graph.nodes.append(self)
 
@@ -128,6 +143,7 @@ class Symbol(ArrayOperators):
 
     @property
     def ndim(self) -> int:
+        """How many axes it has."""
         if self.shape is None:
             raise ValueError(
                 f"The axes of {self.name!r} are unknown. Give its placeholders a shape."
@@ -135,7 +151,7 @@ class Symbol(ArrayOperators):
         return len(self.shape)
 
     def eval(
-        self, feeds: Mapping["Symbol", Any] | None = None, session: Any = None, **more: Any
+        self, feeds: "Feeds | None" = None, session: "Session | None" = None, **more: "Feeds"
     ) -> Any:
         """Run it in `session`, or in that of the enclosing `with Session():`."""
         session = session or default_session.get()
@@ -147,12 +163,12 @@ class Symbol(ArrayOperators):
 
     run = eval
 
-    def apply_op(self, op: Op, args: Sequence[Any], params: Params) -> Any:
+    def apply_op(self, op: Op, args: Sequence[object], params: Params) -> "Symbol":
         return apply(op, *args, **params)
 
     def __array_function__(
-        self, function: Rule, types: object, args: Sequence[Any], kwargs: Mapping[str, Any]
-    ) -> Any:
+        self, function: Rule, types: object, args: Sequence[object], kwargs: Params
+    ) -> object:
         return apply(function, *args, **kwargs)
 
     def __getattr__(self, name: str) -> Any:
@@ -167,7 +183,7 @@ class Symbol(ArrayOperators):
             )
         return functools.partial(apply, method, self, name=name)
 
-    def __getitem__(self, key: Any) -> Any:
+    def __getitem__(self, key: object) -> "Symbol":
         return apply(operator.getitem, self, key, name="index")
 
     # As in TensorFlow 1, two symbols are equal if they are the same one. np.equal goes by value.
@@ -186,7 +202,7 @@ class Symbol(ArrayOperators):
     def __bool__(self) -> NoReturn:
         self.release("A branch")
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NoReturn:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NoReturn:
         self.release("Making an array or a Tensor of it, or indexing an array by it,")
 
     def __iter__(self) -> NoReturn:
@@ -196,22 +212,20 @@ class Symbol(ArrayOperators):
         return f"Symbol({self.name!r}, {self.kind}, shape={self.shape})"
 
 
-def apply(function: Rule, *args: Any, name: str | None = None, **kwargs: Any) -> Any:
+def apply(function: Rule, *args: object, name: str | None = None, **kwargs: object) -> Any:
     """The symbol for `function(*args, **kwargs)`, where the function is any that takes Tensors."""
-    inputs: list[Symbol] = []
 
-    def held(x: Any) -> Any:
+    def held(x: object) -> object:
         if isinstance(x, Node):
             raise TypeError(
                 "A Value or a Tensor cannot join a dataflow graph. Use a Variable or an array."
             )
-        if isinstance(x, Symbol):
-            inputs.append(x)
         return x.copy() if isinstance(x, np.ndarray) else x
 
     args, kwargs = nested(held, (args, kwargs))
+    inputs = [x for x in leaves((args, kwargs)) if isinstance(x, Symbol)]
 
-    def compute(*values: Any) -> Any:
+    def compute(*values: Tensor) -> Any:
         given = iter(values)
         positional, named = nested(
             lambda x: next(given) if isinstance(x, Symbol) else x, (args, kwargs)
@@ -227,7 +241,7 @@ def apply(function: Rule, *args: Any, name: str | None = None, **kwargs: Any) ->
         with np.errstate(all="ignore"):
             results = [compute(*(x.samples[i] for x in inputs)) for i in range(2)]
     except (ValueError, IndexError) as error:
-        # With an open size, or on other numbers than the dummies, it may yet work.
+        # With an open size, or on other numbers than the samples' zeros, it may yet work.
         if isinstance(error, np.linalg.LinAlgError) or any(None in (x.shape or ()) for x in inputs):
             return Symbol(kind, name, inputs, compute)
         error.add_note(f"in {kind} of " + " and ".join(f"{x.name!r}" for x in inputs[:4]))
@@ -235,20 +249,20 @@ def apply(function: Rule, *args: Any, name: str | None = None, **kwargs: Any) ->
     if isinstance(results[0], list | tuple):  # np.split, say
         whole = Symbol(kind, name, inputs, compute)
         return [
-            Symbol("part", None, [whole], operator.itemgetter(i), [*map(dummy, pair)])
+            Symbol("part", None, [whole], operator.itemgetter(i), [*map(sample_like, pair)])
             for i, pair in enumerate(zip(*results, strict=True))
         ]
     picks = function is operator.getitem and any(x.samples[0].dtype == bool for x in inputs[1:])
-    return Symbol(kind, name, inputs, compute, [] if picks else [*map(dummy, results)])
+    return Symbol(kind, name, inputs, compute, [] if picks else [*map(sample_like, results)])
 
 
-def dummy(like: Any) -> Tensor:
+def sample_like(like: ArrayLike) -> Tensor:
     """Zeros of the same shape and dtype, in no memory."""
-    like = like if hasattr(like, "dtype") else np.asarray(like)
-    return wrap(np.broadcast_to(np.zeros((), like.dtype), like.shape))
+    array = like if isinstance(like, Tensor) else np.asarray(like)
+    return wrap(np.broadcast_to(np.zeros((), array.dtype), array.shape))
 
 
-def nested(function: Callable[[Any], Any], x: Any) -> Any:
+def nested(function: Rule, x: object) -> Any:
     """`function` of everything inside some lists, tuples and dicts, in the same arrangement."""
     if isinstance(x, dict):
         return {key: nested(function, part) for key, part in x.items()}
@@ -256,3 +270,10 @@ def nested(function: Callable[[Any], Any], x: Any) -> Any:
         remake = getattr(x, "_make", list if isinstance(x, list) else tuple)
         return remake(nested(function, part) for part in x)
     return function(x)
+
+
+def leaves(x: object) -> list[Any]:
+    """Everything inside some lists, tuples and dicts."""
+    found: list[object] = []
+    nested(found.append, x)
+    return found

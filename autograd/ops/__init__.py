@@ -3,11 +3,12 @@
 from autograd.ops.activations import *
 from autograd.ops.arithmetic import *
 from autograd.ops.comparisons import *
-from autograd.ops.gaussian import *
 from autograd.ops.indexing import *
+from autograd.ops.kernels.axes import *
+from autograd.ops.kernels.products import is_long as is_long
+from autograd.ops.kernels.sums import is_long_sum as is_long_sum
 from autograd.ops.matrices import *
 from autograd.ops.op import *
-from autograd.ops.op import Op
 from autograd.ops.piecewise import *
 from autograd.ops.probabilities import *
 from autograd.ops.reductions import *
@@ -15,7 +16,14 @@ from autograd.ops.shapes import *
 from autograd.ops.sliding import *
 from autograd.ops.trigonometry import *
 
-VIEWS = (reshape, transpose, broadcast_to, index)  # noqa: F405
+# `import *` also brings along what those files imported for their own use.
+for _name in (
+    "Any Callable ContextVar Mapping NDArray Sequence dataclass itertools math np operator"
+).split():
+    globals().pop(_name, None)
+
+VIEWS = (reshape, transpose, broadcast_to, index)
 """Their result may lie in the memory of their input."""
 
 TABLE: tuple[Op, ...] = tuple(entry for entry in globals().values() if isinstance(entry, Op))
+"""Every op of the table."""

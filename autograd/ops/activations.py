@@ -1,23 +1,18 @@
 """What a neuron does to its weighted sum. Several derivatives need only the result, `y`."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from autograd.ops.arithmetic import expm1
+from autograd.ops import kernels
+from autograd.ops.arithmetic import exp, expm1
 from autograd.ops.comparisons import where
-from autograd.ops.op import pointwise
+from autograd.ops.op import Array, pointwise
 
 
 @np.errstate(over="ignore")  # exp overflows for a very negative x, and 1/∞ = 0 is right
-def _sigmoid(x: Any) -> Any:
+def _sigmoid(x: Array) -> Array:
     return 1 / (1 + np.exp(-1.0 * x))  # a bare minus would wrap unsigned integers around
-
-
-def _relu(x: Any) -> Any:
-    large = getattr(x, "size", 0) > 8192 and x.dtype.kind == "f"
-    return x.clip(0, np.inf) if large else np.maximum(x, 0)  # the same, and four times as quick
 
 
 sigmoid = pointwise(
@@ -27,31 +22,58 @@ sigmoid = pointwise(
     scalar=lambda x: 1 / (1 + math.exp(-x)),
     symbol="σ",
 )
+"""1 / (1 + e⁻ˣ)"""
+
 tanh = pointwise("tanh", np.tanh, lambda y, x: 1 - y**2, scalar=math.tanh)
+"""The hyperbolic tangent."""
+
 relu = pointwise(
     "relu",
-    _relu,
+    kernels.relu,
     lambda y, x: x > 0,  # 0 at the kink
     scalar=lambda x: 0.0 if x <= 0 else x,  # this way round, NaN stays NaN
 )
+"""max(x, 0)"""
+
 step = pointwise("step", lambda x: np.heaviside(x, 0), lambda y, x: 0)
+"""1 where x > 0, and 0 elsewhere."""
 
 logaddexp = pointwise(
     "logaddexp", np.logaddexp, lambda y, a, b: sigmoid(a - b), lambda y, a, b: sigmoid(b - a)
 )
+"""log(eᵃ + eᵇ)"""
+
 softplus = pointwise(
     "softplus",
-    lambda x: _relu(x) + np.log1p(np.exp(-1.0 * np.abs(x))),  # log(1 + eˣ), kept finite
+    lambda x: kernels.relu(x) + np.log1p(np.exp(-1.0 * np.abs(x))),  # this form cannot overflow
     lambda y, x: sigmoid(x),
 )
+"""log(1 + eˣ)"""
 
 leaky_relu = pointwise(
     "leaky_relu",
-    lambda x, slope: _relu(x) - slope * _relu(-1.0 * x),
+    lambda x, slope: kernels.relu(x) - slope * kernels.relu(-1.0 * x),
     lambda y, x, slope: where(x > 0, 1, slope),
 )
+"""x where x > 0, and slope·x elsewhere."""
+
 elu = pointwise(
     "elu",
-    lambda x, alpha: _relu(x) + alpha * expm1(-_relu(-1.0 * x)),
+    lambda x, alpha: kernels.relu(x) + alpha * expm1(-kernels.relu(-1.0 * x)),
     lambda y, x, alpha: where(x > 0, 1, y + alpha),
 )
+"""x where x > 0, and alpha·(eˣ − 1) elsewhere."""
+
+
+def _density(x: Array) -> Array:
+    """The bell curve, which is the derivative of Φ."""
+    return exp(-(x**2) / 2) / math.sqrt(2 * math.pi)
+
+
+normal_cdf = pointwise("normal_cdf", kernels.normal_cdf, lambda y, x: _density(x), symbol="Φ")
+"""Φ(x), the chance that a standard normal number is below x."""
+
+gelu = pointwise(
+    "gelu", lambda x: x * kernels.normal_cdf(x), lambda y, x: normal_cdf(x) + x * _density(x)
+)
+"""x·Φ(x)"""

@@ -2,12 +2,12 @@
 
 import math
 import operator
-from typing import Any
 
 import numpy as np
 
+from autograd.ops import kernels
 from autograd.ops.comparisons import equal, logical_and, where
-from autograd.ops.op import Op, pointwise
+from autograd.ops.op import Array, Numbers, Op, pointwise
 
 identity = pointwise("identity", np.positive, lambda y, x: 1, scalar=operator.pos)
 negative = pointwise("negative", np.negative, lambda y, x: -1, scalar=operator.neg, symbol="−")
@@ -46,18 +46,7 @@ cbrt = pointwise("cbrt", np.cbrt, lambda y, x: 1 / (3 * y**2))
 reciprocal = pointwise("reciprocal", np.reciprocal, lambda y, x: -(y**2))
 
 
-def _power(x: Any, n: Any) -> Any:
-    """Multiplying is up to a hundred times as quick as pow, which is slow on negative numbers."""
-    if type(n) in (int, float) and n in (2, 3, 4) and type(x) is np.ndarray and x.dtype.kind == "f":
-        square = x * x
-        return square if n == 2 else square * (x if n == 3 else square)
-    y = np.power(x, n)
-    if type(n) is np.ndarray and n.ndim > 0 and (halves := n == 0.5).any():
-        np.sqrt(x, out=y, where=halves & (x <= 0))  # as numpy does for a single exponent
-    return y
-
-
-def _power_rule(y: object, x: object, n: float) -> object:
+def _power_rule(y: Array, x: Array, n: Numbers) -> Array:
     """n·xⁿ⁻¹, except that x⁰ is flat even at x = 0, where that formula gives 0·∞."""
     if type(n) not in (int, float) or n == 0:  # only a plain exponent can rule that case out
         x = where(logical_and(equal(n, 0), equal(x, 0)), 1, x)
@@ -66,9 +55,10 @@ def _power_rule(y: object, x: object, n: float) -> object:
 
 power: Op = pointwise(
     "power",
-    _power,
+    kernels.power,
     _power_rule,
     lambda y, x, n: y * log(where(equal(x, 0), 1, x)),  # 0ⁿ is flat in n
+    # Unlike Python's **, these never go complex. At −∞ only the square root gives NaN, as numpy does.
     scalar=lambda x, n: math.sqrt(x) if n == 0.5 else math.pow(x, n),
     symbol="^",
 )

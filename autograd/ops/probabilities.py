@@ -4,37 +4,37 @@ Softmax does not change when the same number is taken from every score. Taking t
 leaves nothing for exp to overflow on.
 """
 
-from typing import Any
-
 import numpy as np
 
+from autograd.ops import kernels
 from autograd.ops.activations import sigmoid, softplus
 from autograd.ops.arithmetic import exp, log, log1p
-from autograd.ops.op import pointwise, structural
+from autograd.ops.kernels.axes import Shape
+from autograd.ops.op import Array, pointwise, structural
 from autograd.ops.piecewise import maximum
-from autograd.ops.shapes import Shape, reduce_sum, with_axes
+from autograd.ops.shapes import reduce_sum, with_axes
 
 
-def _shifted(x: Any, axis: Shape) -> Any:
+def _shifted(x: Array, axis: Shape) -> Array:
     x = x if x.dtype.kind in "fO" else x.astype(float)
     return x - x.max(axis, keepdims=True)
 
 
-def _softmax(x: Any, axis: Shape) -> Any:
+def _softmax(x: Array, axis: Shape) -> Array:
     powers = np.exp(_shifted(x, axis))
-    return powers / powers.sum(axis, keepdims=True)
+    return powers / kernels.total(powers, axis, keepdims=True)
 
 
-def _log_softmax(x: Any, axis: Shape) -> Any:
+def _log_softmax(x: Array, axis: Shape) -> Array:
     shifted = _shifted(x, axis)
-    return shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
+    return shifted - np.log(kernels.total(np.exp(shifted), axis, keepdims=True))
 
 
 @np.errstate(divide="ignore")  # the sum of nothing is 0, and log 0 = −∞ is right
-def _logsumexp(x: Any, axis: Shape, keepdims: bool) -> Any:
+def _logsumexp(x: Array, axis: Shape, keepdims: bool) -> Array:
     peak = np.max(1.0 * x, axis, keepdims=True, initial=-np.inf)
     peak = np.where(np.abs(peak) < np.inf, peak, 0)
-    y = peak + log(exp(x - peak).sum(axis, keepdims=True))
+    y = peak + log(kernels.total(exp(x - peak), axis, keepdims=True))
     return y if keepdims else np.squeeze(y, axis)[()]
 
 
@@ -57,7 +57,8 @@ logsumexp = structural(
 one_hot = structural("one_hot", lambda labels, classes: labels[..., None] == np.arange(classes))
 
 
-def _cross_entropy_rule(delta: Any, y: Any, scores: Any, labels: Any) -> Any:
+def _cross_entropy_rule(delta: Array, y: Array, scores: Array, labels: Array) -> Array:
+    """The probabilities, less 1 at the label."""
     error = softmax(scores, axis=(1,)) - one_hot(labels, classes=scores.shape[1])
     return delta[:, None] * error
 
@@ -71,7 +72,7 @@ cross_entropy = structural(
 
 
 @np.errstate(divide="ignore")
-def _binary_cross_entropy(p: Any, target: Any) -> Any:
+def _binary_cross_entropy(p: Array, target: Array) -> Array:
     # As in PyTorch, each log stops at −100, so that a sure mistake costs 100 and not ∞.
     return (target - 1) * np.maximum(np.log1p(-p), -100) - target * np.maximum(np.log(p), -100)
 

@@ -4,16 +4,9 @@ Summing and broadcasting undo each other: what was copied on the way forward is 
 back, and what was added up is copied. Here `axis` is always a tuple of non-negative axes.
 """
 
-import math
-from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
-
-from autograd.ops.op import Op, Rule, structural
-
-Shape = tuple[int, ...]
-_add_up: Rule = np.add.reduce
+from autograd.ops import kernels
+from autograd.ops.kernels.axes import Shape
+from autograd.ops.op import Array, Op, structural
 
 astype: Op = structural(
     "astype",
@@ -32,61 +25,36 @@ transpose: Op = structural(
 )
 
 
-def _broadcast_to(x: Any, shape: Shape) -> Any:
-    # For a small result, filling an array takes a tenth of the time of making a view.
-    if x.ndim == 0 and math.prod(shape) <= 1024:
-        filled = np.empty(shape, x.dtype)
-        filled[...] = x
-        return filled
-    return np.broadcast_to(x, shape)
-
-
-def is_long_sum(x: Any, axis: Shape) -> bool:
-    """Whether a running sum along `axis` would lose digits in the dtype of `x`."""
-    return x.dtype.char in "ef" and math.prod(x.shape[i] for i in axis) > 4096
-
-
-def _total(x: Any, axis: Shape, keepdims: bool) -> Any:
-    if x.size > 4096 and is_long_sum(x, axis):
-        in_a_row = 1
-        for i in np.argsort(np.abs(x.strides)):
-            if i in axis and abs(x.strides[i]) == in_a_row * x.itemsize:
-                in_a_row *= x.shape[i]
-        if math.prod(x.shape[i] for i in axis) > 4096 * in_a_row:
-            return _add_up(x, axis, np.float64, keepdims=keepdims).astype(x.dtype)
-    return _add_up(x, axis, keepdims=keepdims)
-
-
 broadcast_to: Op = structural(
-    "broadcast_to", _broadcast_to, lambda delta, y, x, shape: unbroadcast(delta, x.shape)
+    "broadcast_to", kernels.broadcast_to, lambda delta, y, x, shape: unbroadcast(delta, x.shape)
 )
 reduce_sum: Op = structural(
     "sum",
-    _total,
+    kernels.total,
     lambda delta, y, x, axis, keepdims: spread(delta, x.shape, axis),
 )
 
 
-def with_axes(reduced: Any, shape: Shape, axis: Shape) -> Any:
+def with_axes(reduced: Array, shape: Shape, axis: Shape) -> Array:
     """Give back, with length 1, the axes that a reduction took from an array of `shape`."""
     if reduced.ndim in (0, len(shape)):  # it lines up already
         return reduced
     return reshape(reduced, shape=tuple(1 if i in axis else n for i, n in enumerate(shape)))
 
 
-def spread(delta: Any, shape: Shape, axis: Shape) -> Any:
+def spread(delta: Array, shape: Shape, axis: Shape) -> Array:
     """Copy the delta of a reduction to every element that went into it."""
     return broadcast_to(with_axes(delta, shape, axis), shape=shape)
 
 
-def copied_axes(broadcast: Sequence[int], original: Sequence[int]) -> Shape:
+def copied_axes(broadcast: Shape, original: Shape) -> Shape:
     """The axes along which an array of shape `original` was copied to reach `broadcast`."""
     added = len(broadcast) - len(original)
     stretched = [i for i, n in enumerate(original, added) if n != broadcast[i]]
     return (*range(added), *stretched)
 
 
-def unbroadcast(delta: Any, shape: Shape) -> Any:
+def unbroadcast(delta: Array, shape: Shape) -> Array:
     """Add up the deltas of all the copies that broadcasting made of an array of `shape`."""
     if delta.shape == shape:
         return delta

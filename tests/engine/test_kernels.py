@@ -28,3 +28,29 @@ def test_a_half_power_is_the_square_root(x):
     powers = [ag.Value(x) ** 0.5, ag.Value(x) ** ag.Value(0.5), ag.Tensor(x) ** 0.5]
     powers.append((ag.Tensor([x, x]) ** np.array([0.5, 3]))[0])
     assert [repr(power.item()) for power in powers] == [repr(float(np.sqrt(x)))] * 4
+
+
+LONG_SUMS = {
+    "sum": lambda x: x.sum(0),
+    "mean": lambda x: x.mean(0, keepdims=True),
+    "var": lambda x: x.var(0),
+    "std": lambda x: x.std(0),
+    "norm": lambda x: np.linalg.norm(x, axis=0),
+    "cumsum": lambda x: x.cumsum(0)[-1],
+    "softmax": lambda x: ag.softmax(x, 0)[0],
+    "log_softmax": lambda x: ag.log_softmax(x, 0)[0],
+    "logsumexp": lambda x: ag.logsumexp(x, 0),
+    "gradient of a bias": lambda x: ag.grad(lambda b: ((x + b) * x).sum())(x[0]).detach(),
+}
+
+
+@pytest.mark.parametrize("name", LONG_SUMS)
+def test_all_that_is_built_on_a_long_sum_keeps_its_digits_and_replays_to_the_bit(name):
+    function = LONG_SUMS[name]
+    x = ag.Tensor(np.tile(np.float32([[0.1] * 3, [0.7] * 3]), (100_000, 1)))
+    eager, jitted = function(x).numpy(), ag.jit(function, backend="numpy")
+    assert eager.dtype == np.float32
+    np.testing.assert_allclose(eager, function(x.astype(float)).numpy(), rtol=5e-7)
+    for _ in range(3):
+        np.testing.assert_array_equal(jitted(x).numpy(), eager)
+    assert jitted.recordings < 3
