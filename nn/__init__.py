@@ -48,7 +48,7 @@ from nn.running import predict
 if TYPE_CHECKING:
     from nn import plot
     from nn.checkpoint import load, save
-    from nn.inspection import diagnose
+    from nn.diagnosis import diagnose
     from nn.show.drawing import draw, layer_deltas
     from nn.show.report import report
     from nn.show.tensorboard import TensorBoard
@@ -59,7 +59,7 @@ else:
         globals(),
         {
             "checkpoint": "load save",
-            "inspection": "diagnose",
+            "diagnosis": "diagnose",
             "show.drawing": "draw layer_deltas",
             "show.report": "report",
             "show.tensorboard": "TensorBoard",

@@ -4,19 +4,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TypeGuard
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import autograd as ag
 from autograd import Node, hooks
-from autograd.show import Findings, Trace
+from autograd.inspection.layers import DenseLayer, computed_from, dense_layers
+from autograd.inspection.trace import Trace
+from autograd.ops import Array
 from nn import state
-from nn.data.samples import by_name
 from nn.layers.inplace import nothing_in_place
 from nn.module import Call, Module, calls
 from nn.randomness import own_generator
-from nn.running import LossFunction, as_array, on_batches, require_model, samples_for
+from nn.running import LossFunction, Outputs, as_array, on_batches, require_model, samples_for
 
 
 @contextmanager
@@ -42,10 +44,9 @@ class Pass:
 
     model: Module
     loss_fn: LossFunction
-    x: Any
-    y: Any
-    output: Any
-    loss: Any
+    x: Array
+    y: Array
+    output: Outputs
     calls: list[Call]
     frozen: set[Node]
     trace: Trace
@@ -53,24 +54,26 @@ class Pass:
 
     @property
     def loss_title(self) -> str:
-        name = getattr(self.loss_fn, "__name__", type(self.loss_fn).__name__).replace(
-            "<lambda>", "loss"
-        )
+        """The loss as a formula, or else by its name."""
+        name = getattr(self.loss_fn, "__name__", type(self.loss_fn).__name__)
+        name = name.replace("<lambda>", "loss")
         return f"L = {getattr(self.loss_fn, 'formula', f'{name}(ŷ, y)')}"
 
-    def follows(self, x: Any) -> bool:
+    def follows(self, x: object) -> TypeGuard[Node]:
         """Whether `x` is a node of the trace."""
         return isinstance(x, Node) and x in self.trace.grads
 
     @cached_property
     def reached(self) -> set[Node]:
         """The nodes that deltas really flow to: those computed from something that learns."""
-        found: set[Node] = set()
-        for node in self.trace.nodes:
-            learns = node.op is None and node not in self.frozen
-            if learns or any(isinstance(x, Node) and x in found for x in node.inputs):
-                found.add(node)
-        return found
+        return computed_from(
+            self.trace, {x for x in self.trace.nodes if x.op is None} - self.frozen
+        )
+
+    def dense_layers(self) -> list[DenseLayer]:
+        """The layers from first to last, or none if the model is not a plain stack of dense ones."""
+        outputs = flat(self.output) if isinstance(self.output, np.ndarray) else [self.output]
+        return dense_layers(self.trace, outputs, self.model.parameters(), len(self.x))
 
     def loss_after_update(self, lr: float) -> float:
         """What the loss would be after w ← w − lr·grad."""
@@ -86,7 +89,8 @@ class Pass:
                 return np.nan
 
 
-def inspect(model: Module, loss_fn: LossFunction, x: Any, y: Any) -> Pass:
+def inspect(model: Module, loss_fn: LossFunction, x: ArrayLike, y: ArrayLike) -> Pass:
+    """Record the model's forward and backward pass on a batch."""
     x, y = samples_for(model, x, y)
     _require_parameters(model)
     log: list[Call] = []
@@ -102,30 +106,26 @@ def inspect(model: Module, loss_fn: LossFunction, x: Any, y: Any) -> Pass:
         calls.reset(token)
         for parameter in frozen:
             parameter.requires_grad = False
-    return Pass(model, loss_fn, x, y, output, loss, log, frozen, trace)
+    return Pass(model, loss_fn, x, y, output, log, frozen, trace)
 
 
 @contextmanager
 def graph_of(
-    model: Module, loss_fn: LossFunction, x: Any, y: Any
-) -> Iterator[tuple[Node, dict[Any, str]]]:
+    model: Module, loss_fn: LossFunction, x: Array, y: Array
+) -> Iterator[tuple[Node, dict[Node, str]]]:
     """The loss just as training would compute it, and the names of the parameters behind it."""
     _require_parameters(model)
     with undisturbed(model):
         yield _forward(model, loss_fn, x, y)[1], _names(model)
 
 
-def diagnose(model: Module, loss_fn: LossFunction, x: Any, y: Any) -> Findings:
-    """What is wrong with a model on this batch: a list that prints as prose, empty if nothing is.
-
-    Give it 16 samples or more, or it cannot tell a dead ReLU from one that is merely off.
-    """
-    require_model(model)
-    x, y = (
-        by_name(name, data, model.trained_columns.get(name)) for name, data in [("x", x), ("y", y)]
-    )
-    with graph_of(model, loss_fn, as_array(x), as_array(y)) as (loss, names):
-        return ag.diagnose(loss, parameters=model.named_parameters(), names=names)
+def flat(x: object) -> list[object]:
+    """The arrays and nodes in some nested lists."""
+    if isinstance(x, dict):
+        return flat(list(x.values()))
+    if isinstance(x, list | tuple) or (isinstance(x, np.ndarray) and x.dtype.hasobject):
+        return [leaf for part in x for leaf in flat(part)]
+    return [x]
 
 
 def _require_parameters(model: Module) -> None:
@@ -137,10 +137,10 @@ def _require_parameters(model: Module) -> None:
         )
 
 
-def _forward(model: Module, loss_fn: LossFunction, x: Any, y: Any) -> tuple[Any, Any]:
+def _forward(model: Module, loss_fn: LossFunction, x: Array, y: Array) -> tuple[Outputs, Node]:
     output = on_batches(model, y.shape[1:])(x)
     return output, loss_fn(output, y)
 
 
-def _names(model: Module) -> dict[Any, str]:
+def _names(model: Module) -> dict[Node, str]:
     return {parameter: path for path, parameter in model.named_parameters()}

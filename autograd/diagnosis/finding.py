@@ -3,9 +3,8 @@
 import itertools
 import textwrap
 from dataclasses import dataclass
-from typing import Any
 
-from autograd.graph import is_tracked
+from autograd.graph import Node, is_tracked
 from autograd.inspection import notation
 from autograd.inspection.trace import Trace
 from autograd.inspection.working import NumberFormat, Working
@@ -13,6 +12,8 @@ from autograd.inspection.working import NumberFormat, Working
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing that is wrong: where, why, and what to do about it."""
+
     kind: str
     """One of: non-finite, vanishing, exploding, dead-relu, saturated, symmetric, no-gradient,
     applied-twice, broadcast."""
@@ -29,21 +30,24 @@ class Finding:
 
 
 class Findings(list[Finding]):
+    """A list of findings that prints as prose."""
+
     def __repr__(self) -> str:
         return "\n\n".join(map(str, self)) or "Nothing looks wrong."
 
 
-def place(trace: Trace, node: Any) -> str:
+def place(trace: Trace, node: Node) -> str:
     """The node's definition. A name like v7 says little, so the nearest named leaf goes with it."""
     definition, nearest = Working(trace, NumberFormat()).definition(node).text, [node]
     for each in itertools.islice(nearest, 200):  # the list grows as we walk it
         if each.op is None and (name := trace.names.chosen(each)):
             told = any(each is x for x in (node, *node.inputs))
-            return definition + f", after {notation.shortened(name)}" * (not told)
+            return definition if told else f"{definition}, after {notation.shortened(name)}"
         nearest += filter(is_tracked, each.inputs)
     return definition
 
 
 def listed(names: list[str], most: int = 4) -> str:
+    """The first few names, and a count of the rest."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(notation.shortened, names[:most])) + more

@@ -1,9 +1,8 @@
-"""Mistakes that show in one place of the graph."""
+"""Mistakes that show in one place of the graph. Each check yields its findings, the earliest first."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Mapping
-from typing import Any
 
 import numpy as np
 
@@ -11,9 +10,11 @@ from autograd import ops
 from autograd.diagnosis.finding import Finding, listed, place
 from autograd.graph import Node, is_tracked
 from autograd.inspection import notation
+from autograd.inspection.layers import is_activation
 from autograd.inspection.names import is_named
 from autograd.inspection.trace import Trace
 from autograd.inspection.working import NumberFormat, Working
+from autograd.ops import Numbers, Op, Shape
 from autograd.value import Value
 
 _TOO_LARGE = "The numbers have grown too large. Lower the learning rate, or scale the inputs down."
@@ -31,18 +32,20 @@ _REPAIRS = {
 }
 _FLAT = (ops.step, ops.sign, ops.floor, ops.ceil, ops.floor_divide)
 _MOVES = (ops.reshape, ops.transpose, ops.index, ops.astype, ops.identity)
-_APPLIES = {
+_APPLIES: dict[Op | None, tuple[Op, ...]] = {
     ops.softmax: (ops.softmax, ops.log_softmax, ops.cross_entropy, ops.exp),
     ops.sigmoid: (ops.sigmoid, ops.logistic_loss, ops.cross_entropy),
 }
 
 
 def non_finite(trace: Trace) -> Iterator[Finding]:
-    """The first op to make a NaN or an inf, forward or backward."""
+    """The ops that make a NaN or an inf, forward or backward."""
     # An inf that was given, as in a mask, is no fault as long as the result is finite.
     harmless = _finite(trace.value(trace.root))
     working = Working(trace, NumberFormat())
-    for node in (node for node in trace.nodes if node.op is not None and not _finite(node.result)):
+    for node in trace.nodes:
+        if node.op is None or _finite(node.result):
+            continue
         given = [
             (x, seen) for x, seen in zip(node.inputs, node.seen, strict=True) if not _finite(seen)
         ]
@@ -57,14 +60,12 @@ def non_finite(trace: Trace) -> Iterator[Finding]:
             source = " and ".join(notation.number(x).text for x in numbers) or "its inputs"
             cause = f"Going forward, {node.op} made {'NaN' if nan else 'inf'} from {source}."
             yield Finding("non-finite", place(trace, node), cause, _repair(node, numbers))
-            return
-        if nan or not harmless:
+        elif nan or not harmless:
             x = next((x for x, seen in given if np.isnan(seen).any()), given[0][0])
             name = working.name(x).text if is_named(x) else "a constant"
             cause = f"{name} held NaN or inf before it reached {place(trace, node)}."
             repair = "Look for missing values in the data, or an earlier update that diverged."
             yield Finding("non-finite", name, cause, repair)
-            return
     for step in trace.steps:
         if not _finite(step.total):
             cause = (
@@ -72,27 +73,26 @@ def non_finite(trace: Trace) -> Iterator[Finding]:
                 f"to {working.name(step.input).text}, by {working.rule(step).text}."
             )
             yield Finding("non-finite", place(trace, step.node), cause, _repair(step.node, []))
-            return
 
 
-def _finite(x: Any) -> bool:
+def _finite(x: Numbers) -> bool:
     return math.isfinite(x) if isinstance(x, float) else bool(np.isfinite(x).all())
 
 
-def _repair(node: Any, numbers: list[Any]) -> str:
+def _repair(node: Node, numbers: list[float]) -> str:
     if node.op is ops.power and numbers and abs(numbers[0]) > 1e9:
         return _TOO_LARGE
-    return _REPAIRS.get(
-        node.op,
-        f"Keep its inputs inside its domain. Or: {_TOO_LARGE.lower()}"
-        if node.op.elementwise and len(node.inputs) == 1 and node.op is not ops.square
-        else _TOO_LARGE,
-    )
+    if node.op in _REPAIRS:
+        return _REPAIRS[node.op]
+    if is_activation(node) and node.op is not ops.square:
+        return f"Keep its inputs inside its domain. Or: {_TOO_LARGE.lower()}"
+    return _TOO_LARGE
 
 
 def applied_twice(trace: Trace) -> Iterator[Finding]:
+    """A softmax or a sigmoid that feeds another, or a loss that applies its own."""
     for node in trace.nodes:
-        source: Any = node.inputs[0] if node.op else None
+        source = node.inputs[0] if node.op else node
         # Written out, as it is for Values, a softmax starts with exp(x − the largest x).
         if node.op is ops.exp and _op(source) is ops.subtract:
             source = source.inputs[0]
@@ -107,14 +107,13 @@ def applied_twice(trace: Trace) -> Iterator[Finding]:
             )
             repair = f"Remove the first {first}. The losses on logits apply their own."
             yield Finding("applied-twice", place(trace, node), cause, repair)
-            return
 
 
-def _op(x: Any) -> Any:
+def _op(x: object) -> Op | None:
     return x.op if isinstance(x, Node) else None
 
 
-def _is_a_share(x: Any) -> bool:
+def _is_a_share(x: Node) -> bool:
     """exp(z) over a sum of exps: a softmax by hand."""
     if _op(x) is not ops.divide or _op(x.inputs[0]) is not ops.exp:
         return False
@@ -134,10 +133,9 @@ def column_against_row(trace: Trace) -> Iterator[Finding]:
         )
         repair = "Give both the same shape, with .ravel() or .reshape(-1, 1)."
         yield Finding("broadcast", place(trace, node), cause, repair)
-        return
 
 
-def _crossed_tensors(trace: Trace) -> Iterator[tuple[Any, list[Any], int]]:
+def _crossed_tensors(trace: Trace) -> Iterator[tuple[Node, list[Shape], int]]:
     for node in trace.nodes:
         if node.op and node.op.elementwise and np.ndim(node.result) == 2 and len(node.inputs) == 2:
             n, shapes = len(node.result), [np.shape(x) for x in node.seen]
@@ -153,9 +151,9 @@ def _crossed_tensors(trace: Trace) -> Iterator[tuple[Any, list[Any], int]]:
                 yield node, shapes, n
 
 
-def _crossed_values(trace: Trace) -> Iterator[tuple[Any, list[Any], int]]:
+def _crossed_values(trace: Trace) -> Iterator[tuple[Node, list[Shape], int]]:
     """Values keep no shapes. The sign is n predictions, each taken from the same n numbers."""
-    differences: dict[Node, list[Any]] = defaultdict(list)
+    differences: dict[Node, list[Node]] = defaultdict(list)
     targets: dict[Node, list[float]] = defaultdict(list)
     for step in trace.steps:
         if step.node.op is ops.subtract and step.input.op is not None:
@@ -170,6 +168,7 @@ def _crossed_values(trace: Trace) -> Iterator[tuple[Any, list[Any], int]]:
 
 
 def unused(expected: Mapping[Node, str], used: Container[Node]) -> Iterator[Finding]:
+    """Parameters that should learn, and that the loss was not computed from."""
     if absent := [
         name for node, name in expected.items() if node.requires_grad and node not in used
     ]:
@@ -182,6 +181,7 @@ def unused(expected: Mapping[Node, str], used: Container[Node]) -> Iterator[Find
 
 
 def all_frozen(expected: Mapping[Node, str]) -> Finding:
+    """The finding for a model in which nothing can learn."""
     return Finding(
         "no-gradient",
         listed([*expected.values()]),
@@ -191,16 +191,15 @@ def all_frozen(expected: Mapping[Node, str]) -> Finding:
 
 
 def behind_a_flat_op(trace: Trace) -> Iterator[Finding]:
+    """Leaves that deltas reach only through an op whose derivative is 0."""
     reached, blocker = {trace.root}, None
     for step in trace.steps:
         if step.node in reached and step.node.op not in _FLAT:
             reached.add(step.input)
         elif step.node in reached and blocker is None:
             blocker = step.node
-    if blocked := [
-        trace.names(node) for node in trace.nodes if node.op is None and node not in reached
-    ]:
-        assert blocker is not None
+    blocked = [trace.names(node) for node in trace.nodes if node.op is None and node not in reached]
+    if blocked and blocker is not None:
         yield Finding(
             "no-gradient",
             listed(blocked),

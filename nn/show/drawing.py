@@ -1,8 +1,7 @@
 """Draw the backward pass of a model, at one of three zoom levels."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 import autograd as ag
 from autograd.show import NumberFormat, Picture
@@ -11,7 +10,6 @@ from nn.layers.dense import Linear
 from nn.module import Module
 from nn.neurons import Neuron
 from nn.running import LossFunction, as_array, samples_for
-from nn.show.dense_stack import dense_stack
 from nn.show.layer_view import LayerView
 from nn.show.neuron_view import NeuronView
 from nn.show.units import Units
@@ -21,8 +19,8 @@ from nn.show.units import Units
 def draw(
     model: Module,
     loss_fn: LossFunction,
-    x: Any,
-    y: Any,
+    x: ArrayLike,
+    y: ArrayLike,
     view: str | None = None,
     *,
     sample: int = 0,
@@ -44,19 +42,19 @@ def draw(
         with graph_of(model, loss_fn, x, y) as (loss, names):
             return ag.draw(loss, blanks=blanks, digits=digits, names=names)
     pen, run = NumberFormat(digits, blanks), inspect(model, loss_fn, x, y)
-    layers = [] if view == "layers" else dense_stack(run)
+    layers = [] if view == "layers" else run.dense_layers()
     if view == "neurons" and not layers:
         raise ValueError(
             "The neuron view is for a plain stack of dense layers and activations, and this model "
             'is something else. Use view="layers".'
         )
-    legible = len(layers) <= 3 and all(max(layer.weights.shape) <= 6 for layer in layers)
+    legible = len(layers) <= 3 and all(max(layer.w.shape) <= 6 for layer in layers)
     if layers and (view or legible):
         return Picture(NeuronView(run, layers, sample % len(x), pen, float(lr)).scene)
     return Picture(LayerView(run, pen, float(lr)).scene)
 
 
-def _as_batch(model: Module, x: Any, y: Any) -> tuple[Any, Any]:
+def _as_batch(model: Module, x: ArrayLike, y: ArrayLike) -> tuple[ArrayLike, ArrayLike]:
     """One sample, as in x[0] and y[0], becomes a batch of one."""
     modules = model.modules() if isinstance(model, Module) else []
     first = next((m for m in modules if not m.children() and m.parameters()), None)
@@ -67,6 +65,8 @@ def _as_batch(model: Module, x: Any, y: Any) -> tuple[Any, Any]:
     return x, y
 
 
-def layer_deltas(model: Module, loss_fn: LossFunction, x: Any, y: Any) -> dict[str, float]:
+def layer_deltas(
+    model: Module, loss_fn: LossFunction, x: ArrayLike, y: ArrayLike
+) -> dict[str, float]:
     """‖δ‖ on this batch for each layer with parameters, from the first to the last."""
     return Units(inspect(model, loss_fn, x, y)).deltas()

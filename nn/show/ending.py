@@ -8,7 +8,7 @@ from nn.inspection import Pass
 
 def add_loss(picture: Scene, run: Pass, pen: NumberFormat) -> Card:
     """The last frame of the forward pass, and the card that it fills in."""
-    value = pen.given(run.trace.value(run.loss)).text
+    value = pen.given(run.trace.value(run.trace.root)).text
     since = picture.add_frame(f"Forward: the loss, {run.loss_title}, is {value}.", "loss")
     title = line(Span(shortened(run.loss_title), bold=True))
     picture.cards.append(Card("loss", [title, line(value, since=since)], scene.LOSS))
@@ -18,7 +18,7 @@ def add_loss(picture: Scene, run: Pass, pen: NumberFormat) -> Card:
 def add_update(picture: Scene, run: Pass, pen: NumberFormat, lr: float, loss: Card) -> int:
     """The two frames after the still picture. Returns the first."""
     picture.still = len(picture.frames) - 1
-    old, new = run.trace.value(run.loss), run.loss_after_update(lr)
+    old, new = run.trace.value(run.trace.root), run.loss_after_update(lr)
     pen = pen.telling_apart(old, new)
     before, after = pen.given(old).text, pen.answer(new).text
     update = picture.add_frame(

@@ -2,23 +2,26 @@
 
 from collections import Counter, defaultdict
 from dataclasses import replace
-from typing import Any
 
-from autograd import ops
+from autograd import Node
 from autograd.inspection import notation
 from autograd.inspection.notation import shortened, size_of
+from autograd.inspection.weighted_sum import MATRIX_PRODUCTS
+from autograd.ops import Numbers
 from autograd.show import NumberFormat, Step, scene
 from autograd.show.scene import FAINT, MIXED, Arrow, Card, Grid, Line, Scene, Span, line
-from nn.inspection import Pass
+from nn.inspection import Pass, flat
 from nn.show.ending import add_loss, add_update
 from nn.show.log_scale import LogScale
-from nn.show.units import Unit, Units, flat
+from nn.show.units import Unit, Units
 
 MOST_LAYERS = 40
 _FOLD, _PALE = "fold", "#9aa7bd"
 
 
 class LayerView:
+    """Builds the `scene` of a pass, with a card for each of its units."""
+
     def __init__(self, run: Pass, pen: NumberFormat, lr: float) -> None:
         self.run, self.pen, self.units = run, pen, Units(run)
         order, ends = self.units.order, MOST_LAYERS // 4
@@ -86,7 +89,7 @@ class LayerView:
             self.scene.arrows.append(Arrow(key, above, below, [label], MIXED, width, since))
 
     def _passed(self, steps: list[Step]) -> float | None:
-        totals: dict[Any, Any] = defaultdict(float)
+        totals: dict[Node, Numbers] = defaultdict(float)
         for step in steps:
             if step.input in self.run.reached:
                 totals[step.input] = totals[step.input] + step.passed
@@ -103,7 +106,7 @@ class LayerView:
         step, *more = self.units.steps[user, source]
         if more or not any(step.node is output for output in user.sums):
             return "δ, back through its ops"
-        weighted = step.node.op in (ops.linear, ops.matmul) and user.parameters
+        weighted = step.node.op in MATRIX_PRODUCTS and user.parameters
         written = _formula(step, "x", others="W" if weighted else "other")
         if not step.op.elementwise:
             return written
@@ -118,14 +121,13 @@ class LayerView:
         if unit.activation and delta is not None and not self.pen.blanks:
             steps = self.run.trace.arrivals[unit.sums[0]]
             notes.append(f"δ = arriving ⊙ {_formula(steps[0], 'z', others='c')}")
-        notes += ["shared"] * any(self.users[parameter] > 1 for parameter in unit.parameters)
+        if any(self.users[parameter] > 1 for parameter in unit.parameters):
+            notes.append("shared")
         left: list[Line | Grid] = [title, line(Span(" · ".join(notes), FAINT), size=10.5)]
         *earlier, since = self.arrivals[unit] or [self.scene.still]
         if earlier:
-            waiting, added = (
-                Span("waiting for more", FAINT, True),
-                Span("what arrives is added up", FAINT),
-            )
+            waiting = Span("waiting for more", FAINT, bold=True)
+            added = Span("what arrives is added up", FAINT)
             left.append(Line({earlier[0]: [waiting], since: [added]}, 10.5))
         frozen = bool(unit.parameters) and self.run.frozen.issuperset(unit.parameters)
         right = [
@@ -139,17 +141,11 @@ class LayerView:
                 if gradient is None
                 else self.scale.bar("‖∇‖", gradient, _PALE, since)
             )
-        fill = (
-            scene.CONSTANT
-            if frozen or delta is None
-            else scene.LEAF
-            if unit.parameters
-            else scene.WHITE
-        )
+        fill = scene.LEAF if unit.parameters else scene.WHITE
         return Card(
             key,
             [*left, *right],
-            fill,
+            scene.CONSTANT if frozen or delta is None else fill,
             FAINT if frozen else scene.RULE,
             dashed=frozen,
             split=len(left),
@@ -157,8 +153,8 @@ class LayerView:
 
 
 def _title(unit: Unit) -> str:
-    untold = bool(unit.activation) and unit.activation not in unit.title
-    return shortened(unit.title, 44) + f", {shortened(unit.activation)}" * untold
+    title = shortened(unit.title, 44)
+    return title if unit.activation in unit.title else f"{title}, {shortened(unit.activation)}"
 
 
 def _formula(step: Step, source: str, others: str) -> str:

@@ -10,6 +10,8 @@ _LENGTH, _TRACK, _CLEAR = 190, "#e1e5ec", "transparent"
 
 
 class LogScale:
+    """Whole powers of ten, from `bottom` to `top`, that span the sizes."""
+
     def __init__(self, sizes: Iterable[float | None], pen: NumberFormat) -> None:
         powers = [math.log10(size) for size in sizes if size and math.isfinite(size)] or [0]
         self.top = math.ceil(max(powers))
@@ -20,11 +22,13 @@ class LogScale:
         return f"a log scale from 1e{self.bottom} to 1e{self.top}".replace("-", "−")
 
     def share(self, size: float) -> float:
+        """How much of a bar this size fills, from 0 to 1."""
         if self.pen.blanks or not 0 < size < math.inf:
-            return float(size != 0 and not self.pen.blanks)
+            return 0 if self.pen.blanks or size == 0 else 1
         return min(max((math.log10(size) - self.bottom) / (self.top - self.bottom), 0), 1)
 
     def bar(self, label: str, size: float, color: str, since: int) -> Grid:
+        """A label, a bar and its number, shown from the frame `since`."""
         length = min(max(round(_LENGTH * self.share(size)), 1), _LENGTH - 1)
         color = _TRACK if length == 1 else color if math.isfinite(size) else scene.BROKEN
         number = Span(f" {self.pen.answer(size).text}", INK)

@@ -14,6 +14,8 @@ Point = tuple[float, float]
 
 
 class Layout:
+    """Places for the neurons that are `shown` in each column."""
+
     def __init__(self, shown: list[list[int]], digits: int, longest_delta: int) -> None:
         self.shown, self.digits = [*shown, [0]], digits
         # δ is a circle's lowest line, so its corners have to fit.
@@ -47,12 +49,15 @@ class Layout:
         return list(itertools.product(self.shown[k], self.shown[k - 1]))
 
     def is_labelled(self, k: int) -> bool:
+        """Whether the edges into column k are few enough to have labels."""
         return len(self.pairs(k)) <= MOST_LABELS
 
     def at(self, k: int, j: int) -> Point:
+        """The centre of neuron j in column k."""
         return self.xs[k], ((len(self.shown[k]) - 1) / 2 - self.shown[k].index(j)) * self.gaps[k]
 
     def label_at(self, k: int, j: int, i: int) -> Point:
+        """The centre of the label on the edge from neuron j of column k back to neuron i."""
         near, far, share = self._label_line(k)
         (right, y_right), (left, y_left) = self.at(k, j), self.at(k - 1, i)
         ends = {
@@ -79,7 +84,7 @@ class Layout:
         if not self.is_labelled(k):
             return max(3 * self.diameter, 0.4 * self._rise(k)) if self.boxes else 5 * self.diameter
         near, _, share = self._label_line(k)
-        label = 24 + 5 * self.digits if k == 1 else 40 + 13 * self.digits + 40 * (share == 0.5)
+        label = 24 + 5 * self.digits if k == 1 else (80 if share == 0.5 else 40) + 13 * self.digits
         clear = 50 if near in self.boxes else max(self._half_note(near), self.diameter / 2 + 22)
         width = (clear + label) / share
         # A steep edge would pass behind the label of its neighbour.

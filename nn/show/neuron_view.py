@@ -1,17 +1,21 @@
 """The backward pass of a stack of dense layers: a circle for each neuron, an arrow for each weight."""
 
-from typing import Any
-
 import numpy as np
 
-from autograd.show import scene
+from autograd.inspection.layers import DenseLayer
+from autograd.show import NumberFormat, scene
 from autograd.show.scene import FAINT, INK, Arrow, Card, Grid, Line, Span, line
+from nn.inspection import Pass
 from nn.show.neuron_story import MOST_NEURONS, NeuronStory
 
 
 class NeuronView(NeuronStory):
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args)
+    """Adds the cards and arrows to the `scene` whose frames the story has made."""
+
+    def __init__(
+        self, run: Pass, layers: list[DenseLayer], sample: int, pen: NumberFormat, lr: float
+    ) -> None:
+        super().__init__(run, layers, sample, pen, lr)
         self.delta_scale = scene.largest(np.abs(delta).max() for delta in self.deltas.values())
         self.arrow_scale = scene.largest(np.abs(p).max() for k, p in self.passed.items() if k > 1)
         for k, shown in enumerate(self.layout.shown[:-1]):
@@ -19,10 +23,8 @@ class NeuronView(NeuronStory):
                 self.scene.cards += self._neuron(k, j) if k else [self._input(j)]
             if hidden := len(self.values[k]) - len(shown):
                 x, y = self.layout.at(k, shown[-1])
-                more, at = (
-                    line(Span(f"and {hidden:,} more", FAINT)),
-                    (x, y - self.layout.diameter * 0.7),
-                )
+                more = line(Span(f"and {hidden:,} more", FAINT))
+                at = x, y - self.layout.diameter * 0.7
                 self.scene.cards.append(Card(f"more-{k}", [more], shape="text", at=at))
             self._edges(k + 1)
 
@@ -46,21 +48,21 @@ class NeuronView(NeuronStory):
             line(Span(f"z {z}", FAINT), size=10.5, since=self.computed[k, j]),
             line(f"a {a}", size=11, since=self.computed[k, j]),
         ]
-        frozen, diameter = layer.weight_grads is None, self.layout.diameter
+        frozen, diameter = not self.learns(k), self.layout.diameter
         card = Card(
             key, rows, scene.CONSTANT, FAINT, "circle", frozen, at=(x, y), diameter=diameter
         )
         notes: list[Line | Grid] = []
-        if layer.reached:
+        if (k, j) in self.summed:
             card.since = self.summed[k, j]
             rows.append(self._delta(k, j))
             notes.append(line(self.delta_as_a_sum(k, j), size=10.5, since=card.since))
-        if layer.reached and not self.pen.blanks:
+        if (k, j) in self.summed and not self.pen.blanks:
             card.border = scene.sign_color(self.deltas[k][j])
             card.fill = scene.tint(
                 card.border, 0.05 + 0.2 * scene.share(self.deltas[k][j], self.delta_scale)
             )
-        if layer.biases is not None:
+        if layer.biases:
             notes.append(self._bias(k, j))
         if k in self.layout.boxes:
             card.shape, card.diameter = "box", self.layout.boxes[k]
@@ -84,17 +86,20 @@ class NeuronView(NeuronStory):
 
     def _bias(self, k: int, j: int) -> Line:
         layer = self.layers[k]
-        text = f"b {self.pen.given(layer.biases[j]).text}" + ", frozen" * (layer.bias_grads is None)
-        bias = line(Span(text, FAINT), size=10)
-        if layer.bias_grads is not None and k in self.learned:
-            grad = layer.bias_grads[j]
+        text, frozen = (
+            f"b {self.pen.given(layer.b[j]).text}",
+            layer.biases[0] in self.run.frozen,
+        )
+        bias = line(Span(f"{text}, frozen" if frozen else text, FAINT), size=10)
+        if not frozen and k in self.learned:
+            grad = layer.b_grad[j]
             bias.versions[self.learned[k]] = [
                 Span(f"{text}, ∇ {self.pen.answer(grad).text}", FAINT)
             ]
-            bias.versions[self.updated] = [Span(f"{text} "), self._update(layer.biases[j], grad)]
+            bias.versions[self.updated] = [Span(f"{text} "), self._update(layer.b[j], grad)]
         return bias
 
-    def _update(self, old: Any, grad: Any) -> Span:
+    def _update(self, old: float, grad: float) -> Span:
         new = old - self.lr * grad
         return Span(f"→ {self.pen.telling_apart(old, new).answer(new).text}", INK, True)
 
@@ -119,13 +124,13 @@ class NeuronView(NeuronStory):
             note = line(Span(f"{word} {self.pen.given(target).text}", FAINT), size=10)
             return [top, note] if top.versions else [note]
         layer = self.layers[k]
-        top.versions[0] = [Span(f"w {self.pen.given(layer.weights[j, i]).text}")]
+        top.versions[0] = [Span(f"w {self.pen.given(layer.w[j, i]).text}")]
         if k not in self.learned:
             return [top]
-        grad = layer.weight_grads[j, i]
+        grad = layer.w_grad[j, i]
         bottom = line(
             Span(f"∇ {self.pen.answer(grad).text}", FAINT), size=10, since=self.learned[k]
         )
         top.versions[self.updated] = top.versions[0]
-        bottom.versions[self.updated] = [self._update(layer.weights[j, i], grad)]
+        bottom.versions[self.updated] = [self._update(layer.w[j, i], grad)]
         return [top, bottom]

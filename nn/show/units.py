@@ -1,15 +1,16 @@
-"""Group the nodes of a pass by the layer that made them, and find the deltas between the layers."""
+"""Group the nodes of a pass by the module that made them, which the graph alone cannot tell."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from autograd import Node
+from autograd.inspection.layers import before_activation, gradient_size, is_activation
 from autograd.inspection.notation import size_of
 from autograd.show import Step
-from nn.inspection import Pass
+from nn.inspection import Pass, flat
 from nn.layers.activations import Activation
 from nn.module import Call, Module
 from nn.neurons import Layer, Neuron
@@ -23,14 +24,16 @@ class Unit:
     title: str
     module: Module | None = None
     shape: tuple[int, ...] = ()
-    sums: list[Any] = field(default_factory=list)
+    sums: list[Node] = field(default_factory=list)
     """Its outputs before the activation. Their gradient is the unit's δ."""
-    outputs: list[Any] = field(default_factory=list)
+    outputs: list[object] = field(default_factory=list)
     parameters: dict[Node, None] = field(default_factory=dict)
     activation: str = ""
 
 
 class Units:
+    """The units of a pass in forward `order`, and the `owner` of each node, by its id."""
+
     def __init__(self, run: Pass) -> None:
         self.run, self.trace, self.scalar = run, run.trace, is_scalar(run.model)
         self.input, self.loss = Unit("input", shape=run.x.shape), Unit(run.loss_title)
@@ -39,10 +42,11 @@ class Units:
         """For each user and source, the steps between them. A constant source has none."""
         self.order = [self.input]
         self._claim_layers()
-        self._claim_glue()
-        self._claim(self.loss, [run.loss], set())
-        self._connect()
+        if not self.scalar:
+            self._claim_glue()
+        self._claim(self.loss, [run.trace.root], set())
         self._merge_activations()
+        self._connect()
 
     def _claim_layers(self) -> None:
         paths = {id(module): path for path, module in self.run.model.named_modules()}
@@ -57,25 +61,28 @@ class Units:
             if (unit := per_row.get(key)) is None:
                 unit = Unit(": ".join(filter(None, [paths.get(key), module.describe()])), module)
                 self.order.append(unit)
-                per_row |= {key: unit} if self.scalar else {}
+                if self.scalar:
+                    per_row[key] = unit
             self._add(unit, call)
 
     def _add(self, unit: Unit, call: Call) -> None:
         inputs, outputs = flat(call.inputs), flat(call.output)
         self._claim(unit, outputs, set() if self.scalar else set(map(id, inputs)))
-        if isinstance(call.module, Layer | Neuron):
-            neuron = call.module.neurons[0] if isinstance(call.module, Layer) else call.module
-            unit.activation = neuron.activation or ""
+        nodes = list(filter(self.run.follows, outputs))
+        if isinstance(call.module, Layer | Neuron) and nodes and is_activation(nodes[0]):
+            unit.activation = str(nodes[0].op)
         unit.outputs += outputs
-        unit.sums += [a.inputs[0] if unit.activation else a for a in outputs]
-        unit.shape = (len(self.run.x), len(outputs)) if self.scalar else np.shape(outputs[0])
+        unit.sums += map(before_activation, nodes) if unit.activation else nodes
+        unit.shape = (
+            (len(self.run.x), len(outputs)) if self.scalar else getattr(outputs[0], "shape", ())
+        )
         for x in inputs:
             if not self.run.follows(x):
-                self.steps[unit, self.owner.get(id(x), self.input)] += []
+                self.steps.setdefault((unit, self.owner.get(id(x), self.input)), [])
         for output in outputs:
             self.owner.setdefault(id(output), unit)
 
-    def _claim(self, unit: Unit, outputs: list[Any], given: set[int]) -> None:
+    def _claim(self, unit: Unit, outputs: list[object], given: set[int]) -> None:
         """Give the unit all that lies behind its outputs and belongs to no other."""
         pending = list(outputs)
         for node in pending:
@@ -89,7 +96,7 @@ class Units:
     def _claim_glue(self) -> None:
         """The ops between layers, such as the + of a skip connection. A run of them is one unit."""
         inside = set(filter(self.run.follows, flat(self.run.output)))
-        for node in [] if self.scalar else reversed(self.trace.nodes):
+        for node in reversed(self.trace.nodes):
             if node not in inside or node.op is None:
                 continue
             sources = list(filter(self.run.follows, node.inputs))
@@ -105,7 +112,18 @@ class Units:
             unit.title = f"{node.op}, {unit.title}".strip(", ")
             unit.parameters |= {x: None for x in sources if x.op is None}
             if any(x is self.run.x for x in node.inputs):
-                self.steps[unit, self.input] += []
+                self.steps.setdefault((unit, self.input), [])
+
+    def _merge_activations(self) -> None:
+        """An activation that is the only use of a layer's output becomes part of that layer."""
+        for a in filter(is_activation, self.trace.nodes):
+            z = before_activation(a)
+            unit, layer = self.owner[id(a)], self.owner.get(id(z), self.input)
+            alone = len(unit.outputs) == len(layer.outputs) == len(self.trace.arrivals[z]) == 1
+            bare = layer is not unit and layer.parameters and not layer.activation
+            if alone and bare and unit.outputs[0] is a:
+                layer.activation, self.owner[id(a)] = str(a.op), layer
+                self.order.remove(unit)
 
     def _connect(self) -> None:
         for step in self.trace.steps:
@@ -115,31 +133,13 @@ class Units:
         # In the order of the forward pass. What has no graph behind it comes first.
         finished = {self.owner.get(id(node)): i for i, node in enumerate(self.trace.nodes)}
         self.order = [*sorted(self.order, key=lambda unit: finished.get(unit, -1)), self.loss]
+        unmerged = set(self.order)
+        self.steps = {ends: steps for ends, steps in self.steps.items() if ends[0] in unmerged}
 
-    def _merge_activations(self) -> None:
-        uses = Counter(source for _, source in self.steps)
-        merged: dict[Unit, Unit] = {}
-        for (unit, layer), steps in self.steps.items():
-            node = steps[0].node if len(steps) == 1 else None
-            if node is None or not any(x is node for x in unit.outputs):
-                continue
-            bends = len(node.inputs) == 1 and node.op is not None and node.op.elementwise
-            if bends and layer.parameters and not layer.activation and uses[layer] == 1:
-                layer.activation, layer.outputs = str(node.op), unit.outputs
-                merged[unit] = layer
-        self.order = [unit for unit in self.order if unit not in merged]
-        self.owner = {key: merged.get(unit, unit) for key, unit in self.owner.items()}
-        kept = ((ends, steps) for ends, steps in self.steps.items() if ends[0] not in merged)
-        self.steps = {(user, merged.get(source, source)): steps for (user, source), steps in kept}
-
-    def gradient_size(self, nodes: Any) -> float | None:
+    def gradient_size(self, nodes: Iterable[Node]) -> float | None:
         """The norm of the gradients of some nodes together, or None if no delta reaches them."""
-        grads = [
-            self.trace.grads[x] for x in nodes if isinstance(x, Node) and x in self.run.reached
-        ]
-        return (
-            size_of([g if isinstance(g, float) else size_of(g) for g in grads]) if grads else None
-        )
+        reached = [node for node in nodes if node in self.run.reached]
+        return gradient_size(self.trace, reached) if reached else None
 
     def deltas(self) -> dict[str, float]:
         """‖δ‖ of each layer that has parameters, from the first to the last."""
@@ -148,11 +148,3 @@ class Units:
             if unit.parameters and (size := self.gradient_size(unit.sums)) is not None:
                 sizes[unit.title] = size_of([size, sizes.get(unit.title, 0)])
         return sizes
-
-
-def flat(x: Any) -> list[Any]:
-    """The arrays and nodes in some nested lists."""
-    if isinstance(x, dict):
-        return flat(list(x.values()))
-    nested = isinstance(x, list | tuple) or (isinstance(x, np.ndarray) and x.dtype.hasobject)
-    return [leaf for part in x for leaf in flat(part)] if nested else [x]

@@ -12,7 +12,7 @@ from autograd.ops import Array, Numbers
 from autograd.show import Findings
 from nn import interrupts, state
 from nn.data.samples import Samples
-from nn.inspection import diagnose
+from nn.diagnosis import diagnose
 from nn.module import Buffer, Module
 from nn.optim import Optimizer
 from nn.running import LossFunction

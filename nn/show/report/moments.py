@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from autograd.inspection.layers import DenseLayer
 from nn.data.samples import Samples
-from nn.inspection import inspect
+from nn.inspection import Pass, inspect
 from nn.layers.dense import Embedding
 from nn.module import Module
 from nn.running import LossFunction, as_array, is_scalar, predict
 from nn.show import plane
-from nn.show.dense_stack import Dense, dense_stack
 from nn.show.drawing import draw
 from nn.show.units import Units
 from nn.training.accuracy import Above
@@ -85,7 +85,7 @@ class Moments:
             if self.scalar
             else run.trace.grads[run.output]
         )
-        layers = dense_stack(run)
+        layers = run.dense_layers()
         errors = np.linalg.norm(
             np.reshape(layers[-1].delta if layers else grads, (len(self.x), -1)).astype(float),
             axis=1,
@@ -105,7 +105,7 @@ class Moments:
             line = predict(model, self.across.reshape(-1, *self.x.shape[1:]))
             return moment | {"line": _numbers(line.ravel())}
         if self.images is not None and layers and layers[0].x[0].size == self.images[0].size:
-            moment["patterns"] = _neurons(layers[0], layers[0].weights[:_PATTERNS])
+            moment["patterns"] = _neurons(run, layers[0], layers[0].w[:_PATTERNS])
         if not self.classes:
             return moment | {"said": _numbers(outputs[:, 0])}
         if self.kind == "samples":
@@ -115,32 +115,32 @@ class Moments:
         chances = plane.probabilities(predict(model, plane.grid(self.x, self.side)), self.threshold)
         sure = (chances.max(1) * chances.shape[1] - 1) / (chances.shape[1] - 1)
         moment |= {"winner": _bytes(chances.argmax(1) % 10 / 255), "sure": _bytes(sure)}
-        return moment | ({"network": self._network(layers)} if 0 < len(layers) <= 7 else {})
+        return moment | ({"network": self._network(run, layers)} if 0 < len(layers) <= 7 else {})
 
-    def _network(self, layers: list[Dense]) -> list[dict[str, Any]]:
+    def _network(self, run: Pass, layers: list[DenseLayer]) -> list[dict[str, Any]]:
         """For each neuron: its output across the plane, its δ at each point, and its weights."""
         cells = plane.grid(self.x, 12 if self.scalar else _TILE_SIDE)
-        across = dense_stack(
-            inspect(self.model, self.loss_fn, cells, self.y[np.zeros(len(cells), int)])
-        )
+        targets = self.y[np.zeros(len(cells), int)]
+        across = inspect(self.model, self.loss_fn, cells, targets).dense_layers()
         network = []
         for layer, tiles in zip(layers, across, strict=True):
             a = tiles.a.T[:_TILES]
-            neurons = _neurons(layer, 2 * a - 1 if layer.activation == "sigmoid" else a)
-            network.append(neurons | {"weights": _numbers(layer.weights[:_TILES, :_TILES])})
+            neurons = _neurons(run, layer, 2 * a - 1 if layer.activation == "sigmoid" else a)
+            network.append(neurons | {"weights": _numbers(layer.w[:_TILES, :_TILES])})
         return network
 
 
-def _neurons(layer: Dense, tiles: Any) -> dict[str, Any]:
+def _neurons(run: Pass, layer: DenseLayer, tiles: Any) -> dict[str, Any]:
     """The first neurons of a layer, one for each of `tiles`, with their δ on each sample."""
-    delta = layer.delta.T[: len(tiles)] * layer.reached  # none comes below what learns
+    reached = layer.sums[0] in run.reached  # no delta comes below what learns
+    delta = np.where(reached, layer.delta.T[: len(tiles)], 0)
     return {
         "tiles": list(map(_signed, tiles)),
         "deltas": list(map(_signed, delta)),
         "sizes": _numbers(np.linalg.norm(delta.astype(float), axis=1)),
         "activation": layer.activation,
-        "reached": layer.reached,
-        "more": len(layer.weights) - len(tiles),
+        "reached": reached,
+        "more": layer.width - len(tiles),
     }
 
 
