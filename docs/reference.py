@@ -29,7 +29,6 @@ LINES = {
     "ModuleList": "A list of modules. A plain list works too.",
     "ParameterList": "A list of parameters. A plain list works too.",
     "CLOTHES": "What Fashion-MNIST's labels stand for.",
-    "xor": "The four rows of XOR's truth table.",
     "forward": "What the module computes. Call the module itself to run it.",
     "apply": "Call `function` on this module and each one inside it.",
     "children": "The modules directly inside this one.",

@@ -2,21 +2,25 @@
 
 import numbers
 from collections.abc import Sequence
-from typing import Any
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from autograd import Node, Tensor, hooks
+from autograd import Node, Tensor, Value, hooks
 from autograd.ops import Array, Numbers
 
 Input = ArrayLike | Node | Sequence["Input"]
 """What a layer or a loss takes: numbers or nodes, alone or in nested lists."""
 Batch = Tensor | Array
 """An input once it has a shape. The array may hold Values."""
+Result = Batch | Value | float
+"""What a layer or a loss gives: a Tensor for Tensors, Values for Values, and numbers for numbers."""
+
+_Same = TypeVar("_Same")
 
 
-def layer_dtype(dtype: DTypeLike | None) -> np.dtype[Any]:
+def layer_dtype(dtype: DTypeLike | None) -> np.dtype[np.generic]:
     """The dtype of a layer's weights. None means float32 as in PyTorch, and not numpy's float64."""
     chosen = np.dtype(np.float32 if dtype is None else dtype)
     if chosen.kind != "f":
@@ -24,22 +28,21 @@ def layer_dtype(dtype: DTypeLike | None) -> np.dtype[Any]:
     return chosen
 
 
-def as_floats(x: Any) -> Any:
+def as_floats(x: _Same) -> _Same:
     """Integers and booleans as float64, and the rest as it is. In int8, 100 × 100 would be 16."""
     if hasattr(x, "dtype") and x.dtype.kind in "iub":
-        return x.astype(float)
+        return cast(_Same, cast(Batch, x).astype(float))
     return x
 
 
-def as_dtype(input: Input, dtype: np.dtype[Any]) -> Batch:
+def as_dtype(input: Input, dtype: np.dtype[np.generic]) -> Batch:
     """The input of a layer, in the layer's dtype."""
     x: Batch = input if isinstance(input, Tensor) else hooks.as_operand(input)
     if x.dtype == dtype:
         return x
     if x.dtype.kind not in "fiubO":
         raise TypeError(f"A layer takes real numbers, and these are {x.dtype}.")
-    converted: Batch = x.astype(dtype)
-    return converted
+    return x.astype(dtype)
 
 
 def counts(least: int = 1, **sizes: object) -> None:
@@ -51,8 +54,8 @@ def counts(least: int = 1, **sizes: object) -> None:
 
 def pair(name: str, value: int | Sequence[int], least: int = 1) -> tuple[int, int]:
     """A size in an image, given once or as (rows, columns)."""
-    both: Any = value if isinstance(value, tuple | list) and len(value) == 2 else (value, value)
-    rows, columns = both
+    is_pair = isinstance(value, tuple | list) and len(value) == 2
+    rows, columns = cast("Sequence[int]", value if is_pair else (value, value))
     for size in (rows, columns):
         counts(least, **{name: size})
     return int(rows), int(columns)

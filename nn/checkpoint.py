@@ -84,9 +84,8 @@ def load(
     if optimizer is None and scheduler is not None:
         optimizer = scheduler.optimizer
     arrays, training = _read(Path(path).expanduser())
-    memory = {
-        n.removeprefix(_OPTIMIZER): arrays.pop(n) for n in list(arrays) if n.startswith(_OPTIMIZER)
-    }
+    remembered = [name for name in arrays if name.startswith(_OPTIMIZER)]
+    memory = {name.removeprefix(_OPTIMIZER): arrays.pop(name) for name in remembered}
     nodes = model.named_state()
     for layer in [skip] if isinstance(skip, str) else skip:
         names = {name for name in (*nodes, *arrays) if f"{name}.".startswith(f"{layer}.")}

@@ -3,42 +3,42 @@
 Each takes `reduction="mean"`, "sum" or "none".
 """
 
-from typing import Any
+from typing import cast
 
 import numpy as np
 
 import autograd as ag
 from autograd import Tensor, hooks, ops
 from autograd.ops import Array, Numbers, Shape
-from nn.arguments import Input, as_dtype, as_floats, as_indices, extremes
+from nn.arguments import Batch, Input, Result, as_dtype, as_floats, as_indices, extremes
 
 
-def mse_loss(input: Input, target: Input, reduction: str = "mean") -> Any:
+def mse_loss(input: Input, target: Input, reduction: str = "mean") -> Result:
     """(ŷ − y)² for each element."""
-    prediction, truth = _alike(input, target)
+    prediction, truth = _same_shape(input, target)
     return _reduced(ops.square(prediction - truth), reduction)
 
 
-def l1_loss(input: Input, target: Input, reduction: str = "mean") -> Any:
+def l1_loss(input: Input, target: Input, reduction: str = "mean") -> Result:
     """|ŷ − y| for each element."""
-    prediction, truth = _alike(input, target)
-    return _reduced(abs(prediction - truth), reduction)
+    prediction, truth = _same_shape(input, target)
+    return _reduced(ops.absolute(prediction - truth), reduction)
 
 
-def quadratic_loss(input: Input, target: Input, reduction: str = "mean") -> Any:
+def quadratic_loss(input: Input, target: Input, reduction: str = "mean") -> Result:
     """½‖ŷ − y‖² for each sample. The first axis counts the samples, if there are two or more axes."""
-    squares = hooks.as_operand(mse_loss(input, target, "none"))
+    squares: Batch = hooks.as_operand(mse_loss(input, target, "none"))
     samples, first_axis = (len(squares), 1) if squares.ndim > 1 else (1, 0)
     if known_reduction(reduction) == "none":
-        return squares.sum(axis=tuple(range(first_axis, squares.ndim))) / 2
+        return cast("Result", squares.sum(axis=tuple(range(first_axis, squares.ndim))) / 2)
     return _reduced(squares, "sum") / (2 * samples if reduction == "mean" else 2)
 
 
 def binary_cross_entropy(
     input: Input, target: Input, reduction: str = "mean", *, weight: Input | None = None
-) -> Any:
+) -> Result:
     """−y·log ŷ − (1 − y)·log(1 − ŷ) for probabilities ŷ, times each element's `weight`."""
-    prediction, truth = _alike(input, target)
+    prediction, truth = _same_shape(input, target)
     _check_probabilities(prediction, "prediction", " Add a Sigmoid, or use BCEWithLogitsLoss.")
     _check_probabilities(truth, "target")
     losses = ops.binary_cross_entropy(prediction, truth)
@@ -54,9 +54,9 @@ def binary_cross_entropy_with_logits(
     *,
     weight: Input | None = None,
     pos_weight: Input | None = None,
-) -> Any:
+) -> Result:
     """Binary cross-entropy of σ(scores), which cannot overflow. `pos_weight` scales −y·log σ."""
-    scores, truth = _alike(input, target)
+    scores, truth = _same_shape(input, target)
     _check_probabilities(truth, "target")
     if pos_weight is None:
         losses = ops.logistic_loss(scores, truth)
@@ -68,9 +68,9 @@ def binary_cross_entropy_with_logits(
     return _reduced(losses, reduction)
 
 
-def hinge_loss(input: Input, target: Input, reduction: str = "mean") -> Any:
+def hinge_loss(input: Input, target: Input, reduction: str = "mean") -> Result:
     """max(0, 1 − y·score), for targets of −1 and 1."""
-    scores, signs = _alike(input, target)
+    scores, signs = _same_shape(input, target)
     hooks.check(_check_signs, signs)
     return _reduced(ops.relu(1 - scores * signs), reduction)
 
@@ -82,7 +82,7 @@ def nll_loss(
     *,
     weight: Input | None = None,
     ignore_index: int | None = None,
-) -> Any:
+) -> Result:
     """−log p of the right class, given log-probabilities (samples, classes) and labels.
 
     `weight` has a number for each class, and the mean divides by the samples' total weight.
@@ -99,7 +99,7 @@ def cross_entropy(
     weight: Input | None = None,
     ignore_index: int | None = None,
     label_smoothing: float = 0.0,
-) -> Any:
+) -> Result:
     """−log softmax(scores) of the right class. Targets are labels, or a probability for each class.
 
     `label_smoothing` is the share of each target that is spread evenly over all the classes.
@@ -122,9 +122,9 @@ def cross_entropy(
 
 
 def _against_probabilities(
-    scores: Any, target: Input, axis: int, weight: Input | None, smoothing: float
-) -> Any:
-    scores, shares = _alike(scores, target)
+    scores: Batch, target: Input, axis: int, weight: Input | None, smoothing: float
+) -> Batch:
+    scores, shares = _same_shape(scores, target)
     _check_probabilities(shares, "target", " For labels, give one for each row of scores.")
     classes = scores.shape[axis]
     if smoothing:
@@ -132,7 +132,7 @@ def _against_probabilities(
     if weight is not None:
         later_axes = (1,) * (scores.ndim - axis - 1)
         shares = shares * _class_weights(weight, classes, scores).reshape(classes, *later_axes)
-    return -(ag.log_softmax(scores, axis) * shares).sum(axis=axis)
+    return cast("Batch", -(ag.log_softmax(scores, axis) * shares).sum(axis=axis))
 
 
 def _label_loss(
@@ -142,7 +142,7 @@ def _label_loss(
     weight: Input | None,
     ignore_index: int | None,
     smoothing: float,
-) -> Any:
+) -> Result:
     rows, labels, shape = _rows_and_labels(as_floats(hooks.as_operand(log_p)), _untracked(target))
     samples, classes = rows.shape
     if weight is None and ignore_index is None and not smoothing:
@@ -159,12 +159,11 @@ def _label_loss(
         return _reduced(losses, reduction, shape)
     total = (weights[labels] * counted).sum()
     # As in PyTorch, the mean of no samples is NaN, and yet their gradient is 0.
-    return _reduced(losses, "sum") / (total + (total == 0)) + ops.where(
-        total == 0, np.nan, 0 * total
-    )
+    mean = _reduced(losses, "sum") / ops.where(total == 0, 1, total)
+    return cast("Result", mean + ops.where(total == 0, np.nan, 0 * total))
 
 
-def _alike(input: Input, target: Input) -> tuple[Any, Any]:
+def _same_shape(input: Input, target: Input) -> tuple[Batch, Batch]:
     prediction, truth = as_floats(hooks.as_operand(input)), hooks.as_operand(target)
     if prediction.shape != truth.shape:
         sizes = ", ".join(["-1", *map(str, prediction.shape[1:])])
@@ -180,7 +179,7 @@ def _alike(input: Input, target: Input) -> tuple[Any, Any]:
     return prediction, truth
 
 
-def _rows_and_labels(scores: Any, labels: Any) -> tuple[Any, Any, Shape]:
+def _rows_and_labels(scores: Batch, labels: Batch) -> tuple[Batch, Batch, Shape]:
     """A row of scores for each label, and the shape that the labels came in."""
     wanted = scores.shape[:1] + scores.shape[2:] if scores.ndim > 1 else ()
     if not scores.ndim or labels.shape != wanted:
@@ -193,27 +192,28 @@ def _rows_and_labels(scores: Any, labels: Any) -> tuple[Any, Any, Shape]:
     if classes == 1:
         raise ValueError("With one score a sample, softmax is always 1. Use BCEWithLogitsLoss.")
     if scores.ndim != 2:
-        scores, labels = np.moveaxis(scores, axis, -1).reshape(-1, classes), labels.ravel()
+        scores = np.moveaxis(cast("Array", scores), axis, -1).reshape(-1, classes)
+        labels = labels.ravel()
     return scores, labels, wanted
 
 
-def _as_labels(labels: Input, rows: Array) -> Array:
+def _as_labels(labels: Input, rows: Batch) -> Array:
     advice = " To leave out the samples with some label, such as -100, give it as ignore_index=."
     return as_indices(labels, rows.shape[1], "label", advice)
 
 
-def _untracked(x: Input) -> Any:
+def _untracked(x: Input) -> Batch:
     """A Tensor that needs no gradient becomes an array, which can meet Values too."""
     if isinstance(x, Tensor) and not x.requires_grad:
-        return hooks.read(x)
-    return hooks.as_operand(x)
+        return cast("Array", hooks.read(x))
+    return cast("Batch", hooks.as_operand(x))
 
 
-def _weights(weight: Input, like: Array) -> Any:
+def _weights(weight: Input, like: Batch) -> Batch:
     return as_dtype(_untracked(weight), like.dtype if like.dtype.kind == "f" else np.dtype(float))
 
 
-def _class_weights(weight: Input, classes: int, like: Array) -> Any:
+def _class_weights(weight: Input, classes: int, like: Batch) -> Batch:
     weights = _weights(weight, like)
     if weights.shape != (classes,):
         raise ValueError(
@@ -222,7 +222,7 @@ def _class_weights(weight: Input, classes: int, like: Array) -> Any:
     return weights
 
 
-def _element_weights(name: str, weight: Input, like: Array) -> Any:
+def _element_weights(name: str, weight: Input, like: Batch) -> Batch:
     weights = _weights(weight, like)
     sizes = zip(reversed(weights.shape), reversed(like.shape), strict=False)
     if weights.ndim > like.ndim or any(size not in (1, wanted) for size, wanted in sizes):
@@ -233,8 +233,8 @@ def _element_weights(name: str, weight: Input, like: Array) -> Any:
     return weights
 
 
-def _check_probabilities(x: Any, what: str, advice: str = "") -> None:
-    hooks.check(_check_range, what, advice, *(x.flat if x.dtype.hasobject else [x]))
+def _check_probabilities(x: Batch, what: str, advice: str = "") -> None:
+    hooks.check(_check_range, what, advice, *(x.ravel() if x.dtype.hasobject else [x]))
 
 
 def _check_range(what: str, advice: str, *parts: Numbers) -> None:
@@ -263,12 +263,12 @@ def known_reduction(reduction: object) -> str:
     return reduction
 
 
-def _reduced(losses: Any, reduction: str, shape: Shape | None = None) -> Any:
+def _reduced(losses: Batch, reduction: str, shape: Shape | None = None) -> Result:
     if known_reduction(reduction) == "none":
         return losses if shape is None or len(shape) == 1 else losses.reshape(shape)[()]
     losses = hooks.as_operand(losses)
     if not losses.dtype.hasobject:
         op = ops.reduce_sum if reduction == "sum" else ops.reduce_mean
-        return op(losses, axis=tuple(range(losses.ndim)), keepdims=False)
+        return cast("Result", op(losses, axis=tuple(range(losses.ndim)), keepdims=False))
     # The mean of one Value is itself, and its picture should not show a division by 1.
-    return losses.sum() if reduction == "sum" or losses.size == 1 else losses.mean()
+    return cast("Result", losses.sum() if reduction == "sum" or losses.size == 1 else losses.mean())

@@ -4,12 +4,12 @@ Each takes `reduction="mean"`, "sum" or "none".
 """
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from numpy.typing import ArrayLike
 
 from autograd import Tensor
-from nn.arguments import Input
+from nn.arguments import Input, Result
 from nn.loss_functions import (
     binary_cross_entropy,
     binary_cross_entropy_with_logits,
@@ -29,14 +29,14 @@ Weights = ArrayLike | Tensor | None
 class Loss(Module):
     """A loss function with its settings."""
 
-    function: ClassVar[Callable[..., Any]]
+    function: ClassVar[Callable[..., Result]]
     formula: str
     """What pictures call it."""
 
     def __init__(self, reduction: str = "mean") -> None:
         self.reduction = known_reduction(reduction)
 
-    def forward(self, input: Input, target: Input) -> Any:
+    def forward(self, input: Input, target: Input) -> Result:
         return type(self).function(input, target, self.reduction)
 
 
@@ -78,7 +78,7 @@ class BCELoss(_WeightedLoss):
 
     formula = "cross-entropy"
 
-    def forward(self, input: Input, target: Input) -> Any:
+    def forward(self, input: Input, target: Input) -> Result:
         return binary_cross_entropy(input, target, self.reduction, weight=self.weight)
 
 
@@ -95,7 +95,7 @@ class BCEWithLogitsLoss(_WeightedLoss):
         if pos_weight is not None:
             self.pos_weight, self.formula = Buffer(pos_weight), f"weighted {type(self).formula}"
 
-    def forward(self, input: Input, target: Input) -> Any:
+    def forward(self, input: Input, target: Input) -> Result:
         return binary_cross_entropy_with_logits(
             input, target, self.reduction, weight=self.weight, pos_weight=self.pos_weight
         )
@@ -116,7 +116,7 @@ class NLLLoss(_WeightedLoss):
         super().__init__(reduction, weight=weight)
         self.ignore_index = ignore_index
 
-    def forward(self, input: Input, target: Input) -> Any:
+    def forward(self, input: Input, target: Input) -> Result:
         return nll_loss(
             input, target, self.reduction, weight=self.weight, ignore_index=self.ignore_index
         )
@@ -146,7 +146,7 @@ class CrossEntropyLoss(_WeightedLoss):
         if label_smoothing:
             self.formula = f"smoothed {self.formula}"
 
-    def forward(self, input: Input, target: Input) -> Any:
+    def forward(self, input: Input, target: Input) -> Result:
         return cross_entropy(
             input,
             target,

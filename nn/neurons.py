@@ -1,11 +1,11 @@
 """Networks of single numbers, as in micrograd: every weight is a Value that you can look at."""
 
 import itertools
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import cast
 
 from autograd import Value, ops
-from nn.arguments import Input, counts
+from nn.arguments import Input, Result, counts
 from nn.module import Module
 from nn.randomness import generator
 
@@ -30,7 +30,7 @@ class Neuron(Module):
         self.b = Value(0.0)
         self.activation = activation if nonlin else None
 
-    def forward(self, x: Input) -> Any:
+    def forward(self, x: Input) -> Result:
         x = _as_list(x)
         if len(x) != len(self.w) or isinstance(x[0], list | tuple):
             raise ValueError(
@@ -57,7 +57,7 @@ class Layer(Module):
         counts(nout=nout)
         self.neurons = [Neuron(nin, nonlin, activation=activation) for _ in range(nout)]
 
-    def forward(self, x: Input) -> Any:
+    def forward(self, x: Input) -> Result | list[Result]:
         x = _as_list(x)
         outputs = [neuron(x) for neuron in self.neurons]
         return outputs[0] if len(outputs) == 1 else outputs
@@ -83,14 +83,15 @@ class MLP(Module):
         sizes = zip(itertools.pairwise([nin, *nouts]), activations, strict=True)
         self.layers = [Layer(n, m, activation=each) for (n, m), each in sizes]
 
-    def forward(self, x: Input) -> Any:
+    def forward(self, x: Input) -> Input:
         for layer in self.layers:
             x = layer(x)
         return x
 
 
-def _as_list(x: Any) -> Sequence[Any]:
+def _as_list(x: object) -> Sequence[Input]:
+    if hasattr(x, "tolist") and not getattr(x, "requires_grad", False):
+        x = x.tolist()
     if isinstance(x, list | tuple):
         return x
-    x = x.tolist() if hasattr(x, "tolist") and not getattr(x, "requires_grad", False) else x
-    return x if isinstance(x, list) else list(x) if hasattr(x, "__iter__") else [x]
+    return list(x) if isinstance(x, Iterable) else [cast("Input", x)]

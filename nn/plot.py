@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _Shown = TypeVar("_Shown", Picture, "Figure")
+_Name = TypeVar("_Name")
 
 
 def save(picture: _Shown, path: str | os.PathLike[str]) -> _Shown:
@@ -70,11 +71,11 @@ def _label_epochs(ax: "Axes") -> None:
     ax.grid(alpha=0.25)
 
 
-def _text(typed: object) -> str:
+def _plain_text(typed: object) -> str:
     return str(typed).replace("$", r"\$")  # or matplotlib would typeset it
 
 
-def curves(history: History | Mapping[Any, History], ax: "Axes | None" = None) -> "Figure":
+def curves(history: History | Mapping[_Name, History], ax: "Axes | None" = None) -> "Figure":
     """Loss and accuracy by epoch, of one run or of several named ones. In `ax`, the loss alone."""
     runs = {"": history} if isinstance(history, History) else history
     kinds = ["loss"]
@@ -89,7 +90,7 @@ def curves(history: History | Mapping[Any, History], ax: "Axes | None" = None) -
             ):
                 points, label = getattr(run, prefix + kind), part
                 if name != "":
-                    color, label = f"C{i}", _text(f"{name}, {part}" if run.val_loss else name)
+                    color, label = f"C{i}", _plain_text(f"{name}, {part}" if run.val_loss else name)
                 if points:
                     epochs, marker = range(1, len(points) + 1), "o" if len(points) < 16 else None
                     panel.plot(epochs, points, style, color=color, marker=marker, label=label)
@@ -148,7 +149,9 @@ def boundary(
             linewidths=0.6,
             label=f"class {k}",
         )
-    ax.set(title=f"Decision boundary{_cut(outputs, threshold)}", xlabel="x₁", ylabel="x₂")
+    ax.set(
+        title=f"Decision boundary{_threshold_note(outputs, threshold)}", xlabel="x₁", ylabel="x₂"
+    )
     # In a row along the top margin, where it hides no point.
     tight = {"borderaxespad": 0.2, "handletextpad": 0, "columnspacing": 0.4, "fontsize": "small"}
     ax.legend(loc="upper center", ncols=5, markerscale=0.6 if len(x) < 20 else 1, **tight)
@@ -166,7 +169,7 @@ def _threshold(outputs: Array, y: Array, shown: Array) -> float:
     return 0.5 if fits_targets else 0
 
 
-def _cut(outputs: Array, threshold: float) -> str:
+def _threshold_note(outputs: Array, threshold: float) -> str:
     return f" (class 1 above {threshold:g})" if outputs[0].size == 1 else ""
 
 
@@ -180,7 +183,7 @@ def images(
     """
     first, title = _first_images(arrays, most, title)
     shown = image_grid.as_images(first)
-    captions = [_text(each) for each in list(titles)[:most]]
+    captions = [_plain_text(each) for each in list(titles)[:most]]
     return image_grid.draw_grid(shown, captions, title, signed=bool(np.any(shown < 0)))
 
 
@@ -204,7 +207,7 @@ def _first_images(arrays: ArrayLike | Tensor, most: int, title: str) -> tuple[Ar
         )
     if len(whole) > most:
         title += f" ({most} of {len(whole):,})"
-    return whole[:most], _text(title)
+    return whole[:most], _plain_text(title)
 
 
 def confusion(
@@ -232,7 +235,7 @@ def confusion(
     figure, (ax,) = _axes(ax, (5.6, 5.2))
     ax.imshow(np.sqrt(table), cmap="Blues")
     if len(classes) <= 20:
-        ticks = [_text(name) for name in (names if len(names) else classes)]
+        ticks = [_plain_text(name) for name in (names if len(names) else classes)]
         ax.set_xticks(classes, ticks, rotation=90 if max(map(len, ticks)) > 3 else 0)
         ax.set_yticks(classes, ticks)
         for row, column in np.argwhere(table):
@@ -247,7 +250,7 @@ def confusion(
                 fontsize=8,
             )
     ax.set(
-        title=f"Confusion matrix: {table.trace() / len(y):.1%} right{_cut(outputs, threshold)}",
+        title=f"Confusion matrix: {table.trace() / len(y):.1%} right{_threshold_note(outputs, threshold)}",
         xlabel="predicted",
         ylabel="true",
     )
@@ -270,16 +273,15 @@ def deltas(log: Sequence[Mapping[str, float]], ax: "Axes | None" = None) -> "Fig
 
     layers = list(dict.fromkeys(name for sizes in log for name in sizes))
     figure, (ax,) = _axes(ax, (7, 4))
-    for name, color in zip(
-        layers, colormaps["viridis"](np.linspace(0, 0.85, len(layers))), strict=True
-    ):
+    colors = colormaps["viridis"](np.linspace(0, 0.85, len(layers)))
+    for name, color in zip(layers, colors, strict=True):
         sizes = [each.get(name) or math.nan for each in log]
         ax.semilogy(
             range(1, len(log) + 1),
             sizes,
             color=color,
             marker="o" if len(log) < 16 else None,
-            label=_text(name),
+            label=_plain_text(name),
         )
     ax.set(title="The size of δ in each layer", ylabel="‖δ‖")
     _label_epochs(ax)

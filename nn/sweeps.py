@@ -11,13 +11,11 @@ from nn import interrupts
 from nn.randomness import own_generator
 from nn.training import Diverged
 
-Settings = dict[str, object]
-
 
 class Trial(NamedTuple):
     """One combination of settings, and what came of it."""
 
-    settings: Settings
+    settings: dict[str, object]
     result: Any
     """What the function returned, or the `Diverged` error if its training blew up."""
 
@@ -71,8 +69,8 @@ def _values(name: str, given: object) -> list[object]:
 
 def _run_on(
     executor: Executor,
-    run: Callable[[Settings], Trial],
-    combinations: list[Settings],
+    run: Callable[[dict[str, object]], Trial],
+    combinations: list[dict[str, object]],
     trials: list[Trial],
 ) -> None:
     """Add the trials that finish to `trials`, in the grid's order, whatever stops the others."""
@@ -90,7 +88,9 @@ def _run_on(
         trials.extend(each.result() for each in started if each.done() and each.exception() is None)
 
 
-def _trial(function: Callable[..., object], seed: int, sweep_id: str, settings: Settings) -> Trial:
+def _trial(
+    function: Callable[..., object], seed: int, sweep_id: str, settings: dict[str, object]
+) -> Trial:
     with own_generator(seed), interrupts.trial_of(sweep_id):
         try:
             return Trial(settings, function(**settings))

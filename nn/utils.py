@@ -1,24 +1,22 @@
 """Gradient clipping, under PyTorch's names. Call these between backward() and step()."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
 from autograd import Node, hooks, ops
+from autograd.ops import Numbers
 
 
-def clip_grad_norm_(parameters: Iterable[Node] | Node, max_norm: float) -> Any:
+def clip_grad_norm_(parameters: Iterable[Node] | Node, max_norm: float) -> float:
     """Scale all the gradients down together to a norm of at most `max_norm`. Returns the old norm."""
     grads = _gradients(parameters, max_norm)
-    # In float64: the gradients that need clipping most are those whose squares overflow float32.
-    norm = ops.sqrt(
-        sum(np.square(g.astype(float)).sum() if _is_array(g) else g * g for g in grads.values())
-    )
+    norm: float = ops.sqrt(sum(map(_sum_of_squares, grads.values())))
     scale = ops.minimum(max_norm / (norm + 1e-6), 1.0)
     for parameter, grad in grads.items():
+        scaled = grad * scale
         hooks.rebind_grad(
-            parameter, (grad * scale).astype(grad.dtype) if _is_array(grad) else grad * scale
+            parameter, scaled if isinstance(grad, float) else scaled.astype(grad.dtype)
         )
     return norm
 
@@ -29,11 +27,12 @@ def clip_grad_value_(parameters: Iterable[Node] | Node, clip_value: float) -> No
         hooks.rebind_grad(parameter, ops.clip(grad, -float(clip_value), float(clip_value)))
 
 
-def _is_array(grad: object) -> bool:
-    return not isinstance(grad, float)
+def _sum_of_squares(grad: Numbers) -> float:
+    # In float64: the gradients that need clipping most are those whose squares overflow float32.
+    return grad * grad if isinstance(grad, float) else np.square(grad.astype(float)).sum()
 
 
-def _gradients(parameters: Iterable[Node] | Node, limit: float) -> dict[Node, Any]:
+def _gradients(parameters: Iterable[Node] | Node, limit: float) -> dict[Node, Numbers]:
     if not limit >= 0:
         raise ValueError(f"The limit to clip at has to be 0 or more, not {limit}.")
     nodes = [parameters] if isinstance(parameters, Node) else parameters

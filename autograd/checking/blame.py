@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from autograd.backward import as_numbers
 from autograd.checking.causes import NOT_FINITE, likely_cause
-from autograd.checking.compare import Comparison, Finding
+from autograd.checking.compare import Comparison, Judgement
 from autograd.checking.problem import Problem
 from autograd.checking.slopes import Verdict
 from autograd.graph import Node, is_tracked, topological_order
@@ -27,7 +26,7 @@ class Blame:
     """No op is wrong, and one of them sits where it has no derivative."""
 
 
-def blame(problem: Problem, order: int, found: Finding) -> Blame:
+def blame(problem: Problem, order: int, found: Judgement) -> Blame:
     """Check each op by itself, on the numbers that it saw."""
     if problem.by_hand:
         culprit = "your gradient function" if problem.only_the_sum else "your backward function"
@@ -40,13 +39,13 @@ def blame(problem: Problem, order: int, found: Finding) -> Blame:
         alone = _by_itself(node)
         for _ in range(order - 1):
             alone = alone.derivative()
-        for finding in Comparison(alone).findings(_SAMPLE):
-            if finding.verdict is Verdict.WRONG:
-                return Blame(f"the rule of {node.op}", likely_cause(alone, finding, order))
-            on_a_kink |= finding.verdict in (Verdict.KINK, Verdict.DOMAIN)
+        for judged in Comparison(alone).judgements(_SAMPLE):
+            if judged.verdict is Verdict.WRONG:
+                return Blame(f"the rule of {node.op}", likely_cause(alone, judged, order))
+            on_a_kink |= judged.verdict in (Verdict.KINK, Verdict.DOMAIN)
             if not node.op.builtin:
-                sampled = np.size(as_numbers(node)[0]) > _SAMPLE
-                in_doubt |= sampled or finding.verdict not in (Verdict.RIGHT, Verdict.FLAT)
+                sampled = np.size(node.result) > _SAMPLE
+                in_doubt |= sampled or judged.verdict not in (Verdict.RIGHT, Verdict.FLAT)
     cause = None
     if not np.isfinite(found.claimed):
         cause = NOT_FINITE
@@ -68,7 +67,6 @@ def _by_itself(node: Node) -> Problem:
             return Value(float(seen))
         return Tensor(seen, requires_grad=True, dtype=float)
 
-    _, seen = as_numbers(node)
-    inputs = [leaf(x) if is_tracked(n) else x for n, x in zip(node.inputs, seen, strict=True)]
+    inputs = [leaf(x) if is_tracked(n) else x for n, x in zip(node.inputs, node.seen, strict=True)]
     leaves = {x: f"input {i}" for i, x in enumerate(inputs) if isinstance(x, Node)}
     return Problem(leaves, lambda: op(*inputs, **node.params))

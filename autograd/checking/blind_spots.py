@@ -29,7 +29,7 @@ def refuse_a_constant_sum(problem: Problem) -> None:
             )
 
 
-class Zeros:
+class ZeroGradients:
     """A gradient of 0 that agrees with a slope of 0 counts, unless nothing else was possible."""
 
     def __init__(self, comparison: Comparison) -> None:
@@ -72,14 +72,14 @@ def refuse_an_untried_rule(comparison: Comparison) -> None:
 def _ever_matters(problem: Problem, leaf: Node) -> bool:
     """A step, or a relu below 0, is flat only here. So look far away too."""
     rng = np.random.default_rng(0)
-    shapes = {each: np.shape(read(each)) for each in problem.leaves}
+    here = problem.here()
     points = [problem.nearby(2)]
     for size in (1, -1, 10, -10, 1e4, -1e4):
-        points.append({each: size * rng.uniform(0, 1, shapes[each]) for each in shapes})
-        points.append({each: rng.normal(0, abs(size), shapes[each]) for each in shapes})
+        points.append({each: size * rng.uniform(0, 1, np.shape(x)) for each, x in here.items()})
+        points.append({each: rng.normal(0, abs(size), np.shape(x)) for each, x in here.items()})
     for point in points:
         with contextlib.suppress(Exception):  # the function may refuse such a point in any way
-            moved, kept = problem.results_at(point), problem.results_at({**point, leaf: read(leaf)})
+            moved, kept = problem.results_at(point), problem.results_at({**point, leaf: here[leaf]})
             rounding = 1e-10 * (np.abs(kept) + np.max(np.abs(point[leaf])))
             if np.any(np.abs(moved - kept) > rounding):
                 return True

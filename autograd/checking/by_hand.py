@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from autograd.arrays.arguments import as_operand
-from autograd.checking.inputs import Call
+from autograd.checking.inputs import CopiedCall
 from autograd.checking.problem import Problem, parts
 from autograd.graph import Node
 from autograd.hooks import read
@@ -15,31 +15,30 @@ from autograd.ops import Array, Rule, Shape
 from autograd.tensor import real_array
 
 
-def with_grad(call: Call, grad: Rule) -> Problem:
+def with_grad(call: CopiedCall, grad: Rule) -> Problem:
     """`grad(*inputs)` gives the gradients of the sum of the results."""
 
     def by_hand(seed: Array) -> list[Array]:
-        _refresh(call)
+        _run_forward_again(call)
         return _gradients("grad", grad(*call.plain_args()), call.leaves)
 
     return Problem(call.leaves, _forward(call), by_hand, only_the_sum=True)
 
 
-def with_backward(call: Call, backward: Rule) -> Problem:
+def with_backward(call: CopiedCall, backward: Rule) -> Problem:
     """`backward(delta, *inputs)` gives the gradients for a delta in the shape of the result."""
     forward = _forward(call)
     result = forward()
     shapes = [as_operand(part).shape for part in parts(result)]
+    ends = np.cumsum([math.prod(shape) for shape in shapes])
 
     def by_hand(seed: Array) -> list[Array]:
-        pieces = np.split(
-            seed.copy(), np.cumsum([math.prod(shape) for shape in shapes[:-1]], dtype=int)
-        )
+        pieces = np.split(seed.copy(), ends[:-1])
         deltas = [piece.reshape(shape)[()] for piece, shape in zip(pieces, shapes, strict=True)]
         delta = tuple(deltas) if isinstance(result, list | tuple) else deltas[0]
         args = [delta, *call.plain_args()]
         untouched = copy.deepcopy(args)
-        _refresh(call)
+        _run_forward_again(call)
         grads = backward(*args)
         for name, now, before in zip(["delta", *call.names], args, untouched, strict=True):
             if _has_changed(now, before):
@@ -53,7 +52,7 @@ def with_backward(call: Call, backward: Rule) -> Problem:
     return Problem(call.leaves, forward, by_hand)
 
 
-def _forward(call: Call) -> Rule:
+def _forward(call: CopiedCall) -> Rule:
     """On Tensors, where `f` takes them: a graph tells how much rounding to expect."""
     try:
         call.run()
@@ -62,7 +61,7 @@ def _forward(call: Call) -> Rule:
     return call.run
 
 
-def _refresh(call: Call) -> None:
+def _run_forward_again(call: CopiedCall) -> None:
     """A layer may keep what its forward pass saw for its backward pass, so that has to come last."""
     with contextlib.suppress(Exception):  # f may work on Tensors only
         call.f(*call.plain_args())

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from autograd.checking.compare import Comparison, Finding
+from autograd.checking.compare import Comparison, Judgement
 from autograd.checking.problem import Point, Problem, moved_to
 from autograd.graph import Node
-from autograd.hooks import read
 from autograd.ops import Array
 
 NOT_FINITE = "something divides by 0, overflows or leaves its domain"
@@ -43,7 +42,7 @@ class _Evidence:
         return np.asarray((np.count_nonzero(self.seeds, axis=1) == 1) | (len(self.seeds) == 1))
 
 
-def likely_cause(problem: Problem, found: Finding, order: int) -> str | None:
+def likely_cause(problem: Problem, found: Judgement, order: int) -> str | None:
     """The mistake that explains all the claims for the leaf, if one does."""
     if not np.isfinite(found.claimed):
         return NOT_FINITE
@@ -80,10 +79,11 @@ def likely_cause(problem: Problem, found: Finding, order: int) -> str | None:
 
 def _other_points(problem: Problem) -> list[Point]:
     rng = np.random.default_rng(0)
-    shapes = {leaf: np.shape(read(leaf)) for leaf in problem.leaves}
     points: list[Point] = [problem.nearby(0.1)]
     for low, high in ((0.2, 0.9), (-0.9, -0.2), (1.2, 3), (-3, -1.2)):
-        points.append({leaf: rng.uniform(low, high, shape) for leaf, shape in shapes.items()})
+        points.append(
+            {leaf: rng.uniform(low, high, np.shape(x)) for leaf, x in problem.here().items()}
+        )
     return points
 
 

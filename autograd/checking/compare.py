@@ -18,7 +18,7 @@ _MOST_SINGLE_SEEDS = 32
 
 
 @dataclass
-class Finding:
+class Judgement:
     """The verdict on one number of one leaf, with the slopes for the first seed that is wrong."""
 
     leaf: Node
@@ -71,12 +71,12 @@ class Comparison:
 
         return measure(change, float(start.flat[position]), self.noise)
 
-    def findings(self, sample: int | None) -> Iterator[Finding]:
+    def judgements(self, sample: int | None) -> Iterator[Judgement]:
         """A verdict for each number, or for a sample of each leaf's."""
         for leaf in self.problem.leaves:
             claims = self.claims(leaf)
             for position in self.chosen(leaf, sample):
-                yield self._finding(leaf, position, claims[:, position])
+                yield self._judgement(leaf, position, claims[:, position])
 
     def chosen(self, leaf: Node, sample: int | None) -> list[int]:
         """Random positions. One is of a number that the result depends on, if the leaf has one."""
@@ -97,19 +97,19 @@ class Comparison:
             last = bisect.bisect(range(start.size), False, lo=sample, key=first_ones_matter)
         return sorted([*shuffled[: sample - 1].tolist(), int(shuffled[last - 1])])
 
-    def _finding(self, leaf: Node, position: int, claimed: Array) -> Finding:
-        judged = _judged(self.slopes(leaf, position), claimed)
+    def _judgement(self, leaf: Node, position: int, claimed: Array) -> Judgement:
+        judged = _verdict_for_each_seed(self.slopes(leaf, position), claimed)
         verdicts = {verdict for verdict, _ in judged}
         # Beside a kink or a result that is NaN, a NaN gradient is to be expected.
         nan_is_wrong = self.finite.all() and verdicts.isdisjoint({Verdict.KINK, Verdict.DOMAIN})
         for seed, claim, (verdict, slope) in zip(self.seeds, claimed, judged, strict=True):
             if verdict is Verdict.WRONG and (nan_is_wrong or np.isfinite(claim)):
-                return Finding(leaf, position, verdict, seed, claim, slope)
+                return Judgement(leaf, position, verdict, seed, claim, slope)
         if not self.finite.all() and verdicts.isdisjoint({Verdict.RIGHT, Verdict.KINK}):
             verdicts.add(Verdict.DOMAIN)
         ranking = (Verdict.DOMAIN, Verdict.KINK, Verdict.RIGHT, Verdict.ROUNDING)
         verdict = next((each for each in ranking if each in verdicts), Verdict.FLAT)
-        return Finding(leaf, position, verdict, self.seeds[0], claimed[0], judged[0][1])
+        return Judgement(leaf, position, verdict, self.seeds[0], claimed[0], judged[0][1])
 
 
 def _seeds(outputs: int) -> Array:
@@ -139,8 +139,10 @@ def _rounding(grads: dict[Node, Numbers]) -> float:
     return total
 
 
-def _judged(measurements: Iterator[Slope], claimed: Array) -> list[tuple[Verdict, float]]:
-    """For each seed, the verdict and the measured slope."""
+def _verdict_for_each_seed(
+    measurements: Iterator[Slope], claimed: Array
+) -> list[tuple[Verdict, float]]:
+    """Each with the slope that was measured. It stops measuring once all the claims are confirmed."""
     slopes: list[Slope] = []
     confirmed = np.zeros(len(claimed), bool)
     for slope in measurements:

@@ -9,8 +9,8 @@ import numpy as np
 from autograd.checking import blind_spots
 from autograd.checking.blame import Blame, blame
 from autograd.checking.by_hand import with_backward, with_grad
-from autograd.checking.compare import Comparison, Finding
-from autograd.checking.inputs import Call
+from autograd.checking.compare import Comparison, Judgement
+from autograd.checking.inputs import CopiedCall
 from autograd.checking.problem import Problem, moved_to
 from autograd.checking.slopes import Verdict
 from autograd.functional import as_tensors_or_values, differentiating, holds
@@ -68,10 +68,9 @@ def gradcheck(
         raise ValueError("Give only one of grad=, backward= and an order above 1.")
     with setting(tracking, True), setting(differentiating, True), np.errstate(all="ignore"):
         call, problem = _pose(f, inputs, grad, backward)
-        size = sum(np.size(read(leaf)) for leaf in problem.leaves)
-        if size > MOST_NUMBERS and sample is None:
+        if problem.size > MOST_NUMBERS and sample is None:
             raise ValueError(
-                f"Each number takes several runs of the function, and there are {size:,}. "
+                f"Each number takes several runs of the function, and there are {problem.size:,}. "
                 f"The limit is {MOST_NUMBERS:,}. Use smaller inputs, or pass sample=100."
             )
         if grad:
@@ -91,17 +90,17 @@ def gradcheck(
 
 def _pose(
     f: Rule, inputs: Sequence[object], grad: Rule | None, backward: Rule | None
-) -> tuple[Call, Problem]:
-    def attempt(as_values: bool) -> Call:
-        call = Call(f, inputs, as_values)
+) -> tuple[CopiedCall, Problem]:
+    def attempt(as_values: bool) -> CopiedCall:
+        call = CopiedCall(f, inputs, as_values)
         call.run()  # now, so that Tensors which meet Values are found out
         return call
 
     if grad:
-        call = Call(f, inputs, as_values=False)
+        call = CopiedCall(f, inputs, as_values=False)
         return call, with_grad(call, grad)
     if backward:
-        call = Call(f, inputs, as_values=False)
+        call = CopiedCall(f, inputs, as_values=False)
         return call, with_backward(call, backward)
     call = as_tensors_or_values(attempt, holds(Value, inputs))
     return call, Problem(call.leaves, call.run)
@@ -110,9 +109,9 @@ def _pose(
 def _count(first: Comparison, now: Comparison, order: int, sample: int | None) -> Counter[str]:
     """How the inputs' numbers fare at this order. It raises if one is wrong, or none is checked."""
     counts: Counter[str] = Counter()
-    inputs, zeros = first.problem.leaves, blind_spots.Zeros(first)
+    zeros = blind_spots.ZeroGradients(first)
     excused = False
-    for found in now.findings(sample):
+    for found in now.judgements(sample):
         outcome = found.verdict.value
         if found.verdict is Verdict.WRONG:
             is_finite = bool(np.isfinite(found.claimed))
@@ -125,9 +124,11 @@ def _count(first: Comparison, now: Comparison, order: int, sample: int | None) -
             outcome = Verdict.KINK.value
         elif found.verdict is Verdict.FLAT:
             outcome = zeros.reason_to_skip(found.leaf, found.position) or outcome
-        if found.leaf in inputs:  # the deltas that a higher order adds are not the caller's
+        if (
+            found.leaf in first.problem.leaves
+        ):  # the deltas that a higher order adds are not the caller's
             counts[outcome] += 1
-    counts["not in the sample"] = sum(np.size(read(leaf)) for leaf in inputs) - counts.total()
+    counts["not in the sample"] = first.problem.size - counts.total()
     if not (counts[Verdict.RIGHT.value] or counts[Verdict.FLAT.value]):
         skips = "; ".join(f"{count} skipped: {why}" for why, count in (+counts).items())
         raise blind_spots.NothingToCheck(
@@ -139,11 +140,11 @@ def _count(first: Comparison, now: Comparison, order: int, sample: int | None) -
 
 def _right_nearby(problem: Problem, sample: int | None) -> bool:
     with moved_to(problem.nearby(2e-3)):
-        findings = Comparison(problem).findings(sample)
-        return all(found.verdict is not Verdict.WRONG for found in findings)
+        judgements = Comparison(problem).judgements(sample)
+        return all(found.verdict is not Verdict.WRONG for found in judgements)
 
 
-def _explanation(problem: Problem, order: int, found: Finding, blamed: Blame) -> str:
+def _explanation(problem: Problem, order: int, found: Judgement, blamed: Blame) -> str:
     outputs = np.flatnonzero(found.seed)
     if len(found.seed) == 1:
         result = "the result"
@@ -156,6 +157,7 @@ def _explanation(problem: Problem, order: int, found: Finding, blamed: Blame) ->
     if x.ndim:
         place += str([int(i) for i in np.unravel_index(found.position, x.shape)])
     kind = "gradient" if order == 1 else f"derivative of order {order}"
+    # Adding 0 turns −0 into 0.
     lines = [
         f"Wrong {kind} for {place} = {x.item(found.position)!r}, in the slope of {result}:",
         f"  computed      {found.claimed / scale + 0:.9g}",

@@ -15,7 +15,7 @@ from autograd.tensor import Tensor, real_array
 from autograd.value import Value
 
 
-class Call:
+class CopiedCall:
     """`f` and its arguments, as the checker's own copies. `f` may be a module itself."""
 
     def __init__(self, f: Rule, inputs: Sequence[Any], as_values: bool) -> None:

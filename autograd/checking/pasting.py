@@ -37,13 +37,9 @@ def _written_arguments(caller: FrameType) -> dict[str, str]:
         tree = ast.parse("".join(linecache.getlines(caller.f_code.co_filename, caller.f_globals)))
     except SyntaxError:
         return {}
-    for call in ast.walk(tree):
-        if not (place and isinstance(call, ast.Call)):
-            continue
-        ends_here = (call.end_lineno, call.end_col_offset) == (
-            place.end_lineno,
-            place.end_col_offset,
-        )
+    end = (place.end_lineno, place.end_col_offset) if place else None
+    for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
+        ends_here = (call.end_lineno, call.end_col_offset) == end
         if ends_here and ast.unparse(call.func).endswith("check_gradients"):
             written = {each.arg: each.value for each in call.keywords if each.arg}
             if call.args and not isinstance(call.args[0], ast.Starred):

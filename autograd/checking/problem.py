@@ -32,6 +32,15 @@ class Problem:
     only_the_sum: bool = False
     """Whether `by_hand` knows no seed but all ones."""
 
+    @property
+    def size(self) -> int:
+        """How many numbers the leaves have."""
+        return sum(map(np.size, self.here().values()))
+
+    def here(self) -> Point:
+        """The numbers that the leaves have now."""
+        return {leaf: read(leaf) for leaf in self.leaves}
+
     def output(self) -> Output:
         """Run the computation."""
         flat = [as_operand(part).reshape(-1) for part in parts(self.run())]
@@ -46,14 +55,13 @@ class Problem:
             except (ArithmeticError, ValueError):
                 return np.nan
 
-    def nearby(self, distance: float) -> dict[Node, Numbers]:
+    def nearby(self, distance: float) -> Point:
         """A point where each number is larger, by up to this fraction of itself or of 1."""
         rng = np.random.default_rng(0)
-        point = {}
-        for leaf in self.leaves:
-            x = read(leaf)
-            point[leaf] = x + distance * rng.uniform(0.5, 1, np.shape(x)) * np.maximum(1, abs(x))
-        return point
+        return {
+            leaf: x + distance * rng.uniform(0.5, 1, np.shape(x)) * np.maximum(1, np.abs(x))
+            for leaf, x in self.here().items()
+        }
 
     def derivative(self) -> "Problem":
         """The backward pass as a computation of its own. Its gradients are second derivatives."""

@@ -17,6 +17,8 @@ EPSILON = float(np.finfo(float).eps)
 
 
 class Verdict(Enum):
+    """What the measurements say of a claimed slope. Each value is how a report words it."""
+
     RIGHT = "right"
     FLAT = "right, and zero"
     WRONG = "wrong"
@@ -35,6 +37,7 @@ class Slope(NamedTuple):
 
     @property
     def error(self) -> Numbers:
+        """How far `value` may be from the true slope."""
         return self.roughness + self.rounding
 
 

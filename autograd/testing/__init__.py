@@ -179,9 +179,10 @@ def _numbers(low: float, high: float) -> st.SearchStrategy[float]:
 
 
 def _arity(f: Rule) -> int:
-    if isinstance(f, np.ufunc | Op):
-        return f.nin if isinstance(f, np.ufunc) else len(f.rules)
+    if isinstance(f, np.ufunc):
+        return f.nin
+    if isinstance(f, Op):
+        return len(f.rules)
     parameters = inspect.signature(getattr(f, "forward", f)).parameters.values()
-    return max(
-        1, sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
-    )
+    required = [p for p in parameters if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD]
+    return max(1, len(required))

@@ -17,7 +17,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, title="commands")
     train.add_command(commands)
     formula.add_commands(commands)
-    words = [formula.shielded(word) for word in (sys.argv[1:] if arguments is None else arguments)]
+    words = [
+        formula.not_a_flag(word) for word in (sys.argv[1:] if arguments is None else arguments)
+    ]
     options, left_over = parser.parse_known_args(words or ["--help"])
     # Values may come after a flag too: draw "x*y" --out a.svg x=1 y=2
     if left_over and (not hasattr(options, "values") or any(w.startswith("--") for w in left_over)):

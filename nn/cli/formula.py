@@ -33,7 +33,7 @@ def add_commands(commands: "_SubParsersAction[ArgumentParser]") -> None:
     explain.add_argument("--latex", action="store_true", help="print LaTeX")
 
 
-def shielded(word: str) -> str:
+def not_a_flag(word: str) -> str:
     """A space in front keeps argparse from taking the formula -x*y for a flag."""
     return f" {word}" if re.match(r"-[^-]|--[^a-z]", word) and word != "-h" else word
 

@@ -97,12 +97,11 @@ def _run(options: Namespace) -> None:
     out = options.out.expanduser() if options.out else _new_folder(settings.data)
     out.mkdir(parents=True, exist_ok=True)
     print(f"Training on {settings.data}: {_as_flags(settings)}", flush=True)
-    before = {name: _identity(out / name) for name in _FILES}
+    before = {name: _version(out / name) for name in _FILES}
     try:
         _train_and_write(settings, setup, out)
     finally:
-        written = [name for name in _FILES if _identity(out / name) != before[name]]
-        _list_files(out, written)
+        _list_files(out, before)
 
 
 def _new_folder(data: str) -> Path:
@@ -120,12 +119,13 @@ def _as_flags(settings: Settings) -> str:
     return " ".join(f"--{k.replace('_', '-')} {x}" for k, x in flags.items() if x is not None)
 
 
-def _identity(path: Path) -> tuple[int, int] | None:
+def _version(path: Path) -> tuple[int, int] | None:
     """What changes when the file is replaced."""
     return (path.stat().st_ino, path.stat().st_mtime_ns) if path.is_file() else None
 
 
-def _list_files(out: Path, written: list[str]) -> None:
+def _list_files(out: Path, before: dict[str, tuple[int, int] | None]) -> None:
+    written = [name for name in _FILES if _version(out / name) != before[name]]
     if written:
         print(printable(f"Wrote, in {out}:"))
     for name in written:

@@ -4,20 +4,23 @@ import math
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from autograd import Tensor
+from autograd.ops import Array
 from nn.arguments import as_indices, counts
 from nn.randomness import generator
 
-Samples = tuple[NDArray[Any], NDArray[Any]]
+Samples = tuple[Array, Array]
 """Inputs and targets, with the samples along the first axis of each."""
 
+_NUMBERS = (int, float, np.integer, np.floating, np.bool_)
 
-def checked(x: Any, y: Any) -> Samples:
+
+def checked(x: ArrayLike, y: ArrayLike) -> Samples:
     """Arrays, lists or pandas objects as arrays of numbers, or an error that says what is wrong."""
     x, y = as_numbers("x", x), as_numbers("y", y)
     if len(x) != len(y):
@@ -32,25 +35,25 @@ def columns_of(data: object) -> tuple[object, ...]:
     return tuple(getattr(data, "columns", ()))
 
 
-def by_name(name: str, data: Any, wanted: tuple[object, ...] | None) -> ArrayLike:
+def by_name(name: str, data: ArrayLike, wanted: tuple[object, ...] | None) -> ArrayLike:
     """A table with its columns in the `wanted` order. Anything else goes by position."""
-    columns, ordered = columns_of(data), data
+    columns = columns_of(data)
     if wanted and columns and columns != wanted:
         if set(columns) != set(wanted) or len(set(columns)) != len(columns):
             raise ValueError(
                 f"The model was trained on the columns {_some(wanted)} of {name}, and this {name} "
                 f"has {_some(columns)}. Give it the same, or pair them by position with .to_numpy()."
             )
-        ordered = data[list(wanted)]
-    return cast(ArrayLike, ordered)
+        data = data[list(wanted)]  # type: ignore[index, call-overload]
+    return data
 
 
 def _some(columns: tuple[object, ...]) -> str:
     return textwrap.shorten(", ".join(map(repr, columns)), 200)
 
 
-def as_numbers(name: str, data: Any) -> NDArray[Any]:
-    columns = columns_of(data)
+def as_numbers(name: str, data: Any) -> Array:
+    """One table or array as finite numbers. An error points at the first that is not one."""
     try:
         array = data.numpy() if isinstance(data, Tensor) else np.asarray(data)
     except ValueError:
@@ -58,39 +61,35 @@ def as_numbers(name: str, data: Any) -> NDArray[Any]:
     if array.ndim == 0 or not len(array):
         raise ValueError(f"{name} has no samples. It needs a row for each.")
 
-    def refuse(bad: Any, what: str, advice: str) -> None:
-        row, *column = np.argwhere(bad)[0].tolist()
-        place = (
-            f", column {columns[column[0]] if columns else column[0]!r}" if len(column) == 1 else ""
-        )
-        found = array[(row, *column)]
-        raise ValueError(f"{name} has {what} in row {row}{place}: {str(found)[:40]!r}. {advice}")
+    def refuse(bad: Array, what: str, advice: str = "Drop that row, or fill the gap.") -> NoReturn:
+        index = tuple(np.argwhere(bad)[0].tolist())
+        place = f"row {index[0]}"
+        if len(index) == 2:
+            columns = columns_of(data) or range(array.shape[1])
+            place += f", column {columns[index[1]]!r}"
+        raise ValueError(f"{name} has {what} in {place}: {str(array[index])[:40]!r}. {advice}")
 
     if type(data).__name__ == "MaskedArray" and data.mask.any():  # asarray dropped its mask
-        refuse(data.mask, "a missing value", "Drop that row, or fill the gap.")
+        refuse(data.mask, "a missing value")
     if array.dtype.kind in "mM":
         advice = "Convert it, such as to a count of days."
         refuse(np.ones(array.shape), "a time, which is not a number,", advice)
     if array.dtype.kind not in "fiub":
         array = np.array(data, object) if array.dtype.kind in "US" else array
         missing = np.asarray(data.isna()) if hasattr(data, "isna") else np.equal(array, None)  # type: ignore[call-overload]
-        numeric = np.vectorize(
-            lambda x: isinstance(x, int | float | np.integer | np.floating | np.bool_)
-        )(array)
-        if not (numeric | missing).all():
+        is_number = np.vectorize(lambda x: isinstance(x, _NUMBERS))(array)
+        if not (is_number | missing).all():
             advice = (
                 "Convert it to numbers. For classes: np.unique(column, return_inverse=True)[1]."
             )
-            refuse(~(numeric | missing), "text, or something else that is not a number,", advice)
+            refuse(~(is_number | missing), "text, or something else that is not a number,", advice)
         array = np.where(missing, np.nan, array).astype(float)
     if array.size and not np.isfinite([array.min(), array.max()]).all():
-        refuse(
-            ~np.isfinite(array), "a missing or infinite value", "Drop that row, or fill the gap."
-        )
+        refuse(~np.isfinite(array), "a missing or infinite value")
     return array
 
 
-def split(x: Any, y: Any, fraction: float = 0.2) -> tuple[Samples, Samples]:
+def split(x: ArrayLike, y: ArrayLike, fraction: float = 0.2) -> tuple[Samples, Samples]:
     """Set a random `fraction` of the samples aside: (x, y), (x_test, y_test)."""
     x, y = checked(x, y)
     count = round(fraction * len(x))
@@ -104,8 +103,8 @@ def split(x: Any, y: Any, fraction: float = 0.2) -> tuple[Samples, Samples]:
 class Batches:
     """Not a generator, which would silently be empty from the second epoch on."""
 
-    x: NDArray[Any]
-    y: NDArray[Any]
+    x: Array
+    y: Array
     batch_size: int
     shuffle: bool
 
@@ -117,19 +116,19 @@ class Batches:
         return math.ceil(len(self.x) / self.batch_size)
 
 
-def batches(x: Any, y: Any, batch_size: int, shuffle: bool = True) -> Batches:
+def batches(x: ArrayLike, y: ArrayLike, batch_size: int, shuffle: bool = True) -> Batches:
     """The samples, `batch_size` at a time, shuffled anew by each loop. The last batch may be smaller."""
     counts(batch_size=batch_size)
     return Batches(*checked(x, y), batch_size, shuffle)
 
 
-def batch_rows(count: int, batch_size: int, shuffle: bool) -> list[NDArray[Any]]:
-    counts(batch_size=batch_size)
+def batch_rows(count: int, batch_size: int, shuffle: bool) -> list[Array]:
+    """The rows of each batch, for one epoch."""
     order = generator().permutation(count) if shuffle else np.arange(count)
     return [order[start : start + batch_size] for start in range(0, count, batch_size)]
 
 
-def one_hot(labels: Any, classes: int | None = None) -> NDArray[np.float32]:
+def one_hot(labels: ArrayLike, classes: int | None = None) -> NDArray[np.float32]:
     """A row for each label, with a 1 in the label's column.
 
     >>> one_hot([2, 0]).tolist()

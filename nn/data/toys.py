@@ -4,10 +4,10 @@ Yes-or-no targets are a float32 column, as a model with one output gives. Classe
 """
 
 import operator
-from typing import Any
 
 import numpy as np
 
+from autograd.ops import Array
 from nn.arguments import counts
 from nn.data.samples import Samples
 from nn.randomness import generator
@@ -27,12 +27,12 @@ def gate(name: str) -> Samples:
     if name.lower() not in _GATES:
         raise ValueError(f"The gates are {', '.join(_GATES)}, and {name!r} is not one.")
     x = [(0, 0), (0, 1), (1, 0), (1, 1)]
-    return np.array(x, np.float32), np.array(
-        [[_GATES[name.lower()](*row)] for row in x], np.float32
-    )
+    y = [[_GATES[name.lower()](a, b)] for a, b in x]
+    return np.array(x, np.float32), np.array(y, np.float32)
 
 
 def xor() -> Samples:
+    """The four rows of XOR's truth table."""
     return gate("xor")
 
 
@@ -71,14 +71,14 @@ def noisy_curve(n: int = 100, noise: float = 0.2) -> Samples:
     return x.astype(np.float32), y.astype(np.float32)
 
 
-def _two_arms(n: int) -> tuple[Any, Any]:
+def _two_arms(n: int) -> tuple[Array, Array]:
     """For each point, in random order: its arm, and how far along the arm it lies."""
     counts(n=n)
     order = generator().permutation(n)
     return order % 2, order / n
 
 
-def _points(plane: Any, side: Any, noise: float) -> Samples:
+def _points(plane: Array, side: Array, noise: float) -> Samples:
     """Points of the complex plane as rows (x, y)."""
     x = np.column_stack([plane.real, plane.imag]) + generator().normal(0, noise, (len(plane), 2))
     return x.astype(np.float32), side.astype(np.float32)[:, None]

@@ -1,87 +1,91 @@
 """Activations as layers. Each also works on a Value, or a list of them."""
 
 import math
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import ClassVar
 
 import autograd as ag
 from autograd import hooks, ops
-from nn.arguments import Input, as_floats
+from nn.arguments import Batch, Input, Result, as_floats
 from nn.layers.inplace import in_place
 from nn.module import Module
 
 
-def relu(input: Input, inplace: bool = False) -> Any:
+def _on_floats(
+    op: Callable[..., Result], input: Input, inplace: bool = False, **params: float
+) -> Result:
+    if inplace:
+        return in_place(lambda x: _on_floats(op, x, False, **params), input)
+    return op(as_floats(input), **params)
+
+
+def relu(input: Input, inplace: bool = False) -> Result:
     """max(x, 0)"""
     return in_place(relu, input) if inplace else ops.relu(input)
 
 
-def sigmoid(input: Input) -> Any:
+def sigmoid(input: Input) -> Result:
     """1 / (1 + e⁻ˣ)"""
-    return ops.sigmoid(as_floats(input))
+    return _on_floats(ops.sigmoid, input)
 
 
-def tanh(input: Input) -> Any:
+def tanh(input: Input) -> Result:
     """The hyperbolic tangent, (eˣ − e⁻ˣ) / (eˣ + e⁻ˣ)."""
-    return ops.tanh(as_floats(input))
+    return _on_floats(ops.tanh, input)
 
 
-def softplus(input: Input) -> Any:
+def softplus(input: Input) -> Result:
     """log(1 + eˣ), a smooth ReLU."""
-    return ops.softplus(as_floats(input))
+    return _on_floats(ops.softplus, input)
 
 
-def leaky_relu(input: Input, negative_slope: float = 0.01, inplace: bool = False) -> Any:
+def leaky_relu(input: Input, negative_slope: float = 0.01, inplace: bool = False) -> Result:
     """x where x > 0, and else negative_slope·x."""
-    if inplace:
-        return in_place(lambda x: leaky_relu(x, negative_slope), input)
-    return ops.leaky_relu(as_floats(input), slope=float(negative_slope))
+    return _on_floats(ops.leaky_relu, input, inplace, slope=float(negative_slope))
 
 
-def elu(input: Input, alpha: float = 1.0, inplace: bool = False) -> Any:
+def elu(input: Input, alpha: float = 1.0, inplace: bool = False) -> Result:
     """x where x > 0, and else alpha·(eˣ − 1)."""
-    if inplace:
-        return in_place(lambda x: elu(x, alpha), input)
-    return ops.elu(as_floats(input), alpha=float(alpha))
+    return _on_floats(ops.elu, input, inplace, alpha=float(alpha))
 
 
-def gelu(input: Input, approximate: str = "none") -> Any:
+def gelu(input: Input, approximate: str = "none") -> Result:
     """x·Φ(x), where Φ is the normal distribution's cumulative function."""
     if approximate not in ("none", "tanh"):
         raise ValueError(f"approximate is 'none' or 'tanh', not {approximate!r}.")
     if approximate == "none":
-        return ops.gelu(as_floats(input))
-    x = as_floats(hooks.as_operand(input))
-    return x * ops.sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x * x * x))
+        return _on_floats(ops.gelu, input)
+    x: Batch = as_floats(hooks.as_operand(input))
+    return x * sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x * x * x))
 
 
-def softmax(input: Input, dim: int | None = None) -> Any:
+def softmax(input: Input, dim: int | None = None) -> Result:
     """Scores to probabilities along `dim`: eˣ / Σeˣ. A row or a matrix needs no `dim`."""
-    return ag.softmax(input, _class_axis(input, dim))
+    return _over_classes(ag.softmax, input, dim)
 
 
-def log_softmax(input: Input, dim: int | None = None) -> Any:
+def log_softmax(input: Input, dim: int | None = None) -> Result:
     """Scores to log-probabilities along `dim`: x − log Σeˣ."""
-    return ag.log_softmax(input, _class_axis(input, dim))
+    return _over_classes(ag.log_softmax, input, dim)
 
 
-def _class_axis(input: Input, dim: int | None) -> int:
-    if dim is not None:
-        return dim
-    if len(shape := hooks.as_operand(input).shape) > 2:
+def _over_classes(function: Callable[..., Result], input: Input, dim: int | None) -> Result:
+    if dim is None and len(shape := hooks.as_operand(input).shape) > 2:
         raise ValueError(
             f"Softmax cannot tell which axis of shape {shape} holds the classes. Give dim=-1 for "
             "the last, or dim=1 for the channels of images."
         )
-    return -1
+    return function(input, -1 if dim is None else dim)
 
 
 class Activation(Module):
     """A function of each element by itself."""
 
     op: ClassVar[ops.Op]
+    inplace = False
 
-    def forward(self, x: Input) -> Any:
-        return self.op(as_floats(x))
+    def forward(self, x: Input) -> Result:
+        return _on_floats(self.op, x)
 
 
 class Identity(Module):
@@ -90,7 +94,7 @@ class Identity(Module):
     def __init__(self, *args: object, **kwargs: object) -> None:
         pass
 
-    def forward(self, x: Input) -> Any:
+    def forward(self, x: Input) -> Input:
         return x
 
 
@@ -115,12 +119,10 @@ class Tanh(Activation):
 class ReLU(Activation):
     """max(x, 0)"""
 
-    inplace = False
-
     def __init__(self, inplace: bool = False) -> None:
         self.inplace = inplace
 
-    def forward(self, x: Input) -> Any:
+    def forward(self, x: Input) -> Result:
         return relu(x, self.inplace)
 
 
@@ -133,24 +135,20 @@ class Softplus(Activation):
 class LeakyReLU(Activation):
     """x where x > 0, and else negative_slope·x."""
 
-    inplace = False
-
     def __init__(self, negative_slope: float = 0.01, inplace: bool = False) -> None:
         self.negative_slope, self.inplace = negative_slope, inplace
 
-    def forward(self, x: Input) -> Any:
+    def forward(self, x: Input) -> Result:
         return leaky_relu(x, self.negative_slope, self.inplace)
 
 
 class ELU(Activation):
     """x where x > 0, and else alpha·(eˣ − 1)."""
 
-    inplace = False
-
     def __init__(self, alpha: float = 1.0, inplace: bool = False) -> None:
         self.alpha, self.inplace = alpha, inplace
 
-    def forward(self, x: Input) -> Any:
+    def forward(self, x: Input) -> Result:
         return elu(x, self.alpha, self.inplace)
 
 
@@ -160,7 +158,7 @@ class GELU(Activation):
     def __init__(self, approximate: str = "none") -> None:
         self.approximate = approximate
 
-    def forward(self, x: Input) -> Any:
+    def forward(self, x: Input) -> Result:
         return gelu(x, self.approximate)
 
 
@@ -172,7 +170,7 @@ class Softmax(Module):
     def __init__(self, dim: int | None = None) -> None:
         self.dim = dim
 
-    def forward(self, x: Input) -> Any:
+    def forward(self, x: Input) -> Result:
         return softmax(x, self.dim)
 
 
@@ -181,5 +179,5 @@ class LogSoftmax(Softmax):
 
     backward_rule = "δ − exp(a)·Σ δ"
 
-    def forward(self, x: Input) -> Any:
+    def forward(self, x: Input) -> Result:
         return log_softmax(x, self.dim)

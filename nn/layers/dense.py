@@ -1,7 +1,7 @@
 """Layers in which every output depends on every input, and the table look-up that stands for one."""
 
 import math
-from typing import Any
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -31,11 +31,10 @@ class WeightedSums(Module):
             init.uniform_(self.bias, -bound, bound)
 
 
-def linear(input: Input, weight: Batch, bias: Batch | None = None) -> Any:
+def linear(input: Input, weight: Batch, bias: Batch | None = None) -> Batch:
     """x @ Wᵀ + b"""
-    if (dtype := weight.dtype).kind in "iub":  # or the input would be rounded to match
-        return linear(input, as_floats(weight), bias)
-    x = as_dtype(input, dtype)
+    weight = as_floats(weight)  # or the input would be rounded to match
+    x = as_dtype(input, weight.dtype)
     if x.shape[-1:] != weight.shape[1:]:
         if weight.ndim != 2:
             raise ValueError(f"A weight has shape (outputs, inputs), not {weight.shape}.")
@@ -43,7 +42,7 @@ def linear(input: Input, weight: Batch, bias: Batch | None = None) -> Any:
             f"This Linear layer takes {weight.shape[1]} numbers a sample, along the last axis, and "
             f"its input has shape {x.shape}. Match the sizes, or reshape (nn.Flatten for images)."
         )
-    return ops.linear(x, weight) if bias is None else ops.linear(x, weight, bias)
+    return cast("Batch", ops.linear(x, weight) if bias is None else ops.linear(x, weight, bias))
 
 
 class Linear(WeightedSums):
@@ -61,7 +60,7 @@ class Linear(WeightedSums):
         self.in_features, self.out_features = in_features, out_features
         super().__init__((out_features, in_features), bias, dtype)
 
-    def forward(self, x: Input) -> Any:
+    def forward(self, x: Input) -> Batch:
         return linear(x, self.weight, self.bias)
 
     def extra_repr(self) -> str:
@@ -101,16 +100,14 @@ class Embedding(Module):
         """Draw the vectors anew, from the standard normal distribution."""
         init.normal_(self.weight)
         if self.padding_idx is not None:
-            vectors = self.weight.numpy()
-            vectors[self.padding_idx] = 0
-            self.weight.data = vectors
+            self.weight.data[self.padding_idx] = 0
 
-    def forward(self, indices: Input) -> Any:
+    def forward(self, indices: Input) -> Tensor:
         rows = as_indices(indices, len(self.weight), "index")
         vectors: Tensor = self.weight[rows]
-        if self.padding_idx is None:
-            return vectors
-        return ops.where((rows == self.padding_idx)[..., None], vectors.detach(), vectors)
+        if self.padding_idx is not None:
+            vectors = ops.where((rows == self.padding_idx)[..., None], vectors.detach(), vectors)
+        return vectors
 
     def extra_repr(self) -> str:
         sizes = f"{self.num_embeddings}, {self.embedding_dim}"
@@ -124,14 +121,14 @@ class Perceptron(Module):
         counts(in_features=in_features)
         self.weight, self.bias = Parameter(np.zeros(in_features)), Parameter(0.0)
 
-    def forward(self, x: Input) -> Any:
+    def forward(self, x: Input) -> Batch:
         x = as_dtype(x, self.weight.dtype)
         if x.shape[-1:] != self.weight.shape:
             raise ValueError(
                 f"This Perceptron takes {len(self.weight)} numbers a sample, "
                 f"and its input has shape {x.shape}."
             )
-        return ops.step(self.bias + x @ self.weight)
+        return cast("Batch", ops.step(self.bias + x @ self.weight))
 
     def update(self, x: ArrayLike, target: ArrayLike, lr: float = 0.1) -> int:
         """Learn from one sample: each weight gains lr × error × its input. Returns the error."""
@@ -144,8 +141,9 @@ class Perceptron(Module):
 
     def learn(self, x: ArrayLike, y: ArrayLike, lr: float = 0.1, epochs: int = 100) -> list[int]:
         """Go through the samples in turn until none is wrong. Returns each epoch's error count."""
-        samples, errors = list(zip(*checked(x, y), strict=True)), list[int]()
-        while len(errors) < epochs and errors[-1:] != [0]:
+        samples = list(zip(*checked(x, y), strict=True))
+        errors: list[int] = []
+        while len(errors) < epochs and 0 not in errors:
             errors.append(sum(abs(self.update(row, target, lr)) for row, target in samples))
         return errors
 

@@ -1,7 +1,7 @@
 """Layers for images of shape (batch, channels, rows, columns), or one without the batch axis."""
 
 import math
-from typing import Any
+from typing import cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -14,12 +14,10 @@ from nn.module import Module
 Size = int | tuple[int, int]
 
 
-def _windows(x: Batch, size: Size, stride: Size, padding: Size, fill: float = 0) -> Any:
-    size, stride, padding = (
-        pair("kernel_size", size),
-        pair("stride", stride),
-        pair("padding", padding, 0),
-    )
+def _windows(x: Batch, size: Size, stride: Size, padding: Size, fill: float = 0) -> Batch:
+    """Shape (channels, window rows, window columns, rows, columns, batch)."""
+    size, stride = pair("kernel_size", size), pair("stride", stride)
+    padding = pair("padding", padding, 0)
     if x.ndim == 3:  # one image
         x = x[None]
     if x.ndim != 4:
@@ -31,10 +29,10 @@ def _windows(x: Batch, size: Size, stride: Size, padding: Size, fill: float = 0)
         raise ValueError(
             f"A window of {size} does not fit into images of {x.shape[2:]}. Pad them, or pool less."
         )
-    return ops.windows(x, size=size, stride=stride, padding=padding, fill=fill)
+    return cast("Batch", ops.windows(x, size=size, stride=stride, padding=padding, fill=fill))
 
 
-def _like(images: Batch, y: Any) -> Any:
+def _batch_first(images: Batch, y: Batch) -> Batch:
     """The windows have the batch on their last axis. Put it first, or drop it for one image."""
     return np.transpose(y, (3, 0, 1, 2)) if images.ndim == 4 else y[..., 0]
 
@@ -45,38 +43,37 @@ def conv2d(
     bias: Batch | None = None,
     stride: Size = 1,
     padding: Size | str = 0,
-) -> Any:
+) -> Batch:
     """Every filter against every window, as one matrix product."""
     weight = as_floats(weight)
-    x, (filters, channels, *size) = as_dtype(input, weight.dtype), weight.shape
+    x = as_dtype(input, weight.dtype)
+    filters, channels, *size = weight.shape
     if x.ndim in (3, 4) and x.shape[-3] != channels:
         raise ValueError(
             f"This Conv2d takes {channels} channels along axis 1, and its input has shape {x.shape}. "
             f"Images need the shape (batch, {channels}, rows, columns): reshape or transpose them."
         )
     if isinstance(padding, str):
-        centred = (
-            padding == "same" and pair("stride", stride) == (1, 1) and size[0] % 2 and size[1] % 2
-        )
-        if padding != "valid" and not centred:
-            raise ValueError(
-                "padding is a number, 'valid', or 'same' with stride 1 and an odd kernel."
-            )
-        padding = (size[0] // 2, size[1] // 2) if centred else 0
+        padding = _named_padding(padding, size, stride)
     # As a Tensor, the images are copied into the graph. As an array, all their windows would be.
-    windows = _windows(
-        x if isinstance(x, Tensor) else Tensor(x), (size[0], size[1]), stride, padding
-    )
+    images = x if isinstance(x, Tensor) else Tensor(x)
+    windows = _windows(images, (size[0], size[1]), stride, padding)
     y = weight.reshape(filters, -1) @ windows.reshape(math.prod(windows.shape[:3]), -1)
-    y = _like(x, y.reshape(filters, *windows.shape[3:]))
+    y = _batch_first(x, y.reshape(filters, *windows.shape[3:]))
     return y if bias is None else y + bias.reshape(filters, 1, 1)
 
 
-def _pooled_windows(x: Batch, size: Size, stride: Size | None, padding: Size, fill: float) -> Any:
-    if any(
-        2 * p > k
-        for p, k in zip(pair("padding", padding, 0), pair("kernel_size", size), strict=True)
-    ):
+def _named_padding(name: str, size: list[int], stride: Size) -> Size:
+    if name == "valid":
+        return 0
+    if name == "same" and pair("stride", stride) == (1, 1) and all(n % 2 == 1 for n in size):
+        return size[0] // 2, size[1] // 2
+    raise ValueError("padding is a number, 'valid', or 'same' with stride 1 and an odd kernel.")
+
+
+def _pooled_windows(x: Batch, size: Size, stride: Size | None, padding: Size, fill: float) -> Batch:
+    sides = zip(pair("padding", padding, 0), pair("kernel_size", size), strict=True)
+    if any(2 * pad > side for pad, side in sides):
         raise ValueError(
             f"Pooling may pad by half its window at most, not by {padding} around {size}."
         )
@@ -87,32 +84,28 @@ def _pooled_windows(x: Batch, size: Size, stride: Size | None, padding: Size, fi
 
 def max_pool2d(
     input: Input, kernel_size: Size, stride: Size | None = None, padding: Size = 0
-) -> Any:
+) -> Batch:
     """The largest number of each window. In a tie, the first gets the delta."""
-    x = hooks.as_operand(input)
+    x: Batch = hooks.as_operand(input)
     windows = _pooled_windows(x, kernel_size, stride, padding, -math.inf)
-    return _like(x, ops.first_max(windows, axis=1))
+    return _batch_first(x, ops.first_max(windows, axis=1))
 
 
 def avg_pool2d(
     input: Input, kernel_size: Size, stride: Size | None = None, padding: Size = 0
-) -> Any:
+) -> Batch:
     """The mean of each window."""
-    x = hooks.as_operand(input)
-    return _like(x, _pooled_windows(x, kernel_size, stride, padding, 0).mean(axis=1))
+    x: Batch = hooks.as_operand(input)
+    return _batch_first(x, _pooled_windows(x, kernel_size, stride, padding, 0).mean(axis=1))
 
 
-def flatten(input: Input, start_dim: int = 0, end_dim: int = -1) -> Any:
+def flatten(input: Input, start_dim: int = 0, end_dim: int = -1) -> Batch:
     """Merge the axes from `start_dim` to `end_dim` into one."""
-    x = hooks.as_operand(input)
-    axes = range(x.ndim)
-    if not (
-        -x.ndim <= start_dim < x.ndim
-        and -x.ndim <= end_dim < x.ndim
-        and axes[start_dim] <= axes[end_dim]
-    ):
+    x: Batch = hooks.as_operand(input)
+    axes = range(-x.ndim, x.ndim)
+    if start_dim not in axes or end_dim not in axes or start_dim % x.ndim > end_dim % x.ndim:
         raise ValueError(f"Cannot flatten axes {start_dim} to {end_dim} of shape {x.shape}.")
-    start, stop = axes[start_dim], axes[end_dim] + 1
+    start, stop = start_dim % x.ndim, end_dim % x.ndim + 1
     return x.reshape(*x.shape[:start], math.prod(x.shape[start:stop]), *x.shape[stop:])
 
 
@@ -138,15 +131,17 @@ class Conv2d(WeightedSums):
         self.padding = padding if isinstance(padding, str) else pair("padding", padding, 0)
         super().__init__((out_channels, in_channels, *self.kernel_size), bias, dtype)
 
-    def forward(self, x: Input) -> Any:
+    def forward(self, x: Input) -> Batch:
         return conv2d(x, self.weight, self.bias, self.stride, self.padding)
 
     def extra_repr(self) -> str:
         sizes = f"{self.in_channels}, {self.out_channels}, {self.kernel_size}"
-        return sizes + _unless("stride", self.stride, 1) + _unless("padding", self.padding, 0)
+        return (
+            sizes + _if_unusual("stride", self.stride, 1) + _if_unusual("padding", self.padding, 0)
+        )
 
 
-def _unless(name: str, size: Size | str, usual: Size) -> str:
+def _if_unusual(name: str, size: Size | str, usual: Size) -> str:
     """A setting as it is printed, if it is not the usual one."""
     if isinstance(size, str):
         return f", {name}={size!r}"
@@ -162,8 +157,8 @@ class _Pooling(Module):
         self.stride = kernel_size if stride is None else stride
 
     def extra_repr(self) -> str:
-        stride = _unless("stride", self.stride or self.kernel_size, self.kernel_size)
-        return f"{self.kernel_size}{stride}" + _unless("padding", self.padding, 0)
+        stride = _if_unusual("stride", self.stride or self.kernel_size, self.kernel_size)
+        return f"{self.kernel_size}{stride}" + _if_unusual("padding", self.padding, 0)
 
 
 class MaxPool2d(_Pooling):
@@ -171,7 +166,7 @@ class MaxPool2d(_Pooling):
 
     backward_rule = "δ to the largest of each window"
 
-    def forward(self, x: Input) -> Any:
+    def forward(self, x: Input) -> Batch:
         return max_pool2d(x, self.kernel_size, self.stride, self.padding)
 
 
@@ -180,7 +175,7 @@ class AvgPool2d(_Pooling):
 
     backward_rule = "δ shared evenly over each window"
 
-    def forward(self, x: Input) -> Any:
+    def forward(self, x: Input) -> Batch:
         return avg_pool2d(x, self.kernel_size, self.stride, self.padding)
 
 
@@ -192,5 +187,5 @@ class Flatten(Module):
     def __init__(self, start_dim: int = 1, end_dim: int = -1) -> None:
         self.start_dim, self.end_dim = start_dim, end_dim
 
-    def forward(self, x: Input) -> Any:
+    def forward(self, x: Input) -> Batch:
         return flatten(x, self.start_dim, self.end_dim)

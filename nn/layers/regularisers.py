@@ -1,7 +1,7 @@
 """Layers that steady the training: dropout, and normalising over a batch or over a sample."""
 
 import math
-from typing import Any, ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,22 +15,28 @@ from nn.module import Buffer, Module, Parameter
 from nn.randomness import generator
 
 
-def dropout(input: Input, p: float = 0.5, training: bool = True, inplace: bool = False) -> Any:
+def dropout(input: Input, p: float = 0.5, training: bool = True, inplace: bool = False) -> Input:
     """Zero each element with chance p, and scale up the rest to keep the mean."""
-    if not 0 <= p <= 1:
-        raise ValueError(f"p is the chance of dropping an element, from 0 to 1, not {p}.")
+    _check_chance(p)
     if not training or p == 0:
         return input
     if inplace:
-        return in_place(lambda x: dropout(x, p), input)
-    x = hooks.as_operand(input)
-    return x * hooks.afresh(_mask, x.shape, p, x.dtype if x.dtype.kind == "f" else np.dtype(float))
+        return in_place(lambda x: cast("Batch", dropout(x, p)), input)
+    x: Batch = hooks.as_operand(input)
+    mask: Array = hooks.afresh(
+        _mask, x.shape, p, x.dtype if x.dtype.kind == "f" else np.dtype(float)
+    )
+    return x * mask
 
 
-def _mask(shape: Shape, p: float, dtype: np.dtype[Any]) -> Array:
+def _check_chance(p: float) -> None:
+    if not 0 <= p <= 1:
+        raise ValueError(f"p is the chance of dropping an element, from 0 to 1, not {p}.")
+
+
+def _mask(shape: Shape, p: float, dtype: np.dtype[np.floating]) -> Array:
     kept = generator().random(shape, np.float32) >= p
-    mask: Array = kept * dtype.type(1 / (1 - p) if p < 1 else 0)
-    return mask
+    return kept * dtype.type(1 / (1 - p) if p < 1 else 0)
 
 
 class Dropout(Module):
@@ -40,17 +46,17 @@ class Dropout(Module):
     inplace = False
 
     def __init__(self, p: float = 0.5, inplace: bool = False) -> None:
-        dropout([], p, training=False)  # refuses a bad p now
+        _check_chance(p)
         self.p, self.inplace = p, inplace
 
-    def forward(self, x: Input) -> Any:
+    def forward(self, x: Input) -> Input:
         return dropout(x, self.p, self.training, self.inplace)
 
     def extra_repr(self) -> str:
         return str(self.p)
 
 
-def _centred(x: Batch, axes: Shape) -> tuple[Any, Any, Any]:
+def _centred(x: Batch, axes: Shape) -> tuple[Batch, Batch, Batch]:
     """x − mean, the mean, and the variance."""
     mean = x.mean(axis=axes, keepdims=True)
     centred = x - mean
@@ -94,7 +100,7 @@ class LayerNorm(_Normalising):
         super().__init__(self.normalized_shape, elementwise_affine, bias, dtype)
         self.reset_parameters()
 
-    def forward(self, x: Input) -> Any:
+    def forward(self, x: Input) -> Batch:
         x = (
             as_floats(hooks.as_operand(x))
             if self.weight is None
@@ -154,7 +160,7 @@ class BatchNorm(_Normalising):
         self.reset_running_stats()
         super().reset_parameters()
 
-    def forward(self, x: Input) -> Any:
+    def forward(self, x: Input) -> Batch:
         x = as_dtype(x, self.running_mean.dtype)
         if x.ndim not in self.ndims or x.shape[1] != self.num_features:
             raise ValueError(
@@ -177,14 +183,14 @@ class BatchNorm(_Normalising):
     def _remember(self, mean: Batch, variance: Batch, count: int) -> None:
         if count < 2:
             raise ValueError("One sample has no variance. Give a larger batch, or call .eval().")
-        for running, new, correction in (
-            (self.running_mean, mean, 1),
-            (self.running_var, variance, count / (count - 1)),
-        ):
-            latest = hooks.read(new) if isinstance(new, Tensor) else new
-            kept = (1 - self.momentum) * hooks.read(running)
-            hooks.rebind(running, kept + self.momentum * correction * latest.ravel())
+        self._move(self.running_mean, mean, 1)
+        self._move(self.running_var, variance, count / (count - 1))
         hooks.rebind(self.num_batches_tracked, hooks.read(self.num_batches_tracked) + 1)
+
+    def _move(self, running: Buffer, towards: Batch, correction: float) -> None:
+        latest = hooks.read(towards) if isinstance(towards, Tensor) else towards
+        kept = (1 - self.momentum) * hooks.read(running)
+        hooks.rebind(running, kept + self.momentum * correction * latest.ravel())
 
     def extra_repr(self) -> str:
         return str(self.num_features)

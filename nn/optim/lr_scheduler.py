@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
 
 from autograd import hooks
 from nn.arguments import counts
@@ -49,11 +48,11 @@ class LRScheduler:
         """The rate that each group has now."""
         return list(map(current_rate, self.optimizer.param_groups))
 
-    def state_dict(self) -> dict[str, Any]:
+    def state_dict(self) -> dict[str, object]:
         """Its settings, and how far it has come."""
         return {name: value for name, value in vars(self).items() if name != "optimizer"}
 
-    def load_state_dict(self, saved: Mapping[str, Any]) -> None:
+    def load_state_dict(self, saved: Mapping[str, object]) -> None:
         """Go on from where a state dict was taken. The rates are in the optimizer's."""
         if saved.keys() != self.state_dict().keys():
             raise ValueError(

@@ -28,6 +28,7 @@ _LONGEST = 600
 
 
 def compiled(program: Program) -> tuple[Rule, str]:
+    """The step as a function, and its source."""
     layouts = Layouts(program)
     stages = stages_of(program, layouts)
     native = {x for stage in stages[1::2] for x in stage}

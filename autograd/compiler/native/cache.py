@@ -37,24 +37,29 @@ def compiled(source: str, signatures: Signatures) -> dict[str, Rule]:
     if key not in _compiled:
         folder = Path(platformdirs.user_cache_dir("chalkgrad"), "native", key)
         try:
-            _compiled[key] = _by_way_of(folder, source, signatures)
+            _compiled[key] = _build_in_folder(folder, source, signatures)
         except Exception:  # a fault of the loops themselves is raised again below
             _compiled[key] = _build(key, source, signatures, None)
     return _compiled[key]
 
 
-def _by_way_of(folder: Path, source: str, signatures: Signatures) -> dict[str, Rule]:
-    # numba would run damaged machine code as it is, so the folder carries a checksum.
-    seal, file = folder / "checksum", folder / "loops.py"
-    if not (seal.is_file() and seal.read_bytes() == _checksum(folder)):
+def _build_in_folder(folder: Path, source: str, signatures: Signatures) -> dict[str, Rule]:
+    file = folder / "loops.py"
+    if not _is_intact(folder):
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True, mode=0o700)
         file.write_text(source, "utf-8")
     functions = _build(folder.name, source, signatures, file)
     with contextlib.suppress(OSError):
-        if not seal.is_file() or seal.read_bytes() != _checksum(folder):
-            seal.write_bytes(_checksum(folder))
+        if not _is_intact(folder):
+            (folder / "checksum").write_bytes(_checksum(folder))
     return functions
+
+
+def _is_intact(folder: Path) -> bool:
+    """numba would run damaged machine code as it is, so the folder carries a checksum."""
+    saved = folder / "checksum"
+    return saved.is_file() and saved.read_bytes() == _checksum(folder)
 
 
 def _checksum(folder: Path) -> bytes:

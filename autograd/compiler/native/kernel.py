@@ -16,6 +16,8 @@ Users = dict[Instruction, list[Instruction]]
 
 
 class Kernel:
+    """The source of one native stage, and the arrays that it reads and writes."""
+
     def __init__(
         self,
         name: str,
@@ -34,7 +36,9 @@ class Kernel:
             stored |= {layouts.root(s) for s in x.sources() if not self._in_register(s, x)}
         roots = dict.fromkeys(layouts.root(source) for x in stage for source in x.sources())
         self.outputs = [x for x in stage if x in wanted]
-        self.overwrites = {x: old for x in self.outputs if (old := self._spare(x, stage, spare))}
+        self.overwrites = {
+            x: old for x in self.outputs if (old := self._input_to_overwrite(x, stage, spare))
+        }
         """Outputs that go into the memory of an input."""
         self.inputs = [
             x for x in roots if x not in self.loop_of and x not in self.overwrites.values()
@@ -71,7 +75,9 @@ class Kernel:
         pointers = [f"{name} = pointer({name}_array)" for name in names if name not in numbers]
         return "\n    ".join([f"def {self.name}({parameters}):", *pointers, *loops]) + "\n"
 
-    def _spare(self, x: Instruction, stage: list[Instruction], spare: Users) -> Instruction | None:
+    def _input_to_overwrite(
+        self, x: Instruction, stage: list[Instruction], spare: Users
+    ) -> Instruction | None:
         """An input whose every element has been read, in this same loop, by the time `x` has one."""
         if not (x.op and x.op.elementwise and x.shape and self.layouts.is_plain(x)):
             return None

@@ -7,7 +7,7 @@ import numpy as np
 
 from autograd import ops
 from autograd.compiler.program import TAKE, VIEWS, Instruction, Program, value_of
-from autograd.ops import Array, Shape
+from autograd.ops import Shape
 
 REDUCTIONS = {ops.reduce_sum: ops.add, ops.overlap_add: ops.add, ops.matmul: ops.add}
 REDUCTIONS |= {ops.reduce_max: ops.maximum, ops.first_max: ops.maximum, ops.reduce_min: ops.minimum}
@@ -31,13 +31,14 @@ class View(NamedTuple):
 
 
 class Layouts:
+    """The place in memory of each array of a program."""
+
     def __init__(self, program: Program) -> None:
         self.views: dict[Instruction, View] = {}
         """The instructions that only look at another's memory."""
-        self._dummies: dict[Instruction, Array] = {}
         for x in program:
             if x.op in VIEWS and not x.is_number and x.value.size and _is_supported(x.args[0]):
-                self._look(x)
+                self._add_view(x)
 
     def order(self, x: Instruction) -> Shape:
         """Its axes from the slowest in memory to the fastest, as numpy had them when recording."""
@@ -46,37 +47,35 @@ class Layouts:
         return slowest_first(x.value.strides)
 
     def is_plain(self, x: Instruction) -> bool:
+        """Whether it lies in C's order, with the last axis fastest."""
         return self.order(x) == tuple(range(len(x.shape)))
 
     def view(self, x: Instruction) -> View:
+        """Where its elements lie, in its own memory or in another's."""
         return self.views.get(x) or View(x, 0, dense_strides(x.shape, self.order(x)))
 
     def root(self, x: Instruction) -> Instruction:
         """The instruction in whose memory `x` lies."""
         return self.views[x].root if x in self.views else x
 
-    def _dummy(self, x: Instruction) -> Array:
-        if x not in self._dummies:
-            memory = np.empty(x.value.size, np.uint8)
-            self._dummies[x] = np.ndarray(x.shape, np.uint8, memory, strides=self.view(x).strides)
-        return self._dummies[x]
-
-    def _look(self, x: Instruction) -> None:
+    def _add_view(self, x: Instruction) -> None:
         """Let numpy work the strides out, on an array of single bytes that lies as the input does."""
         picks = any(isinstance(part, np.ndarray) for part in x.params.get("key", ()))
         if picks or len(x.sources()) > 1:
             return
-        source, params = self._dummy(x.args[0]), dict(x.params)
+        root, offset, strides = self.view(x.args[0])
+        memory = np.empty(root.value.size, np.uint8)
+        source = np.ndarray(x.args[0].shape, np.uint8, memory, offset, strides)
+        params = dict(x.params)
         if x.op is ops.index and ... not in params["key"]:
             params["key"] += (...,)  # a view, even of a single element
         assert x.op is not None
         seen = (np.broadcast_to if x.op is ops.broadcast_to else x.op.kernel)(source, **params)
         if np.may_share_memory(seen, source):
-            root, offset, _ = self.view(x.args[0])
-            self._dummies[x] = seen
-            self.views[x] = View(root, offset + seen.ctypes.data - source.ctypes.data, seen.strides)
+            self.views[x] = View(root, seen.ctypes.data - memory.ctypes.data, seen.strides)
 
     def is_native(self, x: Instruction) -> bool:
+        """Whether a native loop gives numpy's result for it, and sooner."""
         op = x.op
         if op is None or x in self.views or not _is_supported(x):
             return False
@@ -124,6 +123,7 @@ def _is_supported(x: object) -> bool:
 
 
 def slowest_first(strides: Shape) -> Shape:
+    """The axes by falling stride. A broadcast axis, whose stride is 0, comes first."""
     return tuple(sorted(range(len(strides)), key=lambda axis: -abs(strides[axis]) or -math.inf))
 
 

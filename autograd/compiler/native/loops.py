@@ -24,6 +24,7 @@ class Scratch(Counter[str]):
     """How many numbers of each dtype a kernel needs for arrays that nobody else sees."""
 
     def reserve(self, dtype: str, size: int) -> Place:
+        """Set aside room for one more array."""
         place = Place(f"spare_{dtype}", self[dtype])
         self[dtype] += size
         return place
@@ -47,6 +48,8 @@ class _Level(NamedTuple):
 
 @dataclass
 class Loop:
+    """The statements that run for each element of a shape."""
+
     shape: Shape
     order: Shape
     """The axes, from the outermost loop to the innermost."""
@@ -61,6 +64,7 @@ class Loop:
         return f"{{{len(self._accesses) - 1}}}"
 
     def lines(self, scratch: Scratch) -> list[str]:
+        """The source of the whole nest."""
         levels = self._levels()
         elements = [_element(place, strides, levels) for place, strides in self._accesses]
         code = _Code([*self.before], [line.format(*elements) for line in self.body])
@@ -70,7 +74,8 @@ class Loop:
             )
         lines = code.body
         for depth in reversed(range(len(levels))):
-            lines = [f"for i{depth} in range({levels[depth].length}):", *_indented(lines)]
+            indented = [f"    {line}" for line in lines]
+            lines = [f"for i{depth} in range({levels[depth].length}):", *indented]
             if depth == len(levels) - 1:
                 lines = code.opening + lines + code.closing
         return code.before + lines + code.after
@@ -137,7 +142,3 @@ def _element(place: Place, strides: Shape, levels: list[_Level]) -> str:
     if place.offset or not terms:
         terms.append(str(place.offset))
     return f"{place.pointer}[{' + '.join(terms)}]"
-
-
-def _indented(lines: list[str]) -> list[str]:
-    return [f"    {line}" for line in lines]

@@ -1,25 +1,35 @@
 """Two things that the generated loops need, and numba's Python cannot say."""
 
-from typing import Any
+from collections.abc import Callable
 
+from llvmlite import ir
 from numba import types
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
+_Definition = tuple[Signature, Callable[..., ir.Value]]
+"""What numba asks of a primitive: its types, and a function that writes its machine code."""
 
-def _pointer(context: Any, array: Any) -> Any:
+
+def _pointer(context: object, array: types.Array) -> _Definition:
     """An array's memory. Indexing it skips numpy's negative indices, so loops can use SIMD."""
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def build(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: list[ir.Value]
+    ) -> ir.Value:
         return context.make_array(signature.args[0])(context, builder, args[0]).data
 
     element = types.uint8 if array.dtype == types.boolean else array.dtype
     return types.CPointer(element)(array), build
 
 
-def _plus(context: Any, total: Any, term: Any) -> Any:
+def _plus(context: object, total: types.Float, term: types.Float) -> _Definition:
     """A sum whose terms may be added in any order, and so several at a time."""
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def build(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: list[ir.Value]
+    ) -> ir.Value:
         return builder.fadd(*args, flags=("reassoc",))
 
     return total(total, total), build

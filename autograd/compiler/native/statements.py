@@ -21,6 +21,8 @@ _HALF_IS_SQRT = bool(np.signbit(np.power(np.array([-0.0, -0.0]), 0.5)).all())
 
 @dataclass
 class Statements:
+    """Writes the instructions of one kernel into its loops."""
+
     layouts: Layouts
     memory: dict[Instruction, Place]
     registers: dict[Instruction, str]
