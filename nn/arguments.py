@@ -31,7 +31,7 @@ def layer_dtype(dtype: DTypeLike | None) -> np.dtype[np.generic]:
 def as_floats(x: _Same) -> _Same:
     """Integers and booleans as float64, and the rest as it is. In int8, 100 × 100 would be 16."""
     if hasattr(x, "dtype") and x.dtype.kind in "iub":
-        return cast(_Same, cast(Batch, x).astype(float))
+        return x.astype(float)  # type: ignore[attr-defined, no-any-return]
     return x
 
 

@@ -25,7 +25,8 @@ FORMAT = 1
 _OPTIMIZER = "optimizer/"
 _NUMPY_HAS = {"BOOL", "I8", "I16", "I32", "I64", "U8", "U16", "U32", "U64", "F16", "F32", "F64"}
 
-_Training = dict[str, Any]  # as JSON holds it
+_Training = dict[str, Mapping[str, Any]]
+"""The state of the "optimizer", the "scheduler" and the "random" numbers, as JSON holds it."""
 
 
 def save(
@@ -103,7 +104,7 @@ def load(
         if scheduler is not None:
             scheduler.load_state_dict(_part(training, "scheduler"))
         if optimizer is not None:
-            optimizer.load_state_dict(_part(training, "optimizer") | {"memory": memory})
+            optimizer.load_state_dict({**_part(training, "optimizer"), "memory": memory})
     except (ValueError, TypeError) as error:
         if scheduler is not None:
             scheduler.load_state_dict(schedule)
@@ -157,11 +158,10 @@ def _storable(name: str, array: Array) -> Array:
     return np.asarray(array, f"{array.dtype.kind}{array.dtype.itemsize}", order="C")
 
 
-def _part(training: _Training, name: str) -> _Training:
+def _part(training: _Training, name: str) -> Mapping[str, object]:
     if name not in training:
         raise ValueError(f"It was saved without its {name}.")
-    part: _Training = training[name]
-    return part
+    return training[name]
 
 
 def _read(path: Path) -> tuple[dict[str, Array], _Training]:

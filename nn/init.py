@@ -24,12 +24,12 @@ def constant_(tensor: _Weights, val: float) -> _Weights:
 
 def zeros_(tensor: _Weights) -> _Weights:
     """Fill with 0."""
-    return _filled(tensor, 0)
+    return constant_(tensor, 0)
 
 
 def ones_(tensor: _Weights) -> _Weights:
     """Fill with 1."""
-    return _filled(tensor, 1)
+    return constant_(tensor, 1)
 
 
 def uniform_(tensor: _Weights, a: float = 0.0, b: float = 1.0) -> _Weights:

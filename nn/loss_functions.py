@@ -42,9 +42,7 @@ def binary_cross_entropy(
     _check_probabilities(prediction, "prediction", " Add a Sigmoid, or use BCEWithLogitsLoss.")
     _check_probabilities(truth, "target")
     losses = ops.binary_cross_entropy(prediction, truth)
-    if weight is not None:
-        losses = losses * _element_weights("weight", weight, prediction)
-    return _reduced(losses, reduction)
+    return _reduced(_weighted(losses, "weight", weight, prediction), reduction)
 
 
 def binary_cross_entropy_with_logits(
@@ -61,11 +59,9 @@ def binary_cross_entropy_with_logits(
     if pos_weight is None:
         losses = ops.logistic_loss(scores, truth)
     else:
-        positive = _element_weights("pos_weight", pos_weight, scores) * truth
+        positive = _weighted(truth, "pos_weight", pos_weight, scores)
         losses = positive * ops.softplus(-scores) + (1 - truth) * ops.softplus(scores)
-    if weight is not None:
-        losses = losses * _element_weights("weight", weight, scores)
-    return _reduced(losses, reduction)
+    return _reduced(_weighted(losses, "weight", weight, scores), reduction)
 
 
 def hinge_loss(input: Input, target: Input, reduction: str = "mean") -> Result:
@@ -222,7 +218,9 @@ def _class_weights(weight: Input, classes: int, like: Batch) -> Batch:
     return weights
 
 
-def _element_weights(name: str, weight: Input, like: Batch) -> Batch:
+def _weighted(x: Batch, name: str, weight: Input | None, like: Batch) -> Batch:
+    if weight is None:
+        return x
     weights = _weights(weight, like)
     sizes = zip(reversed(weights.shape), reversed(like.shape), strict=False)
     if weights.ndim > like.ndim or any(size not in (1, wanted) for size, wanted in sizes):
@@ -230,7 +228,7 @@ def _element_weights(name: str, weight: Input, like: Batch) -> Batch:
             f"{name} has shape {weights.shape}, which does not fit predictions of {like.shape}. "
             "Give one number, one for each column, or one for each element."
         )
-    return weights
+    return x * weights
 
 
 def _check_probabilities(x: Batch, what: str, advice: str = "") -> None:

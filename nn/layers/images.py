@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from autograd import Tensor, hooks, ops
+from autograd.ops import Rule
 from nn.arguments import Batch, Input, as_dtype, as_floats, counts, pair
 from nn.layers.dense import WeightedSums
 from nn.module import Module
@@ -71,32 +72,32 @@ def _named_padding(name: str, size: list[int], stride: Size) -> Size:
     raise ValueError("padding is a number, 'valid', or 'same' with stride 1 and an odd kernel.")
 
 
-def _pooled_windows(x: Batch, size: Size, stride: Size | None, padding: Size, fill: float) -> Batch:
+def _pooled(
+    reduce: Rule, input: Input, size: Size, stride: Size | None, padding: Size, fill: float
+) -> Batch:
+    x: Batch = as_floats(hooks.as_operand(input))
     sides = zip(pair("padding", padding, 0), pair("kernel_size", size), strict=True)
     if any(2 * pad > side for pad, side in sides):
         raise ValueError(
             f"Pooling may pad by half its window at most, not by {padding} around {size}."
         )
-    windows = _windows(as_floats(x), size, size if stride is None else stride, padding, fill)
+    windows = _windows(x, size, size if stride is None else stride, padding, fill)
     channels, rows, columns, *rest = windows.shape
-    return windows.reshape(channels, rows * columns, *rest)
+    return _batch_first(x, reduce(windows.reshape(channels, rows * columns, *rest), axis=1))
 
 
 def max_pool2d(
     input: Input, kernel_size: Size, stride: Size | None = None, padding: Size = 0
 ) -> Batch:
     """The largest number of each window. In a tie, the first gets the delta."""
-    x: Batch = hooks.as_operand(input)
-    windows = _pooled_windows(x, kernel_size, stride, padding, -math.inf)
-    return _batch_first(x, ops.first_max(windows, axis=1))
+    return _pooled(ops.first_max, input, kernel_size, stride, padding, fill=-math.inf)
 
 
 def avg_pool2d(
     input: Input, kernel_size: Size, stride: Size | None = None, padding: Size = 0
 ) -> Batch:
     """The mean of each window."""
-    x: Batch = hooks.as_operand(input)
-    return _batch_first(x, _pooled_windows(x, kernel_size, stride, padding, 0).mean(axis=1))
+    return _pooled(np.mean, input, kernel_size, stride, padding, fill=0)
 
 
 def flatten(input: Input, start_dim: int = 0, end_dim: int = -1) -> Batch:
