@@ -6,10 +6,12 @@ from autograd import hooks, ops
 from autograd.arrays import habits
 from autograd.arrays.reductions import log_softmax, logsumexp, softmax
 from autograd.custom import elementwise, primitive
-from autograd.errors import JitError, LeftGraphError, MixedNodesError
+from autograd.errors import LeftGraphError, MixedNodesError
 from autograd.functional import grad, hessian, jacobian, value_and_grad
 from autograd.graph import Node, enable_grad, no_grad
+from autograd.hooks.replaying import JitError
 from autograd.ops import relu, sigmoid, softplus, tanh
+from autograd.support.allocator import keep_freed_memory
 from autograd.support.lazy import on_first_use
 from autograd.tensor import Tensor
 from autograd.value import Value
@@ -34,6 +36,8 @@ else:
         habits.spelling_of,
     )
     del globals()["tensor"]  # the file tensor.py, which would hide the hint for ag.tensor(...)
+
+keep_freed_memory()
 
 __version__ = "0.1.0"
 

@@ -1,68 +1,73 @@
-"""The backward pass: the chain rule, applied once to every edge of the graph."""
+"""The backward pass for arrays: the chain rule, applied once to every edge of the graph.
 
-from collections.abc import Callable, Collection, Sequence
-from typing import Any
+It is the loop of `Value.backward`. But it returns the gradients and stores none, so `grad` and the
+pictures use it too.
+"""
+
+from collections.abc import Callable, Container, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 from autograd import ops
 from autograd.graph import Node
+from autograd.ops import Array, Numbers
 
-Operands = Callable[[Node], tuple[Any, Sequence[Any]]]
+_Node = TypeVar("_Node", bound=Node)
+
+Operands = Callable[[Node], tuple[object, Sequence[Any]]]
 """Gives the result and the inputs that a node's rules are run on."""
 
-Watcher = Callable[[Node, int, Any, Any, Any], None]
+Watcher = Callable[[Node, int, Numbers, Numbers, Numbers], None]
 """Is told of each edge: the node, the input's position, the delta in, the delta out, the sum."""
 
 
-def as_numbers(node: Node) -> tuple[Any, Sequence[Any]]:
+def as_numbers(node: Node) -> tuple[object, Sequence[object]]:
     return node.result, node.seen
 
 
 @np.errstate(all="ignore")  # an inf or a NaN shows in the gradient, and `diagnose` finds its source
 def backpropagate(
-    order: Sequence[Node],
-    seed: Any,
+    order: Sequence[_Node],
+    seed: object,
     operands: Operands = as_numbers,
     watch: Watcher | None = None,
-    ends: Collection[Node] = (),
-) -> dict[Node, Any]:
+    ends: Container[Node] = (),
+) -> dict[_Node, Any]:
     """The gradient of the last node of a topological order, with respect to each node in it.
 
     Going through the order backward, a node's turn comes after all that use it. So its deltas have
-    all arrived, and their sum can be passed on.
+    all arrived, and their sum can be passed on. The nodes in `ends` pass nothing on, like leaves.
     """
-    grads: dict[Node, Any] = dict.fromkeys(order)
-    grads[order[-1]], stops = seed, set(ends)
-    # Each t[i] would pass back an array the size of t. They wait here, to be added up in one go.
-    picks: dict[Node, list[tuple[Any, ops.Key]]] = {}
+    grads: dict[Any, Any] = dict.fromkeys(order)
+    grads[order[-1]] = seed
+    # Each t[i] would pass back an array the size of t. These wait, and go into one array together.
+    picks: dict[Node, list[tuple[Array, ops.Key]]] = {}
     for node in reversed(order):
         if node in picks:
-            passed = ops.put_back(picks.pop(node), np.shape(node._data))
+            passed = ops.put_back(picks.pop(node), node.raw_data.shape)
             grads[node] = passed if grads[node] is None else grads[node] + passed
-        if (op := node.op) is None or node in stops:
+        if (op := node.op) is None or node in ends:
             continue
         delta = grads[node]
-        y, xs = operands(node)
+        result, seen = operands(node)
         for position, source in enumerate(node.inputs):
             if not (isinstance(source, Node) and source in grads):
                 continue
             if op is ops.index and not watch:
                 picks.setdefault(source, []).append((delta, node.params["key"]))
-            else:
-                passed = match_input(
-                    op.pass_back(position, delta, y, xs, node.params), xs[position]
-                )
-                so_far = grads[source]
-                grads[source] = passed if so_far is None else so_far + passed
-                if watch:
-                    watch(node, position, delta, passed, grads[source])
+                continue
+            passed = op.pass_back(position, delta, result, seen, node.params)
+            passed = match_input(passed, seen[position])
+            grads[source] = passed if grads[source] is None else grads[source] + passed
+            if watch:
+                watch(node, position, delta, passed, grads[source])
     return grads
 
 
 def match_input(delta: Any, x: Any) -> Any:
-    """Give a delta the shape and dtype of the input that it is for."""
-    if not hasattr(x, "shape"):
+    """Give a delta the shape and dtype of the input that it is for. Broadcast copies add up."""
+    if not (hasattr(x, "shape") and hasattr(delta, "shape")):
         return delta
     if delta.shape != x.shape:
         delta = ops.unbroadcast(delta, x.shape)

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from autograd.graph import Node
-from autograd.ops import Op, Operand, Rule, pointwise, recorder, structural
+from autograd.hooks.replaying import afresh, recorder
+from autograd.ops import Array, Op, Operand, Rule, pointwise, structural
 
 
 def elementwise(name: str, forward: Rule, *derivatives: Rule) -> Op:
@@ -20,7 +22,7 @@ def elementwise(name: str, forward: Rule, *derivatives: Rule) -> Op:
     """
     _check_definition(name, forward, derivatives)
 
-    def kernel(*xs: Any) -> Any:
+    def kernel(*xs: Array) -> object:
         y = _on_each_element(forward, _arity_checked(name, xs, derivatives))
         shape = np.broadcast_shapes(*map(np.shape, xs))
         if np.shape(y) != shape:
@@ -31,7 +33,7 @@ def elementwise(name: str, forward: Rule, *derivatives: Rule) -> Op:
         return _as_result(name, y, xs)
 
     def checked(derivative: Rule, position: int) -> Rule:
-        def rule(y: Any, *xs: Any) -> Any:
+        def rule(y: Array, *xs: Array) -> object:
             local = _run(name, derivative, (y, *xs), _on_each_element)
             shape, wanted = getattr(local, "shape", ()), getattr(y, "shape", ())
             if shape not in ((), wanted, *(getattr(x, "shape", ()) for x in xs)):
@@ -44,7 +46,7 @@ def elementwise(name: str, forward: Rule, *derivatives: Rule) -> Op:
         return rule
 
     rules = map(checked, derivatives, range(len(derivatives)))
-    return replace(pointwise(name, kernel, *rules), builtin=False)
+    return replace(pointwise(name, partial(afresh, kernel), *rules), builtin=False)
 
 
 def primitive(name: str, forward: Rule, *rules: Rule) -> Op:
@@ -56,11 +58,11 @@ def primitive(name: str, forward: Rule, *rules: Rule) -> Op:
     """
     _check_definition(name, forward, rules)
 
-    def kernel(*xs: Any) -> Any:
+    def kernel(*xs: Array) -> object:
         return _as_result(name, _on_copies(forward, _arity_checked(name, xs, rules)), xs)
 
     def checked(given: Rule, position: int) -> Rule:
-        def rule(delta: Any, y: Any, *xs: Any) -> Any:
+        def rule(delta: Array, y: Array, *xs: Array) -> object:
             passed = _run(name, given, (delta, y, *xs), _on_copies)
             shape, wanted = getattr(passed, "shape", ()), getattr(xs[position], "shape", ())
             if shape != wanted:
@@ -74,7 +76,7 @@ def primitive(name: str, forward: Rule, *rules: Rule) -> Op:
         return rule
 
     wrapped = map(checked, rules, range(len(rules)))
-    return replace(structural(name, kernel, *wrapped), builtin=False)
+    return replace(structural(name, partial(afresh, kernel), *wrapped), builtin=False)
 
 
 def _check_definition(name: str, forward: Rule, rules: Sequence[Rule]) -> None:
@@ -82,16 +84,16 @@ def _check_definition(name: str, forward: Rule, rules: Sequence[Rule]) -> None:
         raise TypeError("An op takes a name, a forward function, and one function for each input.")
 
 
-def _arity_checked(name: str, xs: Sequence[Any], rules: Sequence[Rule]) -> Sequence[Any]:
+def _arity_checked(name: str, xs: Sequence[Array], rules: Sequence[Rule]) -> Sequence[Array]:
     if len(xs) != len(rules):
         raise TypeError(f"{name} got {len(xs)} inputs, and has rules for {len(rules)}.")
     return xs
 
 
-def _run(name: str, rule: Rule, args: Sequence[Any], on_numbers: Rule) -> Any:
+def _run(name: str, rule: Rule, args: Sequence[Array], on_numbers: Rule) -> object:
     """Run a learner's rule on numbers, or on whatever stands in for them."""
-    if (tape := recorder.get()) and not any(isinstance(arg, Node) for arg in args):
-        return tape.call(_run_on, (name, rule, on_numbers, *args))
+    if recorder.get() and not any(isinstance(arg, Node) for arg in args):
+        return afresh(_run_on, name, rule, on_numbers, *args)
     if not any(isinstance(arg, Operand) for arg in args):
         result = _numbers(f"A rule of {name}", on_numbers(rule, args))
         return (
@@ -107,17 +109,17 @@ def _run(name: str, rule: Rule, args: Sequence[Any], on_numbers: Rule) -> Any:
         ) from error
 
 
-def _run_on(name: str, rule: Rule, on_numbers: Rule, *args: Any) -> Any:
+def _run_on(name: str, rule: Rule, on_numbers: Rule, *args: Array) -> object:
     with np.errstate(all="ignore"):
         return _run(name, rule, args, on_numbers)
 
 
-def _on_copies(function: Rule, args: Sequence[Any]) -> Any:
+def _on_copies(function: Rule, args: Sequence[Array]) -> Any:
     # Copies, since it may write into them; numpy's scalars, since Python's raise or go complex.
     return function(*(np.array(arg)[()] for arg in args))
 
 
-def _on_each_element(function: Rule, args: Sequence[Any]) -> Any:
+def _on_each_element(function: Rule, args: Sequence[Array]) -> Any:
     """Try whole arrays. A function with an `if` or a math.cos needs the elements one by one."""
     elements = np.broadcast(*args)
     if elements.size != 1:
@@ -128,14 +130,14 @@ def _on_each_element(function: Rule, args: Sequence[Any]) -> Any:
     return np.reshape([function(*each) for each in elements], elements.shape)
 
 
-def _numbers(whose: str, result: Any) -> Any:
+def _numbers(whose: str, result: object) -> Array:
     array = np.array(result)
     if array.dtype.kind not in "fiub":
         raise TypeError(f"{whose} returned {repr(result)[:60]}. It has to return real numbers.")
     return array
 
 
-def _as_result(name: str, y: Any, xs: Sequence[Any]) -> Any:
+def _as_result(name: str, y: Array, xs: Sequence[Array]) -> object:
     """A float array, or the result could not carry a gradient."""
     dtype = np.result_type(*(np.asarray(x) if isinstance(x, list | tuple) else x for x in xs), 0.0)
     return y if dtype.hasobject else _numbers(name, y).astype(dtype, copy=False)[()]

@@ -14,14 +14,3 @@ class MixedNodesError(TypeError):
             or "A Value and a Tensor cannot be used together: each kind has a graph of its own. "
             "Use Tensor(1.5, requires_grad=True) for the scalar, or .item() if it needs no gradient."
         )
-
-
-class JitError(RuntimeError):
-    """A function does something that `jit` could not replay faithfully."""
-
-    @classmethod
-    def reading(cls, what: str) -> "JitError":
-        return cls(
-            f"{what} needs the numbers of one call, and jit replays the same ops for all calls. "
-            "Return the value and use it outside, or leave jit off this function."
-        )

@@ -6,7 +6,7 @@ run on nodes, so the backward pass builds a graph of its own, which can be diffe
 """
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any
 
@@ -25,7 +25,8 @@ from autograd.graph import (
     topological_order,
     tracking,
 )
-from autograd.ops import Operand, Rule, recorder
+from autograd.ops import Operand, Rule
+from autograd.pruning import past_wide_joins
 from autograd.tensor import Tensor
 from autograd.value import Value
 
@@ -48,7 +49,7 @@ def grad(f: Rule, argnums: Argnums = 0) -> Rule:
 def value_and_grad(f: Rule, argnums: Argnums = 0) -> Rule:
     """As `grad`, but it returns the value of `f` too, from the same forward pass."""
 
-    def both(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
+    def both(*args: object, **kwargs: object) -> tuple[object, object]:
         call = _Call(f, argnums, args, kwargs)
         if call.output.size != 1:
             raise ValueError(
@@ -67,9 +68,12 @@ def value_and_grad(f: Rule, argnums: Argnums = 0) -> Rule:
 def jacobian(f: Rule, argnums: Argnums = 0) -> Rule:
     """Every ∂output/∂input, with the output's axes first. It takes a backward pass per output."""
 
-    def derivatives(*args: Any, **kwargs: Any) -> Any:
+    def derivatives(*args: object, **kwargs: object) -> Any:
         call = _Call(f, argnums, args, kwargs)
-        rows = [call.gradients(call.row(index)) for index in np.ndindex(call.output.shape)]
+        rows = []
+        for index in np.ndindex(call.output.shape):
+            element = call.element(index)
+            rows.append(call.gradients(element if call.symbolic else past_wide_joins(element)))
         return call.returned(
             [
                 _shaped([row[i] for row in rows], call.output.shape + variable.shape)
@@ -88,7 +92,7 @@ def hessian(f: Rule, argnums: Argnums = 0) -> Rule:
     return lambda *args, **kwargs: tuple(row(*args, **kwargs) for row in rows)
 
 
-def gradients(root: Any, wanted: Sequence[Node], symbolic: bool) -> list[Any]:
+def gradients(root: object, wanted: Sequence[Node], symbolic: bool) -> list[Any]:
     """∂root/∂node for each wanted node, as numbers or as nodes. No `.grad` changes."""
     grads: dict[Node, Any] = {}
     if is_tracked(root) and wanted:
@@ -96,8 +100,6 @@ def gradients(root: Any, wanted: Sequence[Node], symbolic: bool) -> list[Any]:
         order = downstream(topological_order(root, born_since=oldest), wanted)
         if order:
             seed = np.ones(root.shape, root.dtype) if isinstance(root, Tensor) else 1.0
-            if isinstance(root, Value) and not symbolic and (tape := recorder.get()):
-                seed = tape.number(tape.array(seed))
             grads = backpropagate(order, seed, _as_nodes if symbolic else as_numbers)
     return [grads[node] if node in grads else _zero_like(node) for node in wanted]
 
@@ -112,7 +114,7 @@ def as_tensors_or_values(run: Callable[[bool], Any], values: bool) -> Any:
     return run(True)
 
 
-def holds(kind: type, x: Any) -> bool:
+def holds(kind: type, x: object) -> bool:
     """Whether `x` is of this kind, or is a list or an array with one inside."""
     if isinstance(x, np.ndarray):
         return x.dtype == object and holds(kind, list(x.flat))
@@ -124,7 +126,9 @@ def holds(kind: type, x: Any) -> bool:
 class _Call:
     """One forward pass of `f`, on fresh nodes in the place of the arguments at `argnums`."""
 
-    def __init__(self, f: Rule, argnums: Argnums, args: Sequence[Any], kwargs: Any) -> None:
+    def __init__(
+        self, f: Rule, argnums: Argnums, args: Sequence[object], kwargs: Mapping[str, object]
+    ) -> None:
         self.several = isinstance(argnums, Sequence)
         positions = list(argnums) if isinstance(argnums, Sequence) else [operator.index(argnums)]
         if not all(-len(args) <= i < len(args) for i in positions):
@@ -150,15 +154,7 @@ class _Call:
         with setting(tracking, True):
             return self.output[index] if index or type(self.output) is np.ndarray else self.output
 
-    def row(self, index: tuple[int, ...]) -> Any:
-        """A node with the gradient of one element of the output, and a small graph behind it."""
-        element = self.element(index)
-        if self.symbolic or not isinstance(element, Tensor) or not element.tracked:
-            return element
-        with setting(tracking, True):
-            return _past_wide_joins(element)
-
-    def gradients(self, root: Any) -> list[Any]:
+    def gradients(self, root: object) -> list[Any]:
         """For each variable, an array or a Tensor of its shape."""
         leaves = [[v] if isinstance(v, Tensor) else list(v.flat) for v in self.variables]
         nodes = [node for some in leaves for node in some]
@@ -170,7 +166,7 @@ class _Call:
             for v in self.variables
         ]
 
-    def returned(self, results: Sequence[Any]) -> Any:
+    def returned(self, results: Sequence[object]) -> object:
         plain = [r if isinstance(r, Node) else _plain(r) for r in results]
         return tuple(plain) if self.several else plain[0]
 
@@ -188,86 +184,47 @@ def _reaches_back(output: Any, start: int) -> bool:
     return False
 
 
-def _shaped(parts: list[Any], shape: ops.Shape) -> Any:
+def _shaped(parts: list[object], shape: ops.Shape) -> object:
     return as_operand(parts).reshape(shape)
 
 
-def _plain(x: Any) -> Any:
-    """A Python number, or an array of the caller's own. Under `jit`, a stand-in for either."""
+def _plain(x: object) -> object:
+    """A Python number, or an array of the caller's own. A stand-in gives a stand-in for either."""
     if isinstance(x, Operand):
-        traced: Any = x
-        return traced.copy() if traced.ndim else traced.number()
-    return np.array(x) if np.ndim(x) else np.asarray(x).item()
+        return np.copy(x) if getattr(x, "ndim", 0) else x.held_as("float")  # type: ignore[call-overload]
+    array = np.array(x)
+    return array if array.ndim else array.item()
 
 
-def _variable(arg: Any, as_values: bool) -> Any:
+def _variable(arg: object, as_values: bool) -> Any:
     """A Tensor, or an array of Values, that is this call's alone. So calls can be nested."""
-    arg = as_operand(arg)
-    if isinstance(arg, Tensor) or not as_values:
-        return _fresh(arg, Tensor)
-    return np.reshape([_fresh(element, Value) for element in arg.ravel().tolist()], arg.shape)
+    x = as_operand(arg)
+    if isinstance(x, Tensor) or not as_values:
+        return _fresh(x, Tensor)
+    return np.reshape([_fresh(element, Value) for element in x.ravel().tolist()], x.shape)
 
 
 def _fresh(x: Any, kind: type[Tensor | Value]) -> Any:
-    node = ops.identity(x) if is_tracked(x) else kind(x, requires_grad=True)
-    node.birth = next(births)
-    return node
+    return ops.identity(x) if is_tracked(x) else kind(x, requires_grad=True)
 
 
-def _past_wide_joins(root: Tensor) -> Any:
-    """A node with the same gradients, which leaves out the parts of a np.stack that get no delta.
-
-    Otherwise each row of a Jacobian would visit the graphs of all the other rows.
-    """
-    order: list[Any] = [root]
-    found, ends = {root}, []
-    for node in order:  # the list grows as we walk it
-        if node.op is None or (node.op is ops.concatenate and len(node.inputs) > 16):
-            ends.append(node)
-        else:
-            new = [x for x in dict.fromkeys(filter(is_tracked, node.inputs)) if x not in found]
-            found.update(new)
-            order += new
-    if all(node.op is None for node in ends) or recorder.get():
-        return root
-    order.sort(key=lambda node: node.birth)
-    deltas = backpropagate(order, np.ones((), root.dtype), ends=ends)
-    total = 0
-    for node in ends:
-        parts = (
-            [(node, deltas[node])] if node.op is None else _parts_with_deltas(node, deltas[node])
-        )
-        total = total + sum((part * delta).sum() for part, delta in parts if is_tracked(part))
-    return total
-
-
-def _parts_with_deltas(joined: Any, delta: Any) -> list[tuple[Any, Any]]:
-    axis, starts = joined.params["axis"], joined.params["starts"]
-    places = np.nonzero(delta)[axis]
-    positions = np.unique(np.searchsorted(starts, places, "right") - 1).tolist()
-    return [
-        (joined.inputs[i], joined.op.pass_back(i, delta, None, (), joined.params))
-        for i in positions
-    ]
-
-
-def _unboxed(variable: Any) -> Any:
+def _unboxed(variable: object) -> object:
     return variable[()] if type(variable) is np.ndarray else variable
 
 
-def _zero_like(node: Node) -> Any:
+def _zero_like(node: Node) -> object:
     return np.zeros(node.shape, node.dtype) if isinstance(node, Tensor) else 0.0
 
 
-def _as_nodes(node: Node) -> tuple[Any, Sequence[Any]]:
+def _as_nodes(node: Node) -> tuple[object, Sequence[object]]:
     inputs = zip(node.inputs, node.seen, strict=True)
     return _holding(node, node.result), [_holding(n, x) if is_tracked(n) else x for n, x in inputs]
 
 
-def _holding(node: Node, seen: Any) -> Node:
+def _holding(node: Node, seen: object) -> Node:
     """The node, or a stand-in for it if its numbers have changed since the forward pass."""
-    if node._data is seen:
+    if node.raw_data is seen:
         return node
     stand_in: Node = ops.identity(node)
-    stand_in._data = stand_in.result = seen
+    stand_in.raw_data = stand_in.result = seen
     return stand_in

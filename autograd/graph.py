@@ -10,76 +10,68 @@ import operator
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeGuard, TypeVar
 
-import numpy as np
-
-from autograd.errors import JitError, LeftGraphError
+from autograd.errors import LeftGraphError
 from autograd.operators import Arithmetic
-from autograd.ops import Op, Operand, Params, recorder
+from autograd.ops import NO_PARAMS, Op, Params
+from autograd.support import pickles
 
-tracking = ContextVar("tracking", default=True)
 births = itertools.count(1)
 
+tracking = ContextVar("tracking", default=True)
+"""Whether ops build a graph. `no_grad` switches it off."""
+
+NO_SOURCES: frozenset[str] = frozenset()
+BY_BACKWARD, BY_HAND = frozenset({"backward"}), frozenset({"hand"})
+
 _Setting = TypeVar("_Setting")
-
-MIXED = "a gradient that an optimizer has used, with new deltas added on top"
-
-
-@contextmanager
-def setting(variable: ContextVar[_Setting], value: _Setting) -> Iterator[None]:
-    token = variable.set(value)
-    try:
-        yield
-    finally:
-        variable.reset(token)
-
-
-def no_grad() -> Any:
-    """Inside `with no_grad():`, or a function under `@no_grad()`, no graph is built.
-
-    It holds for the current thread or asyncio task only.
-    """
-    return setting(tracking, False)
-
-
-def enable_grad() -> Any:
-    """The opposite of `no_grad`, for use inside it."""
-    return setting(tracking, True)
 
 
 class Node(Arithmetic):
     """What a Value and a Tensor have in common."""
 
-    __slots__ = ("_data", "_grad", "_spent", "birth", "name", "op", "result", "tracked")
+    __slots__ = (
+        *("raw_data", "raw_grad", "grad_sources", "name", "tracked", "birth", "is_step"),
+        *("op", "inputs", "seen", "params", "result"),
+    )
 
-    name: str | None
-    op: Op | None
-    """What made this node. A leaf has None."""
-    inputs: Sequence[Any]
-    """The nodes and constants that went into the op, in order."""
-    seen: Sequence[Any]  # their numbers at that moment
-    params: Params
-    result: Any  # what the op gave, even if .data has been changed since
-    _data: Any
-    _grad: Any
-    _spent: Any  # None, or the gradient that an optimizer last used, or MIXED
-    tracked: bool
-    birth: int
+    def start(self, data: Any, grad: float | None = None) -> None:
+        """Begin as a leaf: a node that was not computed from others."""
+        self.raw_data = data  # what .data shows
+        self.raw_grad: Any = grad  # what .grad shows
+        self.grad_sources = NO_SOURCES  # what has gone into that since it was cleared
+        self.name: str | None = None
+        self.tracked = False  # whether deltas flow into it
+        self.birth = next(births)
+        self.is_step = False  # whether it is a step of a computation, with a graph or without
+        self.op: Op | None = None
+        self.inputs: Sequence[Any] = ()
+
+    def link(
+        self, op: Op, inputs: Sequence[object], seen: Sequence[object], params: Params = NO_PARAMS
+    ) -> None:
+        """Remember the op that made this node, and the nodes and constants that went into it."""
+        self.op = op
+        self.inputs = tuple(inputs)
+        # The backward pass needs the numbers as they were, whatever is done to .data afterwards.
+        self.seen: Sequence[Any] = tuple(seen)
+        self.result = self.raw_data
+        self.params = params  # the op's settings, such as an axis
+        self.tracked = True
 
     @property
     def requires_grad(self) -> bool:
+        """Whether gradients are computed for it."""
         return self.tracked
 
     @requires_grad.setter
     def requires_grad(self, wanted: bool) -> None:
         if self.op is not None and not wanted:
             raise ValueError("Only a leaf can stop requiring a gradient. Use .detach() instead.")
-        if tape := recorder.get():
-            tape.adopt(self)
+        if wanted and self.op is None:
+            self.become_a_variable()
         self.tracked = bool(wanted)
-        if wanted and not isinstance(self._data, float) and self._data.dtype.kind != "f":
-            self._data = self._data.astype(float)
 
     @property
     def label(self) -> str | None:
@@ -90,44 +82,33 @@ class Node(Arithmetic):
     def label(self, name: str | None) -> None:
         self.name = name
 
-    def first_delta(self, seed: Any) -> Any:
+    # A Tensor does more in each of these, as its numbers are an array that can be written into.
+
+    def become_a_variable(self) -> None:
+        self.is_step = False
+
+    def read_data(self) -> Any:
+        return self.raw_data
+
+    def write_data(self, data: object) -> None:
+        self.raw_data = data
+
+    def read_grad(self) -> Any:
+        return self.raw_grad if self.grad_sources or self.op else None
+
+    def write_grad(self, grad: object) -> None:
+        self.raw_grad = grad
+        if not self.grad_sources >= BY_BACKWARD:  # clipping or scaling leaves the deltas in it
+            self.grad_sources = BY_HAND
+
+    def first_delta(self, seed: object) -> Any:
         """The delta that a backward pass from this node starts with."""
         raise NotImplementedError
 
-    def _set_data(self, data: Any) -> None:
-        if tape := recorder.get():
-            tape.adopt(self)
-        self._data = data
+    def item(self) -> Any:
+        raise NotImplementedError
 
-    def read_data(self) -> Any:
-        """The numbers as they are now, safe from later changes."""
-        if tape := recorder.get():
-            tape.adopt(self)
-        return self._data
-
-    def read_grad(self) -> Any:
-        if tape := recorder.get():
-            tape.adopt_grad(self)
-        return self._grad
-
-    def _clear_grad(self, zero: Any) -> None:
-        if tape := recorder.get():
-            tape.overwrite_grad(self, zeroing=True)
-        self._grad, self._spent = zero, None
-
-    def _set_grad(self, grad: Any) -> None:
-        if tape := recorder.get():
-            tape.overwrite_grad(self, zeroing=False)
-        # Scaling a gradient, as clipping does, leaves the old deltas in it. Zeroing does not.
-        if self._spent is not MIXED or not np.any(peek(grad)):
-            self._spent = None
-        self._grad = grad
-
-    def _before_deltas(self) -> None:
-        """Called on a leaf when new deltas are about to arrive."""
-        grad = self.read_grad()
-        if self._spent is not None:
-            self._spent = MIXED if np.any(peek(grad)) else None
+    # Mistakes.
 
     def require_graph(self) -> None:
         if not self.tracked:
@@ -136,12 +117,7 @@ class Node(Arithmetic):
                 "requires one. Give an input requires_grad=True, and compute it outside no_grad()."
             )
 
-    def called(self) -> str:
-        kind = type(self).__name__
-        return f"the {kind} {str(self.name)[:40]!r}" if self.name else f"this {kind}"
-
-    def _refuse_to_leave(self, to: str) -> None:
-        refuse_under_jit(to)
+    def refuse_to_leave(self, to: str) -> None:
         if self.tracked and tracking.get():
             raise LeftGraphError(
                 f"{to} would take {self.called()} out of the graph, and its gradient would be "
@@ -149,13 +125,17 @@ class Node(Arithmetic):
                 " To leave on purpose, use .item() or .numpy()."
             )
 
-    def __setstate__(self, state: Any) -> None:
-        attributes, slots = state
-        for name, value in {**(attributes or {}), **slots}.items():
-            setattr(
-                self, "tracked" if name == "_tracked" else name.replace("_birth", "birth"), value
-            )
-        self.birth = next(births)
+    def called(self) -> str:
+        kind = type(self).__name__
+        return f"the {kind} {str(self.name)[:40]!r}" if self.name else f"this {kind}"
+
+    # Python's own protocols.
+
+    def __bool__(self) -> bool:
+        return bool(self.raw_data)
+
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if spec else repr(self)
 
     def __copy__(self) -> Self:
         return copy.deepcopy(self)
@@ -168,18 +148,13 @@ class Node(Arithmetic):
             )
         return object.__getstate__(self)
 
-
-def peek(x: Any) -> Any:
-    """The numbers, even of a stand-in that `jit` is recording."""
-    return x.peek() if isinstance(x, Operand) else x  # type: ignore[attr-defined]
-
-
-def refuse_under_jit(what: str) -> None:
-    if recorder.get():
-        raise JitError.reading(what)
+    def __setstate__(self, state: pickles.State) -> None:
+        self.start(None)
+        for name, value in pickles.attributes(state).items():
+            setattr(self, name, value)
 
 
-def is_tracked(x: object) -> bool:
+def is_tracked(x: object) -> TypeGuard[Node]:
     """Whether deltas flow into `x`. They do not flow into plain numbers, or frozen nodes."""
     return isinstance(x, Node) and x.tracked
 
@@ -193,15 +168,42 @@ def topological_order(root: Node, born_since: int = 0) -> list[Any]:
                 found.add(source)
                 if source.birth >= born_since:
                     order.append(source)
-    del found
+    del found  # in a large graph, the sort can use its memory
     order.sort(key=operator.attrgetter("birth"))
     return order
 
 
-def downstream(order: Sequence[Node], sources: Collection[Node]) -> list[Any]:
+def downstream(order: Sequence[Node], sources: Collection[Node]) -> list[Node]:
     """The part of a topological order that depends on `sources`, themselves included."""
     reached = set(sources)
     for node in order:
         if any(isinstance(source, Node) and source in reached for source in node.inputs):
             reached.add(node)
     return [node for node in order if node in reached]
+
+
+@contextmanager
+def setting(variable: ContextVar[_Setting], value: _Setting) -> Iterator[None]:
+    """Give a variable this value for a while, in the current thread or asyncio task only."""
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+@contextmanager
+def no_grad() -> Iterator[None]:
+    """Inside `with no_grad():`, or a function under `@no_grad()`, no graph is built.
+
+    It holds for the current thread or asyncio task only.
+    """
+    with setting(tracking, False):
+        yield
+
+
+@contextmanager
+def enable_grad() -> Iterator[None]:
+    """The opposite of `no_grad`, for use inside it."""
+    with setting(tracking, True):
+        yield

@@ -1,20 +1,20 @@
 """Python's operators and numpy's elementwise functions, each handed to its op."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from autograd import arrays, ops
 from autograd.arrays.leaving import without_gradient
-from autograd.ops import Op, Operand
+from autograd.ops import NO_PARAMS, Op, Operand, Params
 
-_Operand = TypeVar("_Operand")
+_Self = TypeVar("_Self", bound="Arithmetic")
 
 
-def _method(op: Op) -> Callable[[_Operand], _Operand]:
-    def method(self: Any) -> Any:
-        return self.apply_op(op, (self,), {})
+def _method(op: Op) -> Callable[[_Self], _Self]:
+    def method(self: _Self) -> _Self:
+        return self.apply_op(op, (self,))
 
     method.__name__ = op.name
     return method
@@ -26,87 +26,86 @@ class Arithmetic(Operand):
     __slots__ = ()
     __pandas_priority__ = 5000  # so that `series * node` is ours to compute
 
-    def _binary(self, op: Op, a: Any, b: Any) -> Self:
-        result: Self = self.apply_op(op, (a, b), {})
-        return result
+    def apply_op(self, op: Op, inputs: Sequence[Any], params: Params = NO_PARAMS) -> Self:
+        raise NotImplementedError
 
-    def __add__(self, other: Any) -> Self:
-        return self._binary(ops.add, self, other)
+    def __add__(self, other: object) -> Self:
+        return self.apply_op(ops.add, (self, other))
 
-    def __radd__(self, other: Any) -> Self:
-        return self._binary(ops.add, other, self)
+    def __radd__(self, other: object) -> Self:
+        return self.apply_op(ops.add, (other, self))
 
-    def __sub__(self, other: Any) -> Self:
-        return self._binary(ops.subtract, self, other)
+    def __sub__(self, other: object) -> Self:
+        return self.apply_op(ops.subtract, (self, other))
 
-    def __rsub__(self, other: Any) -> Self:
-        return self._binary(ops.subtract, other, self)
+    def __rsub__(self, other: object) -> Self:
+        return self.apply_op(ops.subtract, (other, self))
 
-    def __mul__(self, other: Any) -> Self:
-        return self._binary(ops.multiply, self, other)
+    def __mul__(self, other: object) -> Self:
+        return self.apply_op(ops.multiply, (self, other))
 
-    def __rmul__(self, other: Any) -> Self:
-        return self._binary(ops.multiply, other, self)
+    def __rmul__(self, other: object) -> Self:
+        return self.apply_op(ops.multiply, (other, self))
 
-    def __truediv__(self, other: Any) -> Self:
-        return self._binary(ops.divide, self, other)
+    def __truediv__(self, other: object) -> Self:
+        return self.apply_op(ops.divide, (self, other))
 
-    def __rtruediv__(self, other: Any) -> Self:
-        return self._binary(ops.divide, other, self)
+    def __rtruediv__(self, other: object) -> Self:
+        return self.apply_op(ops.divide, (other, self))
 
-    def __floordiv__(self, other: Any) -> Self:
-        return self._binary(ops.floor_divide, self, other)
+    def __floordiv__(self, other: object) -> Self:
+        return self.apply_op(ops.floor_divide, (self, other))
 
-    def __rfloordiv__(self, other: Any) -> Self:
-        return self._binary(ops.floor_divide, other, self)
+    def __rfloordiv__(self, other: object) -> Self:
+        return self.apply_op(ops.floor_divide, (other, self))
 
-    def __mod__(self, other: Any) -> Self:
-        return self._binary(ops.mod, self, other)
+    def __mod__(self, other: object) -> Self:
+        return self.apply_op(ops.mod, (self, other))
 
-    def __rmod__(self, other: Any) -> Self:
-        return self._binary(ops.mod, other, self)
+    def __rmod__(self, other: object) -> Self:
+        return self.apply_op(ops.mod, (other, self))
 
-    def __pow__(self, other: Any) -> Self:
-        return self._binary(ops.power, self, other)
+    def __pow__(self, other: object) -> Self:
+        return self.apply_op(ops.power, (self, other))
 
-    def __rpow__(self, other: Any) -> Self:
-        return self._binary(ops.power, other, self)
+    def __rpow__(self, other: object) -> Self:
+        return self.apply_op(ops.power, (other, self))
 
-    def _update(self, op: Op, other: Any) -> Self:
+    def in_place(self, op: Op, other: object) -> Self:
         """What `+=` and its kin do."""
-        return self._binary(op, self, other)
+        return self.apply_op(op, (self, other))
 
-    def __iadd__(self, other: Any) -> Self:
-        return self._update(ops.add, other)
+    def __iadd__(self, other: object) -> Self:
+        return self.in_place(ops.add, other)
 
-    def __isub__(self, other: Any) -> Self:
-        return self._update(ops.subtract, other)
+    def __isub__(self, other: object) -> Self:
+        return self.in_place(ops.subtract, other)
 
-    def __imul__(self, other: Any) -> Self:
-        return self._update(ops.multiply, other)
+    def __imul__(self, other: object) -> Self:
+        return self.in_place(ops.multiply, other)
 
-    def __itruediv__(self, other: Any) -> Self:
-        return self._update(ops.divide, other)
+    def __itruediv__(self, other: object) -> Self:
+        return self.in_place(ops.divide, other)
 
-    def __ifloordiv__(self, other: Any) -> Self:
-        return self._update(ops.floor_divide, other)
+    def __ifloordiv__(self, other: object) -> Self:
+        return self.in_place(ops.floor_divide, other)
 
-    def __imod__(self, other: Any) -> Self:
-        return self._update(ops.mod, other)
+    def __imod__(self, other: object) -> Self:
+        return self.in_place(ops.mod, other)
 
-    def __ipow__(self, other: Any) -> Self:
-        return self._update(ops.power, other)
+    def __ipow__(self, other: object) -> Self:
+        return self.in_place(ops.power, other)
 
-    def __lt__(self, other: Any) -> Any:
+    def __lt__(self, other: object) -> Any:
         return ops.less(self, other)
 
-    def __le__(self, other: Any) -> Any:
+    def __le__(self, other: object) -> Any:
         return ops.less_equal(self, other)
 
-    def __gt__(self, other: Any) -> Any:
+    def __gt__(self, other: object) -> Any:
         return ops.greater(self, other)
 
-    def __ge__(self, other: Any) -> Any:
+    def __ge__(self, other: object) -> Any:
         return ops.greater_equal(self, other)
 
     def __eq__(self, other: object) -> Any:
@@ -143,7 +142,7 @@ class Arithmetic(Operand):
         clipped: Self = arrays.selection.clip(self, min, max)
         return clipped
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Any:
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: object, **kwargs: Any) -> object:
         if method == "__call__" and not kwargs and ufunc in arrays.UFUNCS:
             return arrays.UFUNCS[ufunc](*args)
         name = f"np.{ufunc.__name__}" + ("" if method == "__call__" else f".{method}")
@@ -165,30 +164,29 @@ class ArrayOperators(Arithmetic):
 
     __slots__ = ()
 
-    def __matmul__(self, other: Any) -> Self:
-        return self._binary(ops.matmul, self, other)
+    def __matmul__(self, other: object) -> Self:
+        return self.apply_op(ops.matmul, (self, other))
 
-    def __rmatmul__(self, other: Any) -> Self:
-        return self._binary(ops.matmul, other, self)
+    def __rmatmul__(self, other: object) -> Self:
+        return self.apply_op(ops.matmul, (other, self))
 
-    def __and__(self, other: Any) -> Self:
-        return self._binary(ops.bitwise_and, self, other)
+    def __and__(self, other: object) -> Self:
+        return self.apply_op(ops.bitwise_and, (self, other))
 
-    def __or__(self, other: Any) -> Self:
-        return self._binary(ops.bitwise_or, self, other)
+    def __or__(self, other: object) -> Self:
+        return self.apply_op(ops.bitwise_or, (self, other))
 
-    def __imatmul__(self, other: Any) -> Self:
-        return self._update(ops.matmul, other)
+    def __imatmul__(self, other: object) -> Self:
+        return self.in_place(ops.matmul, other)
 
-    def __iand__(self, other: Any) -> Self:
-        return self._update(ops.bitwise_and, other)
+    def __iand__(self, other: object) -> Self:
+        return self.in_place(ops.bitwise_and, other)
 
-    def __ior__(self, other: Any) -> Self:
-        return self._update(ops.bitwise_or, other)
+    def __ior__(self, other: object) -> Self:
+        return self.in_place(ops.bitwise_or, other)
 
     def __invert__(self) -> Self:
-        inverted: Self = ops.invert(self)
-        return inverted
+        return self.apply_op(ops.invert, (self,))
 
 
 def _is_numeric(x: object) -> bool:

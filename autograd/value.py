@@ -6,36 +6,26 @@
     >>> loss.data, w.grad, b.grad
     (6.25, 15.0, 5.0)
 
-Forward, each operation makes a new Value that points at its inputs (`apply_op`). Backward, each Value
-hands every input its own gradient times a local derivative (`backward`). The derivatives themselves
-are in `ops/`, one line each.
+Going forward, each operation makes a new Value that points at its inputs. Going backward, each
+Value hands every input a delta: its own gradient, times the local derivative. An operation and its
+local derivatives together are an *op*, such as `ops.multiply`, and each op is one entry in `ops/`.
 """
 
-import numbers
 from collections.abc import Mapping, Sequence
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 
 from autograd import arrays, ops
-from autograd.errors import MixedNodesError
-from autograd.graph import Node, births, is_tracked, refuse_under_jit, topological_order, tracking
-from autograd.ops import Op, Operand, Params, Rule, recorder
-
-_NOTHING_MORE: tuple[tuple[Any, ...], tuple[float, ...], Params] = ((), (), {})
+from autograd.graph import BY_BACKWARD, NO_SOURCES, Node, topological_order, tracking
+from autograd.intake import holds_several, take_in
+from autograd.ops import NO_PARAMS, Op, Params, Rule
 
 
 class Value(Node):
     """One float in a graph: `.data` is the number, and `.grad` is ∂loss/∂number."""
 
-    # The first two inputs, and the numbers that they held, have slots of their own. In tuples they
-    # would triple the objects that the garbage collector visits, and double the time of a step.
-    __slots__ = ("_a", "_a_seen", "_b", "_b_seen", "_more")
-    _a: Any
-    _b: Any
-    _a_seen: float
-    _b_seen: float
-    _more: tuple[tuple[Any, ...], tuple[float, ...], Params]  # further inputs, theirs, settings
+    __slots__ = ()
 
     def __init__(
         self,
@@ -45,160 +35,139 @@ class Value(Node):
         *,
         label: str | None = None,
     ) -> None:
-        self._data = data if type(data) is float else _as_float(data)
         if isinstance(name, tuple):  # micrograd's Value(data, children, op)
             raise TypeError(
                 "A Value's second argument is its name. For a new op, use ag.elementwise."
             )
-        self._grad = 0.0
+        self.start(take_in(data, "float"), grad=0.0)
         self.name = label if name is None else name
-        self.op = self._spent = None
-        self.tracked = bool(requires_grad)
-        self.birth = next(births)
-        if tape := recorder.get():
-            tape.made(self)
+        self.tracked = bool(requires_grad)  # whether deltas flow into it
 
-    # Forward: compute the number, and remember where it came from.
+    # Forward. Each operator names its op. The rarer ones, such as exp, come from operators.py.
 
-    def apply_op(self, op: Op, args: Sequence[Any], params: Params) -> Any:
-        if tape := recorder.get():
-            args = tape.beside_values(args)
-        if op.elementwise and any(isinstance(arg, np.ndarray | list | tuple) for arg in args):
-            return op.map(args, params)  # beside an array, we get an array of Values
-        seen = [arg.read_data() if isinstance(arg, Value) else _as_float(arg) for arg in args]
-        y = op(*seen, **params)
-        if not op.rules:
-            return y  # a comparison
-        node = Value(y, None, tracking.get() and any(map(is_tracked, args)))
-        if node.tracked:
-            node.op, node.result, node.birth = op, node._data, next(births)
-            node._a, node._a_seen = args[0], seen[0]
-            node._b, node._b_seen = (args[1], seen[1]) if len(args) > 1 else (None, 0.0)
-            wide = len(args) > 2 or params
-            node._more = (tuple(args[2:]), tuple(seen[2:]), params) if wide else _NOTHING_MORE
-        else:
-            node.birth = -1
-        return node
+    def __add__(self, other: object) -> Self:
+        return self.apply_op(ops.add, (self, other))
 
-    def _binary(self, op: Op, a: Any, b: Any) -> Any:
-        """`apply_op` again, unrolled for the case that fills most graphs: a + b, a * b and so on."""
-        x = a._data if type(a) is Value else float(a) if type(a) is int else a
-        y = b._data if type(b) is Value else float(b) if type(b) is int else b
-        if type(x) is not float or type(y) is not float or recorder.get():
-            return self.apply_op(op, (a, b), {})
-        try:
-            result = op.scalar(x, y)
-        except (ArithmeticError, ValueError):
-            return self.apply_op(op, (a, b), {})
-        if not (tracking.get() and (self.tracked or is_tracked(b))):
-            return self.apply_op(op, (a, b), {})
-        node = object.__new__(Value)
-        node._data = node.result = result
-        node._a, node._b = a, b
-        node._a_seen, node._b_seen = x, y
-        node.op, node._more, node.birth = op, _NOTHING_MORE, next(births)
-        node._grad, node.tracked = 0.0, True
-        node.name = node._spent = None
-        return node
+    def __sub__(self, other: object) -> Self:
+        return self.apply_op(ops.subtract, (self, other))
+
+    def __mul__(self, other: object) -> Self:
+        return self.apply_op(ops.multiply, (self, other))
+
+    def __truediv__(self, other: object) -> Self:
+        return self.apply_op(ops.divide, (self, other))
+
+    def __pow__(self, other: object) -> Self:
+        return self.apply_op(ops.power, (self, other))
+
+    def apply_op(self, op: Op, inputs: Sequence[object], params: Params = NO_PARAMS) -> Self:
+        """Compute the result, and have it remember where it came from."""
+        seen, tracked = [], False
+        for x in inputs:
+            if isinstance(x, Value):
+                seen.append(x.raw_data)
+                tracked = tracked or x.tracked
+            elif type(x) is float or not holds_several(x):
+                seen.append(take_in(x, "float"))
+            else:  # beside a list or an array, the op goes element by element
+                return op(*[_in_an_array(each) for each in inputs], **params)  # type: ignore[no-any-return]
+        result = op(*seen, **params)
+        if not op.rules:  # a comparison has no derivative, and gives True or False
+            return result  # type: ignore[no-any-return]
+        node = Value.__new__(Value)
+        node.start(take_in(result, "float"), grad=0.0)
+        node.is_step = True
+        if tracked and tracking.get():  # not under no_grad()
+            node.link(op, inputs, seen, params)
+        return node  # type: ignore[return-value]
 
     # Backward: the chain rule.
 
-    @np.errstate(all="ignore")
+    @np.errstate(all="ignore")  # an inf or a NaN shows in the gradient, with no warning
     def backward(self, seed: float = 1.0) -> None:
         """Give every Value behind this one its `.grad`. Leaves add it to what they have."""
-        self.require_graph()
-        seed = self.first_delta(seed)
-        order: list[Value] = topological_order(self)
+        first_delta = self.first_delta(seed)
+        order = topological_order(self)  # each node comes after its inputs
         for node in order:
-            if node.op is not None:
-                node._grad = 0.0
-            else:
-                node._before_deltas()
-        self._grad += seed
-        for node in reversed(order):  # by its turn, all of a node's deltas have arrived
             if node.op is None:
-                continue
-            delta, y, xs = node._grad, node.result, node.seen
+                node.grad_sources |= BY_BACKWARD
+            else:
+                node.raw_grad = 0.0
+        self.raw_grad += first_delta
+        for node in reversed(order):  # so by a node's turn, all of its deltas have arrived
             for position, source in enumerate(node.inputs):
                 if isinstance(source, Value) and source.tracked:
-                    source._grad += node.op.pass_back(position, delta, y, xs, node.params)
+                    source.raw_grad += node.op.pass_back(
+                        position, node.raw_grad, node.result, node.seen, node.params
+                    )
 
-    # The rest is bookkeeping.
+    def first_delta(self, seed: object) -> float:
+        """∂loss/∂loss is 1, unless the caller gives another seed."""
+        self.require_graph()
+        delta: float = take_in(1.0 if seed is None else seed, "float")
+        return delta
 
-    @property
-    def inputs(self) -> tuple[Any, ...]:  # type: ignore[override]
-        if self.op is None:
-            return ()
-        return (self._a,) if self._b is None else (self._a, self._b) + self._more[0]
-
-    @property
-    def seen(self) -> tuple[float, ...]:  # type: ignore[override]
-        return (self._a_seen,) if self._b is None else (self._a_seen, self._b_seen) + self._more[1]
-
-    @property
-    def params(self) -> Params:  # type: ignore[override]
-        return self._more[2]
+    # That is the whole engine. The rest lets you read and set the numbers.
 
     @property
     def data(self) -> float:
-        return self.item()
+        """The number. Assign to it to change it."""
+        return float(self.raw_data)
 
     @data.setter
     def data(self, number: float) -> None:
-        self._set_data(_as_float(number))
+        self.raw_data = take_in(number, "float")
 
     @property
     def grad(self) -> float:
-        refuse_under_jit(".grad")
-        grad: float = self._grad
-        return grad
+        """∂loss/∂this, after `backward()`. Assign 0 or None to clear it."""
+        return float(self.raw_grad)
 
     @grad.setter
     def grad(self, number: float | None) -> None:
-        if number is None or (type(number) in (int, float) and number == 0):
-            self._clear_grad(0.0)
+        if number is None or (isinstance(number, int | float) and number == 0):
+            self.raw_grad, self.grad_sources = 0.0, NO_SOURCES
         else:
-            self._set_grad(_as_float(number))
+            self.write_grad(take_in(number, "float"))
 
     def item(self) -> float:
         """The number, with no link to the graph."""
-        refuse_under_jit(".data or .item()")
-        number: float = self._data
-        return number
+        return self.data
 
     def detach(self) -> "Value":
         """A Value with the same number, through which no gradient flows."""
-        return Value(self.read_data(), requires_grad=False)
-
-    def first_delta(self, seed: Any) -> float:
-        return 1.0 if seed is None else _as_float(seed)
+        twin = Value(self.raw_data, requires_grad=False)
+        twin.is_step = self.is_step
+        return twin
 
     def release(self, to: str) -> float:
-        self._refuse_to_leave(to)
-        return self.item()
+        self.refuse_to_leave(to)
+        return self.data
 
-    def _update(self, op: Op, other: Any) -> Self:
+    def in_place(self, op: Op, other: object) -> Self:
         # Under no_grad, `p -= lr * p.grad` changes p. But `total = bias; total += w * x` must not
         # change the bias there. What tells them apart is the plain number on the right.
-        if not tracking.get() and self.op is None and self.birth >= 0:
-            if not isinstance(other, Node):
-                self.data = op(self.read_data(), _as_float(other))
+        if not tracking.get() and not self.is_step:
+            if not isinstance(other, Node) and not holds_several(other):
+                self.data = op(self.raw_data, take_in(other, "float"))
                 return self
             if op is ops.subtract and self.tracked:
                 raise TypeError(
                     "Under no_grad(), `p -= another Value` could be an update of p or a new sum. "
                     "Write `p.data -= other.data` for the one, or `p = p - other` for the other."
                 )
-        result: Self = self._binary(op, self, other)
-        return result
+        return self.apply_op(op, (self, other))
 
     def __array_function__(
-        self, function: Rule, types: object, args: Sequence[Any], kwargs: Mapping[str, Any]
-    ) -> Any:
+        self, function: Rule, types: object, args: Sequence[object], kwargs: Mapping[str, object]
+    ) -> object:
         if function in arrays.ELEMENTWISE:
             return arrays.FUNCTIONS[function](*args, **kwargs)
         # numpy's own code can compute with Values, once they are inside arrays.
-        return function(*map(_boxed, args), **{key: _boxed(arg) for key, arg in kwargs.items()})
+        named = {key: _in_an_array(arg) for key, arg in kwargs.items()}
+        return function(*map(_in_an_array, args), **named)
+
+    # Two Values are equal only if they are the same one, so `in` and dicts tell them apart.
 
     def __eq__(self, other: object) -> Any:
         return self is other if isinstance(other, Node) else super().__eq__(other)
@@ -208,35 +177,12 @@ class Value(Node):
 
     __hash__ = object.__hash__
 
-    def __bool__(self) -> bool:
-        return bool(self.item())
-
-    def __format__(self, spec: str) -> str:
-        return format(self.item(), spec) if spec else repr(self)
-
     def __repr__(self) -> str:
         name = f", name={self.name!r}" if self.name else ""
-        return f"Value(data={self._data}, grad={self._grad}{name})"
+        return f"Value(data={self.raw_data!r}, grad={self.raw_grad!r}{name})"
 
 
-def _as_float(number: Any) -> float:
-    if isinstance(number, np.ndarray) and number.ndim == 0:
-        number = number[()]
-    if isinstance(number, float | int | numbers.Real | np.bool_):
-        return float(number)
-    if isinstance(number, Value):
-        return number.release("Using it as the data of another Value")
-    if isinstance(number, Node):
-        raise MixedNodesError
-    if (tape := recorder.get()) and isinstance(number, Operand):
-        return cast(float, tape.number(number))
-    raise TypeError(
-        f"A Value holds one real number, and this is a {type(number).__name__}. "
-        "For several numbers, use a Tensor or a list of Values."
-    )
-
-
-def _boxed(arg: Any) -> Any:
-    if isinstance(arg, list | tuple):
-        return type(arg)(map(_boxed, arg))
-    return np.asarray(arg) if isinstance(arg, Value) else arg
+def _in_an_array(x: object) -> object:
+    if isinstance(x, list | tuple):
+        return type(x)(map(_in_an_array, x))
+    return np.asarray(x) if isinstance(x, Value) else x

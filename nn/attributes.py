@@ -142,7 +142,6 @@ class Attributes(Holder):
         self, recurse: bool = True, above: tuple["Attributes", ...] = ()
     ) -> Iterator[tuple[str, object]]:
         """Each module, node and other object inside, once for each path that leads to it."""
-        hooks.watch(self.__dict__)
         for name, part in self._parts():
             if not isinstance(part, Attributes):
                 yield name, part

@@ -35,7 +35,8 @@ def undisturbed(model: Module) -> Iterator[None]:
             [(n, x) for n, x in numbers if not np.array_equal(hooks.read(n), x, equal_nan=True)]
         )
         for module, before in attributes:
-            module.__dict__ = before
+            vars(module).clear()
+            vars(module).update(before)
 
 
 @dataclass

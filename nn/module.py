@@ -69,7 +69,6 @@ class Module(Attributes):
         raise NotImplementedError(f"{type(self).__name__} needs a forward() method.")
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        hooks.watch(self.__dict__)
         if self._hooks:
             output = call_with_hooks(self, self._hooks, args, kwargs)
         else:

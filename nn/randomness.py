@@ -6,6 +6,8 @@ from contextvars import ContextVar
 
 import numpy as np
 
+from autograd import hooks
+
 _shared: list["np.random.Generator"] = []
 _current: ContextVar[list["np.random.Generator"]] = ContextVar("generator", default=_shared)
 
@@ -16,6 +18,7 @@ def seed(number: int | None) -> None:
 
 
 def generator() -> "np.random.Generator":
+    hooks.refuse_under_jit("nn's random numbers")
     if not _current.get():
         seed(None)
     return _current.get()[0]

@@ -1,5 +1,6 @@
 """Bringing arguments, in all the forms that numpy allows, into the one form that ops take."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,19 +12,22 @@ from autograd.ops import Array, Operand, Shape
 Axis = int | tuple[int, ...] | None
 
 
-def as_operand(x: Any) -> Any:
+def as_operand(x: object) -> Any:
     """Something with a shape. A list of tensors is stacked, and a list of Values is an array."""
     if type(x) is np.ndarray or (isinstance(x, Operand) and hasattr(x, "shape")):
         return x
-    if isinstance(x, list | tuple) and any(map(_holds_tensor, x)):
+    if isinstance(x, list | tuple) and any(hasattr(kind, "shape") for kind in operands_in(x)):
         return np.stack([as_operand(part) for part in x])
     return np.asarray(x)
 
 
-def _holds_tensor(x: Any) -> bool:
-    if isinstance(x, list | tuple):
-        return any(map(_holds_tensor, x))
-    return isinstance(x, Operand) and hasattr(x, "shape")
+def operands_in(items: Sequence[Any]) -> set[type]:
+    """The kinds of Operand in some nested lists."""
+    kinds = set(map(type, items))
+    found = {kind for kind in kinds if issubclass(kind, Operand)}
+    if any(issubclass(kind, list | tuple) for kind in kinds):
+        found |= operands_in([x for item in items if isinstance(item, list | tuple) for x in item])
+    return found
 
 
 def all_axes(x: Array, axis: Axis) -> Shape:

@@ -1,17 +1,16 @@
 """numpy's functions that have no derivative here."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from autograd.ops import Operand, Rule
 
 
 def without_gradient(
-    name: str, function: Rule, args: Sequence[Any], kwargs: Mapping[str, Any]
-) -> Any:
+    name: str, function: Rule, args: Sequence[object], kwargs: Mapping[str, object]
+) -> object:
     """Leave a call to numpy itself. That is refused if it would cut a gradient off."""
 
-    def release(arg: Any) -> Any:
+    def release(arg: object) -> object:
         if isinstance(arg, list | tuple):
             return (list if isinstance(arg, list) else tuple)(map(release, arg))
         return arg.release(name) if isinstance(arg, Operand) else arg

@@ -9,7 +9,7 @@ import numpy as np
 from autograd import arrays, ops
 from autograd.arrays import habits
 from autograd.arrays.leaving import without_gradient
-from autograd.ops import Operand, Rule, Shape, recorder
+from autograd.ops import Operand, Rule, Shape
 
 
 def _method(function: Rule) -> Rule:
@@ -41,29 +41,23 @@ class ArrayMethods(Operand):
     def __iter__(self) -> Iterator[Self]:
         return map(self.__getitem__, range(len(self)))
 
-    def __getitem__(self, key: Any) -> Self:
-        parts = tuple(map(self._key_part, key if isinstance(key, tuple) else (key,)))
-        picked: Self = ops.index(self, key=parts)
+    def __getitem__(self, key: object) -> Self:
+        parts = tuple(map(_key_part, key if isinstance(key, tuple) else (key,)))
+        picked: Self = self.apply_op(ops.index, (self,), {"key": parts})
         return picked
 
-    def _key_part(self, part: Any) -> Any:
-        """One part of an index, in a form that the caller can no longer change."""
-        if recorder.get() and isinstance(part, Operand | np.ndarray):
-            return part
-        if isinstance(part, list | tuple) and not part:
-            return np.zeros(0, int)
-        if isinstance(part, list | tuple) or hasattr(part, "__array__"):
-            return np.array(part)
-        return part
+    def as_index(self) -> object:
+        """What goes into a key, when this is used to index another array."""
+        return self.held_as("either")
 
-    def __setitem__(self, key: Any, value: Any) -> NoReturn:
+    def __setitem__(self, key: object, value: object) -> NoReturn:
         raise TypeError(
             "t[...] = ... would change numbers that the graph may still need. For a new tensor, "
             "write np.where(mask, new, t). To edit a weight, write t.data[...] = ..."
         )
 
     def __array_function__(
-        self, function: Rule, types: object, args: Sequence[Any], kwargs: Mapping[str, Any]
+        self, function: Rule, types: object, args: Sequence[object], kwargs: Mapping[str, object]
     ) -> Any:
         if function in arrays.FUNCTIONS:
             return arrays.FUNCTIONS[function](*args, **kwargs)
@@ -82,12 +76,12 @@ class ArrayMethods(Operand):
     def copy(self) -> Any:
         return _method(np.copy)(self)
 
-    def reshape(self, *shape: Any) -> Any:
+    def reshape(self, *shape: object) -> Any:
         return _method(np.reshape)(self, shape[0] if len(shape) == 1 else shape)
 
     # The same call would silently mean something else in PyTorch, so these refuse a few forms.
 
-    def transpose(self, *axes: Any) -> Any:
+    def transpose(self, *axes: object) -> Any:
         if len(axes) == 2 and (self.ndim != 2 or axes[0] in (0, -2)):
             pair = f"{axes[0]}, {axes[1]}"
             raise habits.ambiguous(
@@ -95,7 +89,7 @@ class ArrayMethods(Operand):
             )
         return _method(np.transpose)(self, axes[0] if len(axes) == 1 else axes or None)
 
-    def flatten(self, *axes: Any, **named_axes: Any) -> Any:
+    def flatten(self, *axes: object, **named_axes: object) -> Any:
         if axes or named_axes:
             raise TypeError(
                 "t.flatten() takes no arguments. For PyTorch's t.flatten(start, end), write "
@@ -103,7 +97,7 @@ class ArrayMethods(Operand):
             )
         return self.ravel()
 
-    def repeat(self, repeats: Any, *more: Any, **kwargs: Any) -> Any:
+    def repeat(self, repeats: object, *more: object, **kwargs: object) -> Any:
         if more or not kwargs:
             raise habits.ambiguous(
                 ".repeat(n, ...)",
@@ -112,15 +106,26 @@ class ArrayMethods(Operand):
             )
         return _method(np.repeat)(self, repeats, **kwargs)
 
-    def max(self, *axis: Any, **kwargs: Any) -> Any:
+    def max(self, *axis: object, **kwargs: object) -> Any:
         return self._extreme(np.max, axis, kwargs)
 
-    def min(self, *axis: Any, **kwargs: Any) -> Any:
+    def min(self, *axis: object, **kwargs: object) -> Any:
         return self._extreme(np.min, axis, kwargs)
 
-    def _extreme(self, function: Rule, axis: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    def _extreme(self, function: Rule, axis: Sequence[object], kwargs: Mapping[str, object]) -> Any:
         if axis and isinstance(axis[0], int):  # in PyTorch, t.max(1)[1] holds the positions
             name, keyword = function.__name__, f"(axis={axis[0]})"
             ours = f"t.{name}{keyword}"
             raise habits.ambiguous(f".{name}({axis[0]})", ours, f"({ours}, t.arg{name}{keyword})")
         return _method(function)(self, *axis, **kwargs)
+
+
+def _key_part(part: object) -> object:
+    """One part of an index, in a form that the caller can no longer change."""
+    if isinstance(part, ArrayMethods):
+        return part.as_index()
+    if isinstance(part, list | tuple) and not part:
+        return np.zeros(0, int)
+    if isinstance(part, list | tuple) or hasattr(part, "__array__"):
+        return np.array(part)
+    return part

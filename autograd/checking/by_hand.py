@@ -11,8 +11,8 @@ from autograd.checking.inputs import CopiedCall
 from autograd.checking.problem import Problem, parts
 from autograd.graph import Node
 from autograd.hooks import read
+from autograd.intake import real_array
 from autograd.ops import Array, Rule, Shape
-from autograd.tensor import real_array
 
 
 def with_grad(call: CopiedCall, grad: Rule) -> Problem:

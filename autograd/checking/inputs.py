@@ -10,8 +10,9 @@ import numpy as np
 from autograd.functional import holds
 from autograd.graph import Node
 from autograd.hooks import read
+from autograd.intake import real_array
 from autograd.ops import Rule
-from autograd.tensor import Tensor, real_array
+from autograd.tensor import Tensor
 from autograd.value import Value
 
 

@@ -1,33 +1,37 @@
 """A call's arguments: the numbers in them, which stay live, and the rest, which picks a program."""
 
 import operator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograd.compiler.guards import PLAIN
-from autograd.compiler.nodes import NodeTape
+from autograd.compiler.kinds import PLAIN
+from autograd.compiler.tape import Tape
 from autograd.compiler.traced import TracedList
-from autograd.errors import JitError
+from autograd.hooks.replaying import JitError
+from autograd.ops import Array
 from autograd.tensor import Tensor, wrap
 
+Key = tuple[Any, ...]
+"""Describes some arguments, without their numbers. Calls with equal keys can share a program."""
 
-class Identity:
+
+class ByIdentity:
     """An argument that is known by which object it is: a model, an optimizer, a parameter."""
 
     __slots__ = ("thing",)
 
-    def __init__(self, thing: Any) -> None:
+    def __init__(self, thing: object) -> None:
         self.thing = thing
 
     def __hash__(self) -> int:
         return id(self.thing)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Identity) and other.thing is self.thing
+        return isinstance(other, ByIdentity) and other.thing is self.thing
 
 
-def signature(x: Any, leaves: list[Any]) -> Any:
+def signature(x: Any, leaves: list[object]) -> Key:
     """Describe `x`, and add its live numbers to `leaves`."""
     kind = type(x)
     if kind is np.ndarray and x.dtype.kind in "fiub":
@@ -37,8 +41,8 @@ def signature(x: Any, leaves: list[Any]) -> Any:
         leaves.append(x)
         return kind, (), None
     if kind is Tensor and not x.tracked:
-        leaves.append(x._data)
-        return kind, x._data.shape, x._data.dtype
+        leaves.append(x.raw_data)
+        return kind, x.raw_data.shape, x.raw_data.dtype
     if kind is list and (array := _as_array(x)) is not None:
         leaves.append(array)
         return TracedList, array.shape, array.dtype
@@ -54,11 +58,12 @@ def signature(x: Any, leaves: list[Any]) -> Any:
         return signature(np.asarray(x), leaves)
     if isinstance(x, np.ndarray) and x.dtype.kind in "fiub" and not hasattr(x, "mask"):
         return signature(np.asarray(x), leaves)  # a memmap, say
-    return Identity, Identity(x)
+    leaves.append(known := ByIdentity(x))
+    return ByIdentity, known
 
 
-def _as_array(x: list[Any]) -> Any:
-    first: Any = x
+def _as_array(x: list[object]) -> Array | None:
+    first: object = x
     while isinstance(first, list | tuple) and first:
         first = first[0]
     if type(first) is not float and type(first) is not int:
@@ -70,39 +75,60 @@ def _as_array(x: list[Any]) -> Any:
     return array if array.dtype.kind in "fi" else None
 
 
+class Arguments(NamedTuple):
+    """Those of one call."""
+
+    key: Key
+    leaves: list[Any]
+
+    @property
+    def objects(self) -> list[object]:
+        return [leaf.thing for leaf in self.leaves if isinstance(leaf, ByIdentity)]
+
+
 class StandIns:
     """Makes the arguments that the function is recorded with."""
 
-    def __init__(self, leaves: list[Any], tape: NodeTape) -> None:
-        self._leaves, self._tape = enumerate(leaves), tape
-        self.objects: list[Any] = []
-        """The arguments that are handed over as they are."""
-        self._copies: list[tuple[str, Any, Any]] = []  # each with what it held at first
+    def __init__(self, given: Arguments, objects: list[object], tape: Tape) -> None:
+        """`objects` are what to hand over for the arguments that are known by their identity."""
+        self._key, self._leaves, self._objects, self._tape = (
+            given.key,
+            enumerate(given.leaves),
+            iter(objects),
+            tape,
+        )
+        self._copies: list[tuple[str, object, list[object]]] = []  # each with what it held at first
 
-    def make(self, described: Any, hint: str) -> Any:
+    def arguments(self, names: tuple[str, ...]) -> tuple[list[object], dict[str, object]]:
+        _, named, *positional = self._key
+        kwargs = self._make(named, "") if named else {}
+        return [self._make(each, (*names[i:], "x")[0]) for i, each in enumerate(positional)], kwargs
+
+    def _make(self, described: Key, hint: str) -> Any:
         kind, parts, *is_leaf = described
         if kind is None:
             return parts[1]
-        if kind is Identity:
-            if isinstance(parts.thing, np.ndarray):  # of Values, or masked
-                self._tape.replayable = False
-            self.objects.append(parts.thing)
+        if kind is ByIdentity:
+            next(self._leaves)
+            stand_in = next(self._objects)
+            if not isinstance(parts.thing, np.ndarray):
+                return stand_in
+            self._tape.replayable = False  # of Values, or masked
             return parts.thing
         if is_leaf:
             made = self._leaf(kind, hint)
         elif kind is dict:
-            made = {key: self.make(part, str(key)) for key, part in parts}
+            made = {key: self._make(part, str(key)) for key, part in parts}
         else:
-            made = kind([self.make(part, hint) for part in parts])
+            made = kind([self._make(part, hint) for part in parts])
         self._copies.append((hint, made, _held(made)))
         return made
 
-    def _leaf(self, kind: type, hint: str) -> Any:
+    def _leaf(self, kind: type, hint: str) -> object:
         position, numbers = next(self._leaves)
         traced = self._tape.input(numbers, f"leaves[{position}]", hint)
         if kind is Tensor:
-            self._tape.made(tensor := wrap(traced))
-            return tensor
+            return wrap(traced)
         return TracedList(self._tape, traced.instruction) if kind is TracedList else traced
 
     def check_unchanged(self) -> None:
@@ -115,9 +141,9 @@ class StandIns:
                 )
 
 
-def _held(x: Any) -> list[Any]:
+def _held(x: object) -> list[object]:
     if isinstance(x, Tensor):
-        return [x._data, x._grad, x.tracked]
+        return [x.raw_data, x.raw_grad, x.tracked]
     if isinstance(x, dict):
         return [*x, *x.values()]
     return list(x) if isinstance(x, list) else []

@@ -7,22 +7,22 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from types import MethodType
 from typing import Any, overload
 
 from autograd.compiler import numpy_backend
-from autograd.compiler.arguments import StandIns, signature
-from autograd.compiler.nodes import NodeTape
-from autograd.compiler.recording import Backend, Recording
-from autograd.compiler.scope import captured
-from autograd.errors import JitError
+from autograd.compiler.arguments import Arguments, Key, signature
+from autograd.compiler.recording import MISSED, Backend, Recording
+from autograd.compiler.scope import Volatile
+from autograd.compiler.tracing import Tracing
 from autograd.functional import differentiating
-from autograd.graph import setting, tracking
-from autograd.ops import Rule, recorder
+from autograd.graph import tracking
+from autograd.hooks.replaying import JitError, recorder
+from autograd.ops import Rule
 
 MOST_SIGNATURES, MOST_VARIANTS = 64, 8
 """How many programs are kept: one for each shape of arguments, and each state of the model."""
-_MISSED = object()
 _one_at_a_time = threading.RLock()
 """A recording puts stand-ins into parameters and globals, which two cannot do at once."""
 
@@ -31,7 +31,7 @@ _one_at_a_time = threading.RLock()
 def jit(function: Rule, *, backend: str = "numpy") -> "Jitted": ...
 @overload
 def jit(*, backend: str = "numpy") -> Callable[[Rule], "Jitted"]: ...
-def jit(function: Rule | None = None, *, backend: str = "numpy") -> Any:
+def jit(function: Rule | None = None, *, backend: str = "numpy") -> object:
     """Speed a whole step up: forward, backward and update. It gives the eager result, or an error.
 
     `backend` is "numpy", or "numba" for native loops. `.source` is the generated code.
@@ -73,15 +73,19 @@ def _without_garbage_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _described(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, list[Any]]:
-    leaves: list[Any] = []
-    key: tuple[Any, ...] = (tracking.get(), signature(kwargs, leaves) if kwargs else None)
-    for x in args:
-        key += (signature(x, leaves),)
-    return key, leaves
+@dataclass
+class _Variants:
+    """The recordings for one kind of arguments, the latest first."""
+
+    recordings: list[Recording] = field(default_factory=list)
+    calls: int = 0
+    changed: set[str] = field(default_factory=set)
+    """The names of the Python state that the last recorded call changed."""
 
 
 class Jitted:
+    """Call it as you would the function."""
+
     def __init__(self, function: Rule, backend: Backend) -> None:
         if not callable(function):
             raise TypeError(
@@ -89,72 +93,67 @@ class Jitted:
             )
         functools.update_wrapper(self, function, updated=())
         self._function, self._backend = function, backend
-        self._variants: dict[Any, list[Recording]] = {}
+        self._variants: dict[Key, _Variants] = {}
+        self._volatile: Volatile = {}
         self._latest: Recording | None = None
         self.recordings = 0
         """How often the function itself has run. If this keeps growing, nothing is being gained."""
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: object, **kwargs: object) -> Any:
         if recorder.get() or differentiating.get():  # the caller needs to see every op
             return self._function(*args, **kwargs)
-        key, leaves = _described(args, kwargs)
-        result = self._replay(key, leaves)
-        if result is not _MISSED:
-            return result
-        with _one_at_a_time, _without_garbage_collection():
-            return self._record(key, leaves)
+        return self._call(args, kwargs, may_record=True)
 
-    def replay(self, *args: Any) -> Any:
+    def replay(self, *args: object) -> Any:
         """Call the function if that takes no recording. Otherwise do nothing, and return None."""
-        result = self._replay(*_described(args, {}))
-        return None if result is _MISSED else result
+        return self._call(args, {}, may_record=False)
 
-    def _replay(self, key: Any, leaves: list[Any]) -> Any:
-        for recording in self._variants.get(key, ()):
-            if recording.replay and (result := recording.replay(leaves)) is not _MISSED:
-                self._latest = recording
-                return result
-        return _MISSED
+    def _call(
+        self, args: tuple[object, ...], kwargs: dict[str, object], may_record: bool
+    ) -> object:
+        leaves: list[object] = []
+        key: Key = (tracking.get(), signature(kwargs, leaves) if kwargs else None)
+        for x in args:
+            key += (signature(x, leaves),)
+        if variants := self._variants.get(key):
+            for recording in variants.recordings:
+                if recording.replay and (result := recording.replay(leaves)) is not MISSED:
+                    self._latest = recording
+                    return result
+        if not may_record:
+            return None
+        with _one_at_a_time, _without_garbage_collection():
+            return self._record(Arguments(key, leaves))
 
-    def _record(self, key: Any, leaves: list[Any]) -> Any:
-        variants = self._variants.get(key, [])
-        earlier = next((each for each in variants if not each.replay and each.holds()), None)
-        tape = NodeTape()
+    def _record(self, arguments: Arguments) -> object:
+        variants = self._variants[arguments.key] = self._variants.pop(arguments.key, _Variants())
+        if len(self._variants) > MOST_SIGNATURES:
+            del self._variants[next(iter(self._variants))]
+        waiting = (each for each in variants.recordings if not each.replay)
+        earlier = next((each for each in waiting if each.guards.compiled()()), None)
         self.recordings += 1
+        tape = Tracing(self._function, arguments, self._volatile)
         try:
-            recording = Recording(tape, self._run(tape, key, leaves))
-            tape.check_watched()
-            if earlier and earlier.tape.altered and not tape.altered:
-                variants.remove(earlier)  # it set something up, once
-                earlier = None
-            if earlier and tape.replayable:
-                recording.confirm(earlier)
+            recording = Recording(tape, tape.run())
+            changed = {place.name for place in tape.changed if not place.in_library}
+            if again := changed & variants.changed:  # the first time, it may be setting up
+                raise JitError(
+                    f"The function changes {min(again)} at every call, as with a counter or a "
+                    "history, and a replay would not do so. Return the value and store it outside, "
+                    "or make the change through ag.hooks.afresh(function, *args)."
+                )
         except BaseException:
             tape.finish(keep=False)
             raise
         tape.finish(keep=True)
+        variants.calls, variants.changed = variants.calls + 1, changed
         result, self._latest = recording.first_result(), recording
         if tape.replayable:
-            if earlier:
-                recording.compile(self._backend, _MISSED)
-            others = [each for each in self._variants.pop(key, ()) if each is not earlier]
-            self._variants[key] = [recording, *others][:MOST_VARIANTS]
-            if len(self._variants) > MOST_SIGNATURES:
-                del self._variants[next(iter(self._variants))]
-        return result
-
-    def _run(self, tape: NodeTape, key: Any, leaves: list[Any]) -> Any:
-        """Call the function on stand-ins for its arguments."""
-        _, named, *positional = key
-        names: tuple[str, ...] = ()
-        if code := getattr(self._function, "__code__", None):
-            names = code.co_varnames[isinstance(self._function, MethodType) : code.co_argcount]
-        stand_ins = StandIns(leaves, tape)
-        kwargs = stand_ins.make(named, "") if named else {}
-        args = [stand_ins.make(each, (*names[i:], "x")[0]) for i, each in enumerate(positional)]
-        with setting(recorder, tape), captured([self._function, *stand_ins.objects], tape):
-            result = self._function(*args, **kwargs)
-        stand_ins.check_unchanged()
+            # Compiling pays only if this state lasts, so it waits for a second call.
+            if earlier or variants.calls == 2:
+                recording.compile(self._backend)
+            others = [each for each in variants.recordings if each is not earlier]
+            variants.recordings = [recording, *others][:MOST_VARIANTS]
         return result
 
     @property
@@ -164,12 +163,12 @@ class Jitted:
             raise JitError("There is no source yet. Call the function once first.")
         return self._latest.text()
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> str | tuple[object, ...]:
         """A copy records for itself: these recordings would go on training the original."""
         name = getattr(self, "__qualname__", "")
         if getattr(sys.modules.get(self.__module__), name, None) is self:
             return name
         return Jitted, (self._function, self._backend)
 
-    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.program import CALL, VIEWS, Instruction, Program
+from autograd.compiler.program import CALL, Instruction, Program
 
 
 class Lifetimes:
@@ -15,7 +15,7 @@ class Lifetimes:
         """`order` is that in which things will run. `copies` are known to be no views."""
         self.owner: dict[Instruction, Instruction] = {}
         for x in program:
-            may_view = x.op in VIEWS or (x.op is ops.einsum and len(x.args) == 1)
+            may_view = x.op in ops.VIEWS or (x.op is ops.einsum and len(x.args) == 1)
             shares = may_view and not x.is_number and x not in copies
             self.owner[x] = self.owner[x.args[0]] if shares else x
         self._last_use = {self.owner[source]: x for x in order for source in x.sources()}

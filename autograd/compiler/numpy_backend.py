@@ -19,7 +19,7 @@ from autograd.compiler.program import (
     Program,
     value_of,
 )
-from autograd.errors import JitError
+from autograd.hooks.replaying import JitError
 from autograd.ops import Array, Rule
 
 INFIX = {ops.add: "+", ops.subtract: "-", ops.multiply: "*", ops.divide: "/"}

@@ -5,11 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from autograd import ops
 from autograd.ops import PYTHON_NUMBERS, Op, Params, Shape, structural
 
 
@@ -22,12 +21,12 @@ CALL = structural("call", lambda function, *args: function(*args))
 """Python that runs at every replay, in order: a learning rate, a dropout mask."""
 CHECK = structural("check", CALL.kernel)
 """The same, where it changes nothing and can only raise."""
+ONLY_READS = "only reads"
+"""The hint of a CALL that can be left out, if nothing needs its result."""
 ITEM = structural("item", lambda array, position: array.item(position))
 PACK = Op("pack", "pack", _packed, (), scalar=_packed)
 AS_ARRAY = Op("as_array", "as_array", np.asarray, (), scalar=np.asarray)
 TAKE = structural("take", lambda array, positions: array.take(positions))
-
-VIEWS = ops.VIEWS
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -95,7 +94,8 @@ class Program:
         """Drop the work that nothing needs."""
         needed = set(self.outputs)
         for instruction in reversed(self.instructions):
-            if instruction in needed or instruction.op in (CALL, CHECK):
+            has_effect = instruction.op in (CALL, CHECK) and instruction.hint != ONLY_READS
+            if instruction in needed or has_effect:
                 needed.add(instruction)
                 needed.update(instruction.sources())
         self.instructions = [each for each in self.instructions if each in needed]
@@ -132,7 +132,7 @@ class Namespace(dict[str, Any]):
             self[name] = thing
         return self._names[id(thing)]
 
-    def define(self, source: str, function: str) -> Any:
+    def define(self, source: str, function: str) -> Callable[..., Any]:
         scope = dict(self)
         exec(compile(source, f"<jit {function}>", "exec"), scope)
-        return scope[function]
+        return cast(Callable[..., Any], scope[function])

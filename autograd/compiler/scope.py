@@ -1,112 +1,179 @@
-"""The variables of a function that is being recorded.
+"""The Python state of a function that is being recorded.
 
-Their arrays are swapped for traced ones meanwhile, so that they stay live. All else is guarded.
+Each place within its reach is guarded, and a replay first checks that it holds the same. An array
+stays live: a stand-in takes its place meanwhile. So does a tripwire, for whatever is unknown.
 """
 
-import contextlib
+import builtins
+import functools
+import re
 from collections.abc import Iterator
-from typing import Any
+from contextlib import contextmanager
 
 import numpy as np
 
-from autograd.compiler.guards import PLAIN, same
-from autograd.compiler.program import CALL
+from autograd.compiler import kinds
+from autograd.compiler.places import ABSENT, Outline, Place
+from autograd.compiler.reach import Reach
 from autograd.compiler.tape import Tape
-from autograd.compiler.traced import Traced, untraced
-from autograd.compiler.variables import Variable, holds_arrays, variables
-from autograd.errors import JitError
+from autograd.compiler.tripwire import Tripwire
+from autograd.hooks.replaying import JitError
+from autograd.ops import PYTHON_NUMBERS
+
+Volatile = dict[tuple[int, object], object]
+"""The addresses of places that `afresh` changes, or that are to stay live, each with its holder."""
 
 
-@contextlib.contextmanager
-def captured(roots: list[Any], tape: Tape) -> Iterator[None]:
-    """`roots` is the function, and the objects among its arguments."""
-    guards, found = tape.guards, variables(roots)
-    before = [variable.get() for variable in found]
-    given = []
-    for variable, value in zip(found, before, strict=True):
-        guards.hints.setdefault(id(value), variable.name)
-        swap = holds_arrays(value)
-        given.append(
-            _traced(value, variable.place(guards.names), variable, tape) if swap else value
-        )
-    tape.dice.watch([*roots, *before])
-    lengths = [len(value) if isinstance(value, list) else 0 for value in before]
-    try:
-        for variable, old, new in zip(found, before, given, strict=True):
-            if new is not old:
-                variable.set(new)
-        watched = [
-            [] if holds_arrays(old) else guards.unchanged(variable.place(guards.names), old)
-            for variable, old in zip(found, before, strict=True)
-        ]
-        yield
-        tape.dice.look()
-        assigned = {i for i, variable in enumerate(found) if not _still(variable, given[i])}
-    finally:
-        _put_back(found, before, given)
-    for i, (variable, conditions) in enumerate(zip(found, watched, strict=True)):
-        if i not in assigned and (len(conditions) <= 1 or guards.hold(conditions)):
-            guards.add(*conditions)
-        elif _is_changed_afresh(variable, tape):
-            continue
-        elif i in assigned and variable.is_own:
-            variable.set(before[i])
-            raise JitError(
-                f"The function assigns to {variable.name}, as a counter does, and a replay would "
-                "not do so. Keep it outside, and pass it in or return it."
+class Scope:
+    def __init__(self, roots: list[object], tape: Tape, volatile: Volatile) -> None:
+        self.tape, self.volatile, self.reach = tape, volatile, Reach(roots)
+        self.tripped: list[JitError] = []
+        self._tripwires: dict[int, Tripwire] = {}
+        self._laid: dict[Place, object] = {}
+        self._live: list[Place] = []
+        self._watched: list[Place] = []
+        self._excused: set[Place] = set()  # afresh has changed them
+        for place in self.reach.places.values():
+            is_live = not isinstance(place.value, bool | str | None)  # `is` would not ask a stand-in
+            if place.address in volatile and is_live and not isinstance(place, Outline):
+                self._live.append(place)
+            elif not (place.address in volatile and isinstance(place, Outline)):
+                self._watched.append(place)
+                self._prepare(place, guard=place.holder is not roots)
+        self._guard_kinds()
+
+    def _prepare(self, place: Place, guard: bool) -> None:
+        guards, value = self.tape.guards, place.value
+        if isinstance(place, Outline):
+            guards.add(place.guard(guards.names))
+            return
+        if value is ABSENT and place.key in kinds.IMPURE and hasattr(builtins, str(place.key)):
+            self._laid[place] = self.tripwire(getattr(builtins, str(place.key)), place.name)
+        elif (stand_in := self._stand_in(value, place.text(guards.names), place.name)) is not value:
+            self._laid[place] = stand_in
+        if guard and not _holds_arrays(value):
+            guards.add(place.guard(guards.names))
+
+    def _guard_kinds(self) -> None:
+        """An object may be given another class, or another __dict__, and a class a new attribute."""
+        name = self.tape.guards.names.name
+        for thing in self.reach.instances:
+            self.tape.guards.add(f"type({name(thing)}) is {name(type(thing))}")
+            if hasattr(thing, "__dict__"):
+                self.tape.guards.add(f"{name(thing)}.__dict__ is {name(vars(thing))}")
+        for kind in self.reach.classes:
+            self.tape.guards.add(f"len({name(vars(kind))}) == {len(vars(kind))}")
+
+    def _stand_in(self, value: object, text: str, name: str) -> object:
+        """What the function is to find in the place of `value`. `text` is Python that reads it."""
+        guards = self.tape.guards
+        if kinds.is_array(value):
+            guards.add(
+                f"type({text}) is {guards.names.name(type(value))}", *guards.like(text, value)
             )
-        elif i not in assigned and _is_log(before[i], lengths[i]):
-            guards.add(conditions[0])  # like a print, that is no reason to record again
-        else:
-            tape.altered = variable.name
+            return self.tape.input(value, text, hint_for(name), self.tape.captured)
+        if not self.needs_stand_in(value):
+            return value
+        if not isinstance(value, tuple | functools.partial):
+            return self.tripwire(value, name)
+        if _holds_arrays(value):  # it may be made anew around them, so its parts are guarded
+            guards.add(f"type({text}) is {guards.names.name(type(value))}")
+            guards.add(f"len(parts({text})) == {len(kinds.fixed_parts(value) or ())}")
+        parts = []
+        for i, part in enumerate(kinds.fixed_parts(value) or ()):
+            inside = f"{text}[{i}]" if isinstance(value, tuple) else f"parts({text})[{i}]"
+            parts.append(self._stand_in(part, inside, name))
+            if _holds_arrays(value) and not _holds_arrays(part):
+                guards.add(f"same({inside}, {guards.names.name(part)})")
+        return rebuilt(value, parts)
+
+    def needs_stand_in(self, value: object) -> bool:
+        if (
+            kinds.is_array(value)
+            or kinds.is_unknown(value)
+            or (id(value), Outline) in self.volatile
+        ):
+            return True
+        fixed = list(value) if isinstance(value, set | dict) else kinds.fixed_parts(value)
+        return any(map(self.needs_stand_in, fixed or ()))
+
+    def tripwire(self, thing: object, name: str) -> Tripwire:
+        """One for each thing, so that `is` still tells which are the same."""
+        return self._tripwires.setdefault(id(thing), Tripwire(thing, name, self.tripped))
+
+    def also_lay(self, place: Place, stand_in: object) -> None:
+        self._laid[place] = stand_in
+
+    @contextmanager
+    def laid(self) -> Iterator[None]:
+        """Put the stand-ins in place for a while."""
+        try:
+            self._lay()
+            yield
+        finally:
+            self._lift()
+
+    def _lay(self) -> None:
+        for place in self._live:
+            place.value = place.get()
+            if type(place.value) in PYTHON_NUMBERS or isinstance(place.value, np.number) or kinds.is_array(place.value):
+                self._laid[place] = self.tape.read_afresh(place.get)
+            elif place.value is not ABSENT:
+                self._laid[place] = self.tripwire(place.value, place.name)
+        for place, stand_in in self._laid.items():
+            if place.get() is place.value:
+                place.set(stand_in)
+
+    def _lift(self) -> None:
+        for place, stand_in in self._laid.items():
+            if place.get() is stand_in:
+                place.restore()
+
+    @contextmanager
+    def lifted(self) -> Iterator[None]:
+        """For Python that runs at every replay. It sees the real things, and may change them."""
+        self._lift()
+        if any(place.has_changed() for place in self._live):
+            self.tape.replayable = False
+        before = self.changed()
+        try:
+            yield
+        finally:
+            for place in set(self.changed()).difference(before, self._live):
+                self._excused.add(place)
+                self.keep_live(place.holder, place.key)
+                self.tape.replayable = False
+            self._lay()
+
+    def keep_live(self, holder: object, key: object) -> None:
+        """From the next recording on, that place is read anew at every replay."""
+        is_attributes = any(holder is getattr(x, "__dict__", None) for x in self.reach.instances)
+        if (id(holder), key) not in self.volatile and not (key is Outline and is_attributes):
+            self.volatile[id(holder), key] = holder
+            self.tape.replayable = False
+
+    def changed(self) -> list[Place]:
+        """The places that the function itself has changed."""
+        places = (*self._watched, *self._live)
+        return [place for place in places if place not in self._excused and place.has_changed()]
 
 
-def _is_changed_afresh(variable: Variable, tape: Tape) -> bool:
-    """Whether it belongs to Python that runs at every replay, which may keep what state it likes."""
-    theirs = variables(arg for x in tape.instructions if x.op is CALL for arg in x.args)
-    return any(each.holder is variable.holder and each.key == variable.key for each in theirs)
+def hint_for(name: str) -> str:
+    """What generated code calls the thing at `model.layers[0].weight`: its last word."""
+    words = re.findall(r"[A-Za-z_]\w*", name)
+    return words[-1] if words else "x"
 
 
-def _is_log(x: Any, length: int) -> bool:
-    """Whether it is a list that has grown by plain data alone."""
-    added = x[length:] if isinstance(x, list) else []
-    return bool(added) and all(isinstance(item, PLAIN) for item in added)
+def _holds_arrays(x: object) -> bool:
+    if isinstance(x, tuple | functools.partial):
+        return any(map(_holds_arrays, kinds.fixed_parts(x) or ()))
+    return kinds.is_array(x)
 
 
-def _traced(value: Any, place: str, variable: Variable, tape: Tape) -> Any:
-    guards = tape.guards
-    if not holds_arrays(value):
-        guards.add(*guards.unchanged(place, value))
-        return value
-    if isinstance(value, tuple):
-        guards.add(f"len({place}) == {len(value)}")
-        parts = [_traced(part, f"{place}[{i}]", variable, tape) for i, part in enumerate(value)]
-        return getattr(value, "_make", tuple)(parts)
-    guards.add(f"type({place}) is np.ndarray", *guards.like(place, value))
-    traced = tape.input(value, place, variable.name)
-    tape.captured.add(traced.instruction)
-    return traced
-
-
-def _still(variable: Variable, value: Any) -> bool:
-    try:
-        now = variable.get()
-    except (LookupError, AttributeError, ValueError):  # it was deleted
-        return False
-    return now is value or (isinstance(value, PLAIN) and same(now, value))
-
-
-def _put_back(found: list[Variable], before: list[Any], given: list[Any]) -> None:
-    disturbed = {}
-    for variable, old, new in zip(found, before, given, strict=True):
-        if new is old:
-            continue
-        if variable.is_own or _still(variable, new):
-            variable.set(old)
-        elif isinstance(variable.holder, dict | list):
-            disturbed[id(variable.holder)] = variable.holder
-    # Where the function has moved or replaced arrays, it leaves plain ones, as it would eagerly.
-    for holder in disturbed.values():
-        for key, part in list(holder.items() if isinstance(holder, dict) else enumerate(holder)):
-            if isinstance(part, Traced):
-                holder[key] = untraced(part) if part.instruction.place else np.copy(untraced(part))
+def rebuilt(like: object, parts: list[object]) -> object:
+    """A tuple or a partial, with other parts."""
+    if isinstance(like, tuple):
+        return tuple.__new__(type(like), parts)
+    partial = functools.partial(print)
+    partial.__setstate__((*parts, None))  # type: ignore[attr-defined]
+    return partial

@@ -2,18 +2,20 @@
 
 import math
 import operator
-import threading
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NoReturn, Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 
+from autograd import ops
 from autograd.arrays.methods import ArrayMethods
-from autograd.compiler.program import AS_ARRAY, ITEM, VIEWS, Instruction
-from autograd.errors import JitError
+from autograd.compiler.program import AS_ARRAY, ITEM, Instruction
 from autograd.graph import Node
+from autograd.hooks.replaying import JitError, recorder
+from autograd.intake import take_in
 from autograd.operators import ArrayOperators
-from autograd.ops import PYTHON_NUMBERS, Op, Params, Rule, Shape, recorder
+from autograd.ops import NO_PARAMS, PYTHON_NUMBERS, Array, Form, Op, Params, Rule, Shape
 from autograd.value import Value
 
 
@@ -38,23 +40,38 @@ class Traced(ArrayOperators, ArrayMethods):
     def dtype(self) -> np.dtype[Any]:
         return np.result_type(self.instruction.value)
 
-    def peek(self) -> Any:
-        """The numbers of this one call. A recording that has looked at them is never replayed."""
-        self.tape.replayable = False
-        return self.instruction.value
+    @property
+    def is_given(self) -> bool:
+        """Whether it stands for numbers that the function was given, and did not compute."""
+        return bool(self.instruction.place)
 
-    def apply_op(self, op: Op, args: Sequence[Any], params: Params) -> Any:
+    def apply_op(self, op: Op, inputs: Sequence[object], params: Params = NO_PARAMS) -> Any:
         if not self.is_recording:
-            return op(*(untraced(x) if x is self else x for x in args), **params)
-        for arg in args:
-            if isinstance(arg, Node):
-                return arg.apply_op(op, args, params)
-            if type(arg) is np.ndarray and arg.dtype.hasobject:  # an array of Values
-                return op(*map(boxed, args), **params)
-        self.has_views = self.has_views or op in VIEWS
-        return self.tape.emit(op, args, params)
+            if "key" in params:
+                params = {**params, "key": tuple(map(untraced, params["key"]))}
+            return op(*map(untraced, inputs), **params)
+        for x in inputs:
+            if isinstance(x, Node):
+                return x.apply_op(op, inputs, params)
+            if type(x) is np.ndarray and x.dtype.hasobject:  # an array of Values
+                return op(*map(boxed, inputs), **params)
+        self.has_views = self.has_views or op in ops.VIEWS
+        return self.tape.emit(op, inputs, params)
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Any:
+    def held_as(self, form: Form) -> object:
+        """A stand-in of the node's own, which `+=` on this one will not change."""
+        if not self.is_recording:
+            return take_in(untraced(self), form)
+        if form == "float":
+            if self.ndim:
+                raise TypeError(f"A Value holds one real number, and this has shape {self.shape}.")
+            number = self.number()
+            return number if type(number.instruction.value) is float else number * 1.0
+        if form == "array" and self.instruction.is_number:
+            return self.tape.emit(AS_ARRAY, (self,), {})
+        return Traced(self.tape, self.instruction)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: object, **kwargs: object) -> Any:
         if not self.is_recording:
             return getattr(ufunc, method)(*map(untraced, args), **kwargs)
         if all(type(untraced(arg)) in PYTHON_NUMBERS for arg in args):
@@ -67,13 +84,16 @@ class Traced(ArrayOperators, ArrayMethods):
             return self.tape.fixed(self.instruction, to)
         return untraced(self)
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> object:
         if name.startswith("_") or not hasattr(np.ndarray, name):
             raise AttributeError(f"A traced array has no .{name}.")
         return getattr(self.release(f".{name}"), name)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        return np.array(self.release("Turning it into a numpy array"), dtype)
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return np.array(self.release("Reading it (.data, .grad, .numpy(), np.array)"), dtype)
+
+    def __float__(self) -> float:
+        return float(self.release("Reading it (.data, .grad, .item(), float, math.exp)"))
 
     def __bool__(self) -> bool:
         return bool(self.release("A branch (`if`, `while`, `max`; use np.where)"))
@@ -85,32 +105,29 @@ class Traced(ArrayOperators, ArrayMethods):
         return hash(self.release("Looking it up in a dict or a set"))
 
     def __format__(self, spec: str) -> str:
-        return format(self.release("Printing it"), spec)
+        return format(self.release("Printing it"), spec) if spec else repr(self)
 
     def item(self) -> Any:
         return np.asarray(self.release(".item()")).item()
 
-    def __getitem__(self, key: Any) -> Self:
+    def __getitem__(self, key: object) -> Self:
         picked = super().__getitem__(key)
         if type(key) is int and self.is_recording:
             array, start = self.origin or (self.instruction, 0)
             picked.origin = array, start + key % len(self) * math.prod(picked.shape)
         return picked
 
-    def _key_part(self, part: Any) -> Any:
-        return super()._key_part(part if self.is_recording else untraced(part))
-
-    def __setitem__(self, key: Any, value: Any) -> NoReturn:
+    def __setitem__(self, key: object, value: object) -> NoReturn:
         raise JitError("Inside jit an array cannot be changed in place. Make a new one.")
 
-    def _update(self, op: Op, other: Any) -> Self:
+    def in_place(self, op: Op, other: object) -> Any:
         """As in numpy, `a += b` changes the array under all of its names, and keeps its dtype."""
         made = self.instruction
         if not isinstance(made.value, np.ndarray) or not (made.shape or made.place):
-            return self._binary(op, self, other)
-        if self.has_views or made.op is None or made.op in VIEWS:
+            return self.apply_op(op, (self, other))
+        if self.has_views or made.op is None or made.op in ops.VIEWS:
             self[...] = other
-        result = self._binary(op, self, other)
+        result = self.apply_op(op, (self, other))
         if not isinstance(result, Traced) or not self.is_recording:
             return result
         if result.shape != self.shape or not np.can_cast(result.dtype, self.dtype, "same_kind"):
@@ -120,7 +137,7 @@ class Traced(ArrayOperators, ArrayMethods):
 
     # A Tensor refuses some forms of these, for PyTorch's sake. This stands for numpy's own array.
 
-    def _extreme(self, function: Rule, axis: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    def _extreme(self, function: Rule, axis: Sequence[object], kwargs: Mapping[str, object]) -> Any:
         return function(self, *axis, **kwargs)
 
     def repeat(self, repeats: Any, *more: Any, **kwargs: Any) -> Any:
@@ -146,7 +163,7 @@ class TracedList(Traced):
 
     __slots__ = ()
 
-    def __getitem__(self, key: Any) -> Any:
+    def __getitem__(self, key: object) -> Any:
         if not self.is_recording:
             return self.tolist()[key]
         picked = super().__getitem__(key)
@@ -157,28 +174,41 @@ class TracedList(Traced):
     def __iter__(self) -> Iterator[Any]:
         return iter(self.tolist()) if self.ndim == 1 else super().__iter__()
 
-    def apply_op(self, op: Op, args: Sequence[Any], params: Params) -> Any:
+    def apply_op(self, op: Op, args: Sequence[object], params: Params = NO_PARAMS) -> Any:
         compared = op.elementwise and not op.rules and len(args) == 2
         if compared and all(isinstance(x, TracedList | list | tuple) for x in args):
-            raise JitError.reading("Comparing two lists")
-        return super().apply_op(op, args, params)
-
-    def _binary(self, op: Op, a: Any, b: Any) -> Any:
-        if all(isinstance(x, TracedList | list | tuple | int) for x in (a, b)):
+            raise reading("Comparing two lists")
+        are_lists = all(isinstance(x, TracedList | list | tuple | int) for x in args)
+        if are_lists and op in (ops.add, ops.multiply):
             raise JitError(
                 "Inside jit a list of numbers cannot be joined or repeated. Pass arrays."
             )
-        return super()._binary(op, a, b)
+        return super().apply_op(op, args, params)
 
 
-def untraced(x: Any) -> Any:
+def untraced(x: object) -> Any:
     if not isinstance(x, Traced):
         return x
-    # The tape misses what another thread does with them, and that may be part of the function.
-    return x.instruction.value if x.tape.thread == threading.get_ident() else x.peek()
+    tape, made = x.tape, x.instruction
+    # The tape misses what is done with these numbers, and that may be part of the function.
+    if (
+        tape.is_open
+        and not x.is_recording
+        and made not in tape.captured
+        and made not in tape.of_nodes
+    ):
+        tape.replayable = False
+    return made.value
 
 
-def boxed(x: Any) -> Any:
+def reading(what: str) -> JitError:
+    return JitError(
+        f"{what} needs the numbers of one call, and jit replays the same ops for all calls. "
+        "Return the value and use it outside, or leave jit off this function."
+    )
+
+
+def boxed(x: object) -> Any:
     """Beside Values, a traced array has to be an array of traced numbers."""
     if not isinstance(x, Traced):
         return np.asarray(x) if isinstance(x, Value) else x

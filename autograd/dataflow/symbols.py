@@ -15,7 +15,7 @@ from autograd.arrays.methods import ArrayMethods
 from autograd.graph import Node, setting
 from autograd.inspection import notation
 from autograd.operators import ArrayOperators
-from autograd.ops import Op, Params, Rule
+from autograd.ops import NO_PARAMS, Op, Params, Rule
 from autograd.show import Picture, scene
 from autograd.show.scene import FAINT, Arrow, Card, Scene, Span, line
 from autograd.tensor import Tensor, wrap
@@ -163,7 +163,7 @@ class Symbol(ArrayOperators):
 
     run = eval
 
-    def apply_op(self, op: Op, args: Sequence[object], params: Params) -> "Symbol":
+    def apply_op(self, op: Op, args: Sequence[object], params: Params = NO_PARAMS) -> "Symbol":
         return apply(op, *args, **params)
 
     def __array_function__(

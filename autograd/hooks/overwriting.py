@@ -10,38 +10,31 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from autograd import ops
-from autograd.graph import tracking
-from autograd.ops import recorder
+from autograd.graph import births, tracking
 from autograd.tensor import Tensor, wrap
 
 
 def overwrite(x: Tensor, function: Callable[[Tensor], Tensor]) -> Tensor:
     """`function(x)`, whose numbers `x` gets too. Only the result can pass a delta back."""
-    if recorder.get() and x.read_data().instruction.place:  # jit cannot change what it is given
+    if getattr(x.raw_data, "is_given", False):  # jit cannot change what it is given
         return function(x)
     if not (x.requires_grad and tracking.get()):
-        x._set_data(function(x).read_data())
+        x.write_data(function(x).read_data())
         return x
     if x.op is None or x.op is ops.identity:  # the second is how a nested ag.grad marks its input
         raise RuntimeError(
             f"inplace=True would overwrite {x.called()}, whose gradient is wanted. "
             "Leave inplace=True out."
         )
-    twin = _twin(x, x.op)
-    result = function(twin)
-    x._set_data(result.read_data())
-    x._link(_OVERWRITTEN, (twin,), (twin.read_data(),), {})
-    return result
-
-
-def _twin(x: Tensor, op: ops.Op) -> Tensor:
     twin = wrap(x.result)
-    if tape := recorder.get():
-        tape.made(twin)
-    twin._link(op, x.inputs, x.seen, x.params)
-    twin._set_data(x.read_data())
+    twin.link(x.op, x.inputs, x.seen, x.params)
+    twin.write_data(x.read_data())
     twin.name = x.name
-    return twin
+    result = function(twin)
+    x.write_data(result.read_data())
+    x.link(_OVERWRITTEN, (twin,), (twin.read_data(),))
+    x.birth = next(births)
+    return result
 
 
 def _refuse(*args: object) -> NoReturn:

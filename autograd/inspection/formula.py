@@ -10,7 +10,7 @@ from autograd.arrays.methods import ArrayMethods
 from autograd.inspection import notation
 from autograd.inspection.notation import ATOM, NEGATION, POWER, PRODUCT, SUM, Math, fill, joined
 from autograd.operators import ArrayOperators
-from autograd.ops import Numbers, Op, Params, Shape
+from autograd.ops import NO_PARAMS, Numbers, Op, Params, Shape
 
 LONGEST_FORMULA = 72
 
@@ -52,8 +52,8 @@ class Term(ArrayOperators, ArrayMethods):
     def dtype(self) -> np.dtype[np.generic]:
         return self.value.dtype
 
-    def apply_op(
-        self, op: Op, args: Sequence["Term | Numbers"], params: Params
+    def apply_op(  # type: ignore[override]
+        self, op: Op, args: Sequence["Term | Numbers"], params: Params = NO_PARAMS
     ) -> "Term | Numbers":
         """Write the op down, and leave out what changes nothing, such as a factor of 1."""
         values = list(map(_value, args))

@@ -18,7 +18,7 @@ from autograd.ops.trigonometry import *
 
 # `import *` also brings along what those files imported for their own use.
 for _name in (
-    "Any Callable ContextVar Mapping NDArray Sequence dataclass itertools math np operator"
+    "Any Callable Literal Mapping NDArray Sequence dataclass itertools math np operator"
 ).split():
     globals().pop(_name, None)
 

@@ -6,9 +6,8 @@ nodes for nodes (a higher derivative), and symbols for symbols (the formula on a
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,11 +19,11 @@ Numbers = float | Array
 Rule = Callable[..., Any]
 Params = Mapping[str, Any]
 """An op's settings that are not differentiated, such as `axis`."""
+NO_PARAMS: Params = {}
 
 PYTHON_NUMBERS = (float, int, bool)
 
-recorder: ContextVar[Any] = ContextVar("recorder", default=None)
-"""The tape, while `jit` records a function. On a first reading, skip the lines that mention it."""
+Form = Literal["float", "array", "either"]
 
 
 class Operand:
@@ -32,12 +31,17 @@ class Operand:
 
     __slots__ = ()
 
-    def apply_op(self, op: "Op", args: Sequence[Any], params: Params) -> Any:
+    def apply_op(self, op: "Op", inputs: Sequence[Any], params: Params = NO_PARAMS) -> Any:
+        """The result of `op`, one of whose inputs is this."""
         raise NotImplementedError
 
     def release(self, to: str) -> Any:
         """The plain number or array, for a use that nothing can follow. It raises if that matters."""
         raise TypeError(f"{to} needs numbers, and a {type(self).__name__} has none to give.")
+
+    def held_as(self, form: Form) -> object:
+        """What a node holds, if it is given this for its numbers."""
+        return self.release("Making an array or a Tensor of it")
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -46,30 +50,43 @@ class Op:
 
     name: str
     symbol: str
-    kernel: Callable[..., Any]
+    kernel: Rule
     """Computes the result from arrays."""
     rules: tuple[Rule, ...]
     """One per input that can have a gradient. A comparison has none."""
-    scalar: Callable[..., Any]
+    scalar: Rule
     """Computes the result from Python floats, where that is quicker than the kernel."""
     elementwise: bool = False
     variadic: bool = False
     """Takes any number of inputs, which share `rule(delta, y, inputs, position)`."""
     builtin: bool = True
 
-    def __call__(self, *args: Any, **params: Any) -> Any:
-        arrays = False
-        for arg in args:
-            if isinstance(arg, Operand):
-                return arg.apply_op(self, args, params)
-            arrays = arrays or type(arg) not in PYTHON_NUMBERS
-        if not arrays:
-            return on_floats(self.scalar, self.kernel, args, params)
-        if self.elementwise and any(map(_may_hold_nodes, args)):
-            return self.map(args, params)
-        return self.kernel(*args, **params)
+    def __call__(self, *inputs: object, **params: Any) -> Any:
+        """What the inputs are decides what an op does."""
+        only_floats, has_objects = True, False
+        for x in inputs:
+            if type(x) in PYTHON_NUMBERS:
+                continue
+            only_floats = False
+            if type(x) is np.ndarray:
+                has_objects = has_objects or x.dtype.hasobject
+            elif isinstance(x, Operand):
+                return x.apply_op(self, inputs, params)
+            else:
+                has_objects = has_objects or isinstance(x, list | tuple)
+        if only_floats:
+            try:
+                return self.scalar(*inputs, **params)
+            except (ArithmeticError, ValueError):  # Python's log(0) raises, and numpy's is −inf
+                return _via(self.kernel)(*inputs, **params)
+        for part in params.get("key", ()):  # an index is an input too
+            if isinstance(part, Operand):
+                return part.apply_op(self, inputs, params)
+        if has_objects and self.elementwise:
+            return self.map(inputs, params)
+        return self.kernel(*inputs, **params)
 
-    def map(self, args: Sequence[Any], params: Params) -> Any:
+    def map(self, args: Sequence[object], params: Params) -> object:
         """Apply an elementwise op to lists, or to arrays of Values, one element at a time."""
         arrays = [np.asarray(arg) for arg in args]
         if not any(array.dtype == object for array in arrays):
@@ -77,18 +94,17 @@ class Op:
         return np.frompyfunc(lambda *each: self(*each, **params), len(args), 1)(*arrays)
 
     def pass_back(
-        self, position: int, delta: Any, y: Any, xs: Sequence[Any], params: Params
+        self, position: int, delta: Any, y: object, xs: Sequence[object], params: Params
     ) -> Any:
         """The delta that input `position` receives, given the result `y` and the inputs `xs`."""
-        if self.elementwise:
+        if self.elementwise:  # the chain rule: the delta from above, times the local derivative
             local = self.local(position, y, xs, params)
             return delta if type(local) is int and local == 1 else delta * local
         if self.variadic:
             return self.rules[0](delta, y, xs, position, **params)
-        rule = self.rules[position]
-        return rule(delta, y, *xs, **params) if params else rule(delta, y, *xs)
+        return self.rules[position](delta, y, *xs, **params)
 
-    def local(self, position: int, y: Any, xs: Sequence[Any], params: Params) -> Any:
+    def local(self, position: int, y: object, xs: Sequence[Any], params: Params) -> Any:
         """The local derivative of an elementwise op: ∂y/∂xs[position]."""
         rule = self.rules[position]
         try:
@@ -116,17 +132,5 @@ def structural(
     return Op(name, symbol or name, kernel, rules, _via(kernel), variadic=variadic)
 
 
-def on_floats(quick: Rule, careful: Rule, floats: Sequence[float], params: Params) -> Any:
-    """Compute with Python's floats, but take numpy's inf or NaN where Python would raise."""
-    try:
-        return quick(*floats, **params)
-    except (ArithmeticError, ValueError):
-        return _via(careful)(*floats, **params)
-
-
 def _via(kernel: Rule) -> Rule:
     return lambda *xs, **params: np.asarray(kernel(*map(np.float64, xs), **params)).item()
-
-
-def _may_hold_nodes(arg: Any) -> bool:
-    return arg.dtype.hasobject if type(arg) is np.ndarray else isinstance(arg, list | tuple)

@@ -79,28 +79,12 @@ class Optimizer:
 
     def zero_grad(self, set_to_none: bool = True) -> None:
         """Clear the gradients. With `set_to_none=False`, those that exist become zeros."""
-        for group in self._watched_groups():
+        for group in self.param_groups:
             state.zero_grads(group["params"], set_to_none)
 
     def step(self) -> None:
         """Update every parameter that is not frozen and has a gradient."""
-        for group in self._watched_groups():
-            if any(map(hooks.grad_is_stale, group["params"])):
-                raise RuntimeError(
-                    "These gradients still hold ones that an earlier step() used, because "
-                    "backward() adds to .grad. Call optimizer.zero_grad() before each backward()."
-                )
-        learning = [parameter for parameter in self.parameters() if parameter.requires_grad]
-        if learning and all(hooks.read_grad(parameter) is None for parameter in learning):
-            raise RuntimeError(
-                "No parameter of this optimizer has a gradient, so step() would do nothing. "
-                "Call loss.backward() after zero_grad() and before step(), on a loss that is "
-                "computed from these parameters."
-            )
-        self._update_all()
-        hooks.watch(self.state)
-
-    def _update_all(self) -> None:
+        self._require_new_gradients()
         for group in self.param_groups:
             settings = {**group, "lr": current_rate(group)}
             names = self.remembers(group)
@@ -109,25 +93,30 @@ class Optimizer:
                 if grad is not None:
                     nodes = self._memory(parameter, names) if names else {}
                     memory = {name: hooks.read(node) for name, node in nodes.items()}
-                    hooks.rebind(
-                        parameter, self.update(hooks.read(parameter), grad, memory, settings)
-                    )
+                    updated = self.update(hooks.read(parameter), grad, memory, settings)
+                    hooks.rebind(parameter, updated)
                     for name, node in nodes.items():
                         hooks.rebind(node, memory[name])
 
-    def _watched_groups(self) -> list[Group]:
-        for group in self.param_groups:
-            hooks.watch(group, but=("lr",))
-        hooks.watch(self.param_groups)
-        return self.param_groups
+    def _require_new_gradients(self) -> None:
+        learning = [p for group in self.param_groups for p in group["params"] if p.requires_grad]
+        if any(map(hooks.grad_is_stale, learning)):
+            raise RuntimeError(
+                "These gradients still hold ones that an earlier step() used, because "
+                "backward() adds to .grad. Call optimizer.zero_grad() before each backward()."
+            )
+        if learning and all(hooks.read_grad(parameter) is None for parameter in learning):
+            raise RuntimeError(
+                "No parameter of this optimizer has a gradient, so step() would do nothing. "
+                "Call loss.backward() after zero_grad() and before step(), on a loss that is "
+                "computed from these parameters."
+            )
 
     def _memory(self, parameter: Node, names: tuple[str, ...]) -> dict[str, Node]:
         nodes = self.state.setdefault(parameter, {})
         for name in names:
             if name not in nodes:
-                with hooks.lasting():
-                    nodes[name] = _zero(parameter, name)
-        hooks.watch(nodes)
+                nodes[name] = _zero(parameter, name)
         return nodes
 
     def memory_nodes(self, groups: list[Group] | None = None) -> dict[str, Node]:
@@ -176,12 +165,11 @@ class Optimizer:
 
 
 def current_rate(group: Group) -> float:
-    rate: float = hooks.afresh(_rate, group)
-    return rate
-
-
-def _rate(group: Group) -> float:
-    return float(group["lr"])  # a numpy float64 would drag float32 weights up with it
+    """The group's learning rate. Under `jit`, a new one takes no new recording."""
+    hooks.watch(group, but=("lr",))
+    rate: float = group["lr"]
+    # A numpy float64 would drag float32 weights up with it.
+    return float(rate) if isinstance(rate, np.generic | np.ndarray) else rate
 
 
 def _zero(parameter: Node, name: str) -> Node:

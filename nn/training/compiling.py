@@ -7,6 +7,8 @@ saved run carries, and never by the clock or by how many epochs were asked for.
 import importlib
 from collections.abc import Callable
 from functools import cache
+from types import FunctionType
+from typing import Any
 
 import numpy as np
 
@@ -66,9 +68,7 @@ class Compiled:
         if not self._backend():
             return self.step(x, y)
         try:
-            if self._is_built_in:
-                self._rehearse(jitted, x, y)
-            result = jitted(x, y)
+            result = self._rehearsed(jitted, x, y) or jitted(x, y)
         except ag.JitError:  # softmax on Values, say. The refused call has changed nothing.
             if self.jit is not None:
                 raise
@@ -76,23 +76,31 @@ class Compiled:
             result = self.step(x, y)
         return result
 
-    def _rehearse(self, jitted: Step, x: Array, y: Array) -> None:
-        """Record the step, and undo it. A recorded call rounds otherwise than its replays do."""
+    def _rehearsed(self, jitted: Any, x: Array, y: Array) -> Any:
+        """Record the step and undo it, until it replays. A recorded call rounds otherwise."""
         random = generator().bit_generator
         before = random.state
-        for _ in range(2):
+        for _ in range(3 if self._is_built_in else 0):
             try:
                 jitted(x, y)
             finally:
                 self.net.latest.restore()
                 random.state = before
+            if result := jitted.replay(x, y):
+                return result
+        return None
 
 
 def _is_built_in(part: object) -> bool:
     if not (isinstance(part, Module | Optimizer) and type(part).__module__.startswith("nn.")):
         return False
-    patched = any(callable(x) and not isinstance(x, Module) for x in vars(part).values())
-    return not patched and not vars(part).get("_hooks")
+    defined = [x for kind in type(part).__mro__[:-1] for x in vars(kind).values()]
+    functions = [x for x in defined if isinstance(x, FunctionType)]
+    is_patched = any(
+        not x.__globals__["__name__"].startswith(("nn.", "autograd.")) for x in functions
+    )
+    has_own_code = any(callable(x) and not isinstance(x, Module) for x in vars(part).values())
+    return not (is_patched or has_own_code or vars(part).get("_hooks"))
 
 
 @cache

@@ -118,18 +118,12 @@ def test_state_that_the_function_changes_is_refused():
         "losses": lambda x: losses.append(ag.Tensor(x).sum()),
         "counts": lambda x: counts.update(n=counts["n"] + 1),
         "weights": lambda x: weights.__setitem__(0, weights[0] - x[0]),
-        "scale": lambda x: setattr(trainer, "scale", trainer.scale / 2),
+        "trainer.scale": lambda x: setattr(trainer, "scale", trainer.scale / 2),
     }
     for name, body in bodies.items():
         with pytest.raises(ag.JitError, match=f"changes {name}"):
             warmed(ag.jit(body), X)
     assert type(weights[0]) is np.ndarray
-
-
-def test_a_log_of_calls_is_like_a_print():
-    calls = []
-    f = warmed(ag.jit(lambda x: (calls.append("called"), x + 1)[1]), 1.0)
-    assert (f(2.0), len(calls)) == (3, 2)
 
 
 def test_random_numbers_are_refused_even_if_both_tosses_agree():
@@ -164,7 +158,11 @@ def test_other_threads_see_numbers_while_one_records():
     def plain(x):
         return (w * table[::-1] * x).sum()
 
-    f = ag.jit(lambda x: (plain(x), recording.set(), done.wait(10))[0])
+    def pause():
+        recording.set()
+        done.wait(10)
+
+    f = ag.jit(lambda x: (plain(x), ag.hooks.afresh(pause))[0])
     with ThreadPoolExecutor(2) as pool:
         first = pool.submit(f, 1.0)
         recording.wait(10)
@@ -177,10 +175,9 @@ def test_other_threads_see_numbers_while_one_records():
     assert (type(table), type(w.data), f(4.0).item()) == (np.ndarray, np.ndarray, 12)
 
 
-def test_work_that_is_handed_to_another_thread_is_never_stale():
-    with ThreadPoolExecutor(1) as pool:
-        f = warmed(ag.jit(lambda x: x + pool.submit(np.sum, x).result()), np.ones(2))
-        assert f(np.zeros(2)).tolist() == [0, 0]
+def test_work_that_is_handed_to_another_thread_is_refused():
+    with ThreadPoolExecutor(1) as pool, pytest.raises(ag.JitError, match=r"pool\.submit"):
+        ag.jit(lambda x: x + pool.submit(np.sum, x).result())(np.ones(2))
 
 
 def test_memory_stays_flat(jit):

@@ -199,8 +199,10 @@ def test_the_options_under_jit(backend):
     scope, embedding = ours(), nn.Embedding(3, 2, 2, dtype=float)
     leaves = [embedding.weight, *(scope[name] for name in TRACKED)]
 
+    results_of = eval(f"lambda {', '.join(CONSTANT)}: [{', '.join(calls)}]", scope)
+
     def step(constants):
-        results = [eval(call, scope | constants) for call in calls] + [embedding(constants["y"])]
+        results = [*results_of(**constants), embedding(constants["y"])]
         for leaf in leaves:
             leaf.grad = None
         sum(result.sum() for result in results).backward()

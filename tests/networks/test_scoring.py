@@ -152,7 +152,7 @@ def test_a_layer_that_a_callback_puts_in_learns_or_is_refused(tells_the_optimize
             run()
 
 
-@pytest.mark.parametrize("make", [classifier])
+@pytest.mark.parametrize("make", [classifier, lambda: nn.MLP(2, [2, 1])])
 def test_a_step_with_no_gradient_is_refused(make):
     optimizer = nn.optim.SGD(make().parameters())
     with pytest.raises(RuntimeError, match=r"backward\(\)"):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.program import TAKE, VIEWS, Instruction, Program, value_of
+from autograd.compiler.program import TAKE, Instruction, Program, value_of
 from autograd.ops import Shape
 
 REDUCTIONS = {ops.reduce_sum: ops.add, ops.overlap_add: ops.add, ops.matmul: ops.add}
@@ -37,7 +37,7 @@ class Layouts:
         self.views: dict[Instruction, View] = {}
         """The instructions that only look at another's memory."""
         for x in program:
-            if x.op in VIEWS and not x.is_number and x.value.size and _is_supported(x.args[0]):
+            if x.op in ops.VIEWS and not x.is_number and x.value.size and _is_supported(x.args[0]):
                 self._add_view(x)
 
     def order(self, x: Instruction) -> Shape:
