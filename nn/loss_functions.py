@@ -147,13 +147,14 @@ def _label_loss(
     counted = np.ones(samples, bool) if ignore_index is None else labels != ignore_index
     labels = _as_labels(ops.where(counted, labels, 0), rows)
     weights = _class_weights(np.ones(classes) if weight is None else weight, classes, rows)
-    losses = -rows[np.arange(samples), labels] * weights[labels]
+    of_labels = ops.index(weights, key=(labels,))  # weights[labels], which jit can follow
+    losses = -rows[np.arange(samples), labels] * of_labels
     if smoothing:
         losses = (1 - smoothing) * losses - smoothing / classes * (rows * weights).sum(axis=1)
     losses = ops.where(counted, losses, 0)
     if known_reduction(reduction) != "mean":
         return _reduced(losses, reduction, shape)
-    total = (weights[labels] * counted).sum()
+    total = (of_labels * counted).sum()
     # As in PyTorch, the mean of no samples is NaN, and yet their gradient is 0.
     mean = _reduced(losses, "sum") / ops.where(total == 0, 1, total)
     return cast("Result", mean + ops.where(total == 0, np.nan, 0 * total))

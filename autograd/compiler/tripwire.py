@@ -40,7 +40,9 @@ class Tripwire:
             is_harmless = isinstance(self._thing, ModuleType) and kinds.is_constant(value)
             # It may be on its way to afresh, as in afresh(rng.normal).
             return value if is_harmless else Tripwire(value, f"{self._name}.{name}", self._tripped)
-        return value if value is sys.stdout or value is sys.stderr else getattr(self._use(name), name)
+        return (
+            value if value is sys.stdout or value is sys.stderr else getattr(self._use(name), name)
+        )
 
     def __get__(self, instance: object, owner: type) -> object:
         if not hasattr(type(self._thing), "__get__"):

@@ -104,7 +104,7 @@ class Op:
             return self.rules[0](delta, y, xs, position, **params)
         return self.rules[position](delta, y, *xs, **params)
 
-    def local(self, position: int, y: object, xs: Sequence[Any], params: Params) -> Any:
+    def local(self, position: int, y: Any, xs: Sequence[Any], params: Params) -> Any:
         """The local derivative of an elementwise op: ∂y/∂xs[position]."""
         rule = self.rules[position]
         try:
