@@ -21,44 +21,6 @@ CLASSES = [ag.Node, ag.Value, ag.Tensor, Picture, ag.dataflow.Graph, ag.dataflow
 CLASSES += [ag.dataflow.Variable, nn.Module, nn.optim.Optimizer, nn.Perceptron, nn.History]
 CLASSES += [nn.TensorBoard]
 
-# One line for each name that has no docstring of its own.
-LINES = {
-    "rebind_grad": "Give the node a new gradient.",
-    "Module": "A function with parameters. Subclass it, and write `forward`.",
-    "ModuleDict": "A dict of modules. A plain dict works too.",
-    "ModuleList": "A list of modules. A plain list works too.",
-    "ParameterList": "A list of parameters. A plain list works too.",
-    "CLOTHES": "What Fashion-MNIST's labels stand for.",
-    "forward": "What the module computes. Call the module itself to run it.",
-    "apply": "Call `function` on this module and each one inside it.",
-    "children": "The modules directly inside this one.",
-    "named_children": "The children, each with its name.",
-    "modules": "This module, and all inside it.",
-    "named_modules": "All the modules, each with its path.",
-    "parameters": "The Parameters and Values that are learned.",
-    "buffers": "The Buffers, which are saved but not learned.",
-    "register_buffer": "Keep an array as a Buffer.",
-    "eval": "Behave as in testing.",
-    "unfreeze": "Let its parameters learn again.",
-    "requires_grad_": "PyTorch's spelling of `freeze` and `unfreeze`.",
-    "describe": "Its name and settings, in one line.",
-    "extra_repr": "The settings to show when it is printed.",
-    "zero_grad": "Clear the gradients.",
-    "state_dict": "Its state, by name.",
-    "load_state_dict": "Take the state from a `state_dict`.",
-    "epochs": "How many epochs have run.",
-    "curves": "The lists that are not empty, by name.",
-    "summary": "The last epoch, in one line.",
-    "data": "The numbers. Assign to it to change them.",
-    "grad": "∂loss/∂this, after `backward()`.",
-    "tolist": "The numbers, as nested lists.",
-    "requires_grad": "Whether gradients are computed for it.",
-    "dtype": "As in numpy.",
-    "ndim": "As in numpy.",
-    "shape": "As in numpy.",
-    "size": "As in numpy.",
-}
-
 
 def public(module):
     """Each name in `__all__`, or without one, each that the module defines."""
@@ -81,9 +43,13 @@ def signature(x):
     return re.sub(r"<class '(.*?)'>", r"\1", text).replace("numpy.", "np.")
 
 
-def op_docstring(name):
-    """The string below an op's definition. Editors show it, but Python does not keep it."""
-    for file in Path(ag.ops.__file__).parent.glob("*.py"):
+def sources(package):
+    return Path(package.__file__).parent.glob("*.py")
+
+
+def string_below(name):
+    """The string below an op or a constant. Editors show it, but Python does not keep it."""
+    for file in (file for package in (ag.ops, nn.data) for file in sources(package)):
         for statement, below in itertools.pairwise(ast.parse(file.read_text("utf-8")).body):
             if ast.unparse(statement).startswith(f"{name} = ") and isinstance(below, ast.Expr):
                 return ast.literal_eval(below.value)
@@ -92,10 +58,7 @@ def op_docstring(name):
 
 def row(name, x):
     documented = inspect.isroutine(x) or inspect.ismodule(x) or isinstance(x, type | property)
-    documented = documented and x not in (list, dict)
-    text = (x.__doc__ if documented else None) or LINES.get(name)
-    if isinstance(x, ag.ops.Op):
-        text = op_docstring(name)
+    text = x.__doc__ if documented else string_below(name)
     if not text:
         return None
     line = " ".join(text.split("\n\n")[0].split()).replace("|", r"\|")
@@ -118,7 +81,7 @@ def page():
     for module in map(importlib.import_module, MODULES):
         rows = {name: row(name, getattr(module, name)) for name in public(module)}
         if bare := [name for name in rows if not rows[name]]:
-            raise ValueError(f"Give these a docstring, or an entry in LINES: {bare}")
+            raise ValueError(f"Give these a docstring: {bare}")
         parts.append(table(module.__name__, rows.values()))
     for kind in CLASSES:
         members = {k: x for k, x in vars(kind).items() if k[0] != "_"}

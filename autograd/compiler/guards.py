@@ -43,5 +43,5 @@ class Guards:
     def compiled(self) -> Callable[[], bool]:
         """A function that says whether they all hold. One that raises does not."""
         test = "\n            and ".join(self.conditions) or "True"
-        source = f"def holds():\n    try:\n        return ({test})\n    except Exception:\n        return False"
-        return self.names.define(source, "holds")
+        lines = ["try:", f"    return ({test})", "except Exception:", "    return False"]
+        return self.names.define("\n    ".join(["def holds():", *lines]), "holds")
