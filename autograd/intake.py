@@ -19,6 +19,8 @@ def take_in(x: object, form: Form) -> Any:
     """
     if (type(x) is float and form == "float") or (type(x) in PYTHON_NUMBERS and form == "either"):
         return x
+    if type(x) is np.ndarray and form != "float":
+        return real_array(x).copy("K")
     if isinstance(x, Node) and hasattr(x, "shape") and form != "float":
         x.refuse_to_leave("Using it as the numbers of another Tensor")
         x = x.raw_data

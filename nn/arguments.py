@@ -30,7 +30,8 @@ def layer_dtype(dtype: DTypeLike | None) -> np.dtype[np.generic]:
 
 def as_floats(x: _Same) -> _Same:
     """Integers and booleans as float64, and the rest as it is. In int8, 100 × 100 would be 16."""
-    if hasattr(x, "dtype") and x.dtype.kind in "iub":
+    dtype = getattr(x, "dtype", None)
+    if dtype is not None and dtype.kind in "iub":
         return x.astype(float)  # type: ignore[attr-defined, no-any-return]
     return x
 

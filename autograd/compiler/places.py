@@ -124,11 +124,11 @@ class Outline(Place):
 
     def guard(self, names: Namespace) -> str:
         holder, value = names.name(self.holder), names.name(self.value)
-        return (
-            f"[*{holder}] == {value}"
-            if isinstance(self.holder, dict)
-            else f"len({holder}) == {value}"
-        )
+        if not self.value:
+            return f"not {holder}"
+        if isinstance(self.holder, dict):
+            return f"[*{holder}] == {value}"
+        return f"len({holder}) == {value}"
 
 
 class Contents(Outline):

@@ -26,6 +26,9 @@ _REFLECTION = set(
     "getattr setattr delattr vars __dict__ attrgetter methodcaller asdict astuple deepcopy".split()
 )
 _NOT_IN_A_STEP = {"__repr__", "__getstate__", "__setstate__", "__init_subclass__"}
+_REBUILDING = {"__setattr__", "__delattr__", "__setitem__", "__delitem__", "__add__"}
+_OVERRIDDEN = {"forward", "__call__", "update"}
+"""The methods of nn that people replace. The others are taken on trust, as numpy's functions are."""
 _FEW = 16
 
 
@@ -160,7 +163,7 @@ class Reach:
             everything = everything or not self._reflective.isdisjoint(kind.__mro__)
             self._add(Outline(name, own, Outline, in_library))
             for key in list(own):
-                if everything or key in self._names:
+                if (everything or key in self._names) and key != "_roles":  # nn's bookkeeping
                     self._add(Place(f"{name}.{key}", own, key, in_library))
 
     def _of_module(self, module: ModuleType, name: str, everything: bool) -> None:
@@ -183,25 +186,24 @@ class Reach:
             self.classes[kind] = None
         may_be_made = id(kind) in self.seen or not self.your_names.isdisjoint({"type", "__class__"})
         for key, value in list(vars(kind).items()):
-            is_special = key.startswith("__") and isinstance(value, FunctionType | staticmethod)
-            if is_special:
-                skipped = key in _NOT_IN_A_STEP or (key == "__init__" and not may_be_made)
-                counts = not skipped and not (
-                    whose == "nn" and key.endswith(("setattr__", "delattr__"))
-                )
+            if key.startswith("__") and isinstance(value, FunctionType | staticmethod):
+                counts = key not in _NOT_IN_A_STEP and (key != "__init__" or may_be_made)
+                counts = counts and not (whose == "nn" and key in _REBUILDING)
             else:
                 counts = key in self._names or (everything and whose == "yours")
                 counts = counts and not key.startswith(("__", "_abc_"))
             if not counts:
                 continue
+            is_method = isinstance(value, FunctionType) and home(value) == "nn"
             if whose not in ("yours", "nn"):
                 self._of_other_class(kind, key, value)
             elif isinstance(value, MemberDescriptorType):
                 if not isinstance(thing, type):
                     self._add(Slot(f"{name}.{key}", thing, key, in_library))
+            elif is_method and key not in _OVERRIDDEN and key not in self.your_names:
+                self._follow(value, key)
             elif not type(value).__module__.endswith("collections"):  # a named tuple's field
                 self._add(ClassAttribute(f"{kind.__name__}.{key}", kind, key))
-            is_method = isinstance(value, FunctionType) and whose == "nn"
             if is_method and "vars" in names_in(value.__code__).globals:
                 self._reflective.add(kind)
 

@@ -21,7 +21,7 @@ Params = Mapping[str, Any]
 """An op's settings that are not differentiated, such as `axis`."""
 NO_PARAMS: Params = {}
 
-PYTHON_NUMBERS = (float, int, bool)
+PYTHON_NUMBERS = {float, int, bool}
 
 Form = Literal["float", "array", "either"]
 
@@ -79,9 +79,10 @@ class Op:
                 return self.scalar(*inputs, **params)
             except (ArithmeticError, ValueError):  # Python's log(0) raises, and numpy's is −inf
                 return _via(self.kernel)(*inputs, **params)
-        for part in params.get("key", ()):  # an index is an input too
-            if isinstance(part, Operand):
-                return part.apply_op(self, inputs, params)
+        if "key" in params:  # an index is an input too
+            for part in params["key"]:
+                if isinstance(part, Operand):
+                    return part.apply_op(self, inputs, params)
         if has_objects and self.elementwise:
             return self.map(inputs, params)
         return self.kernel(*inputs, **params)

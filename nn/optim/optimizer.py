@@ -90,13 +90,13 @@ class Optimizer:
             names = self.remembers(group)
             for parameter in group["params"]:
                 grad = hooks.spend_grad(parameter) if parameter.requires_grad else None
-                if grad is not None:
-                    nodes = self._memory(parameter, names) if names else {}
-                    memory = {name: hooks.read(node) for name, node in nodes.items()}
-                    updated = self.update(hooks.read(parameter), grad, memory, settings)
-                    hooks.rebind(parameter, updated)
-                    for name, node in nodes.items():
-                        hooks.rebind(node, memory[name])
+                if grad is None:
+                    continue
+                nodes = self._memory(parameter, names) if names else {}
+                memory = {name: hooks.read(node) for name, node in nodes.items()} if names else {}
+                hooks.rebind(parameter, self.update(hooks.read(parameter), grad, memory, settings))
+                for name in names:
+                    hooks.rebind(nodes[name], memory[name])
 
     def _require_new_gradients(self) -> None:
         learning = [p for group in self.param_groups for p in group["params"] if p.requires_grad]
