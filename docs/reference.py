@@ -14,12 +14,16 @@ import autograd as ag
 import nn
 from autograd import arrays
 from autograd.show import Picture
+from autograd.storage import ArrayNode
 
 MODULES = """autograd autograd.testing autograd.dataflow autograd.hooks nn nn.data nn.functional
 nn.init nn.optim nn.optim.lr_scheduler nn.plot nn.utils""".split()
 CLASSES = [ag.Node, ag.Value, ag.Tensor, Picture, ag.dataflow.Graph, ag.dataflow.Session]
 CLASSES += [ag.dataflow.Variable, nn.Module, nn.optim.Optimizer, nn.Perceptron, nn.History]
 CLASSES += [nn.TensorBoard]
+# engine.md explains these. A program has no need of them.
+INNER_WORKINGS = """start link apply_op first_delta in_place held_as receive notice_zeroing
+read_only_copy""".split()
 
 
 def public(module):
@@ -84,14 +88,15 @@ def page():
             raise ValueError(f"Give these a docstring: {bare}")
         parts.append(table(module.__name__, rows.values()))
     for kind in CLASSES:
-        members = {k: x for k, x in vars(kind).items() if k[0] != "_"}
+        members = vars(kind) | (vars(ArrayNode) if kind is ag.Tensor else {})
+        members = {k: x for k, x in members.items() if k[0] != "_" and k not in INNER_WORKINGS}
         rows = [row(k, x) for k, x in members.items() if callable(x) or isinstance(x, property)]
         parts.append(table(f"On {kind.__name__}", filter(None, rows)))
         if kind is ag.Node:
             parts.append("A node also has its `name`, its `op` and its `inputs`.")
         elif kind in (ag.Value, ag.Tensor):
             known, one = (
-                {*vars(kind), *vars(ag.Node), "name", "op", "inputs"},
+                {*vars(kind), *vars(ArrayNode), *vars(ag.Node), *INNER_WORKINGS},
                 kind(1 if kind is ag.Value else [[1]]),
             )
             names = [k for k in dir(kind) if k[0] != "_" and k not in known and hasattr(one, k)]

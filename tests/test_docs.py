@@ -80,6 +80,17 @@ def test_its_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles], link
 
 
+def test_the_engine_chapter_quotes_the_source_as_it_is():
+    text = (DOCS / "engine.md").read_text("utf-8")
+    quotes = list(re.finditer(r"^```py\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
+    assert len(quotes) >= 5
+    for quote in quotes:
+        file = re.findall(r"\]\((\S+\.py)\)", text[: quote.start()])[-1]
+        source = (DOCS / file).read_text("utf-8")
+        for passage in quote[1].split("...\n"):
+            assert " ".join(passage.split()) in " ".join(source.split()), file
+
+
 def test_the_reference_has_every_public_name_with_its_signature():
     writer = runpy.run_path(str(DOCS / "reference.py"))
     parts = (DOCS / "reference.md").read_text("utf-8").split("\n## ")

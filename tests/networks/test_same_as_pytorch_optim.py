@@ -131,3 +131,11 @@ def test_an_optimizer_pickled_without_defaults_takes_a_group():
     optimizer = pickle.loads(pickle.dumps(optimizer))
     optimizer.add_param_group({"params": [ours(1.0)]})
     assert optimizer.param_groups[1]["lr"] == 0.25
+
+
+def test_an_unused_value_does_not_decay():
+    used, unused = ag.Value(1.0), ag.Value(1.0)
+    optimizer = nn.optim.SGD([used, unused], lr=0.1, weight_decay=0.5)
+    (used * 2).backward()
+    optimizer.step()
+    assert (used.data, unused.data) == (0.75, 1.0)
