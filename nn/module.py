@@ -160,13 +160,10 @@ class Module(Attributes):
         if not isinstance(mode, bool | np.bool_):
             raise ValueError(f"train() takes True or False, not {mode!r}. To learn, call nn.fit.")
         self.training = bool(mode)
-        token = _switching.set((*_switching.get(), self))
-        try:
+        with hooks.setting(_switching, (*_switching.get(), self)):
             for child in self.children():
                 if child not in _switching.get():
                     child.train(mode)
-        finally:
-            _switching.reset(token)
         return self
 
     def eval(self) -> Self:

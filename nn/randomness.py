@@ -1,7 +1,6 @@
 """The one source of random numbers for weights, shuffling, dropout and made-up data."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 
 import numpy as np
@@ -24,11 +23,6 @@ def generator() -> "np.random.Generator":
     return _current.get()[0]
 
 
-@contextmanager
-def own_generator(number: int | None) -> Iterator[None]:
+def own_generator(number: int | None) -> AbstractContextManager[None]:
     """Draw from a generator that no other thread shares, and that leaves the outer one untouched."""
-    token = _current.set([np.random.default_rng(number)])
-    try:
-        yield
-    finally:
-        _current.reset(token)
+    return hooks.setting(_current, [np.random.default_rng(number)])

@@ -7,6 +7,7 @@ from concurrent.futures import Executor, Future, as_completed, wait
 from functools import partial
 from typing import Any, NamedTuple
 
+from autograd import hooks
 from nn import interrupts
 from nn.randomness import own_generator
 from nn.training import Diverged
@@ -91,11 +92,15 @@ def _run_on(
 def _trial(
     function: Callable[..., object], seed: int, sweep_id: str, settings: dict[str, object]
 ) -> Trial:
-    with own_generator(seed), interrupts.trial_of(sweep_id):
+    with own_generator(seed), hooks.setting(interrupts.current_sweep, sweep_id):
         try:
+            interrupts.check()
             return Trial(settings, function(**settings))
         except Diverged as error:  # a rate that is too high is a result, and must not lose the rest
             return Trial(settings, error.with_traceback(None))
+        except KeyboardInterrupt:
+            interrupts.stop(sweep_id)  # a pool has sent this worker its next trial, past cancelling
+            raise
         except Exception as error:
             error.add_note(f"in the trial of {settings}")
             raise

@@ -1,6 +1,7 @@
 """For a library on top of the engine: updating parameters quickly, and working under `jit`."""
 
 from autograd.arrays.arguments import as_operand
+from autograd.graph import setting
 from autograd.hooks.replaying import afresh, check, lasting, refuse_under_jit, watch
 from autograd.hooks.updating import (
     grad_is_stale,
@@ -24,6 +25,7 @@ __all__ = [
     "rebind",
     "rebind_grad",
     "refuse_under_jit",
+    "setting",
     "spend_grad",
     "watch",
 ]

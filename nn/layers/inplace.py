@@ -1,7 +1,7 @@
 """What `inplace=True` does. It saves no memory here: it is for programs that count on the change."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import cast
 
@@ -30,11 +30,6 @@ def in_place(function: Callable[..., Result], x: Input) -> Result:
     return x
 
 
-@contextmanager
-def nothing_in_place() -> Iterator[None]:
+def nothing_in_place() -> AbstractContextManager[None]:
     """For a picture, which shows each layer's input beside its output."""
-    token = _allowed.set(False)
-    try:
-        yield
-    finally:
-        _allowed.reset(token)
+    return hooks.setting(_allowed, False)

@@ -1,9 +1,9 @@
 """Keeping the last good weights, to go back to after a NaN or a Ctrl-C."""
 
 import math
-from collections.abc import Iterable
-from types import TracebackType
-from typing import NamedTuple, Self
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 
@@ -62,7 +62,7 @@ class Keeper:
 
 
 class SafetyNet:
-    """As a context, it turns Ctrl-C into a stop at the last whole step."""
+    """Knows the last whole step of a run, and the one before it."""
 
     def __init__(
         self,
@@ -109,19 +109,17 @@ class SafetyNet:
         error.findings, error.history = findings, self.history
         return error
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self, kind: object, error: BaseException | None, traceback: TracebackType | None
-    ) -> bool:
-        self.optimizer.zero_grad()
-        if not isinstance(error, KeyboardInterrupt):
-            return False
-        self.latest.restore()  # it may have come halfway through an update
-        interrupts.pass_on(error)
-        self.history.stopped = "interrupt"
-        return True
+    @contextmanager
+    def catching_ctrl_c(self) -> Iterator[None]:
+        """Turn Ctrl-C into a stop at the last whole step. However it ends, no gradient is left."""
+        try:
+            yield
+        except KeyboardInterrupt as interrupt:
+            self.latest.restore()  # it may have come halfway through an update
+            interrupts.pass_on(interrupt)
+            self.history.stopped = "interrupt"
+        finally:
+            self.optimizer.zero_grad()
 
 
 def _finite(x: Numbers) -> bool:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from autograd import Node, hooks, no_grad
 from autograd.ops import Array, Shape
+from nn.data.samples import batch_rows
 from nn.inspection import undisturbed
 from nn.module import Module
 from nn.randomness import own_generator
@@ -94,7 +95,7 @@ class Scorer:
         """
         rows = np.arange(len(self.x))
         with mode(self.model, training=False), no_grad():
-            chunks = _cut(rows, SAMPLES_AT_ONCE)
+            chunks = batch_rows(len(rows), SAMPLES_AT_ONCE, shuffle=False)
             first = self.run(self.x[chunks[0]])
             if self._stands_alone(first, len(chunks[0])):
                 outputs = joined([first, *(self.run(self.x[some]) for some in chunks[1:])])
@@ -102,7 +103,7 @@ class Scorer:
                 whole = self.finish()
                 if batch_size is None or round(self.growth or 1, 3) in (1, 2):
                     return whole
-            for some in _cut(rows, batch_size or SAMPLES_AT_ONCE):
+            for some in batch_rows(len(rows), batch_size or SAMPLES_AT_ONCE, shuffle=False):
                 outputs = self.run(self.x[some])
                 self.add(some, _number(self.loss_fn(outputs, self.y[some])), outputs)
         return self.finish()
@@ -133,10 +134,6 @@ class Scorer:
         self.growth = twice / once if abs(once) > 0 and math.isfinite(twice) else 1.0
         steady = math.isclose(thrice - twice, twice - once, rel_tol=0.02)
         self.is_summed = steady and abs(self.growth - 1) > 1e-3
-
-
-def _cut(rows: Array, size: int) -> list[Array]:
-    return np.split(rows, range(size, len(rows), size))
 
 
 def _number(loss: object) -> float:
