@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import safetensors.numpy
 
 from autograd.ops import Array
 from nn import state
@@ -39,8 +40,6 @@ def save(
 
     The file is replaced in one step, so a crash leaves the old one whole.
     """
-    import safetensors.numpy
-
     _check_model(model, "save")
     if optimizer is None and scheduler is not None:
         optimizer = scheduler.optimizer  # it holds the rate
@@ -165,8 +164,6 @@ def _part(training: _Training, name: str) -> Mapping[str, object]:
 
 
 def _read(path: Path) -> tuple[dict[str, Array], _Training]:
-    import safetensors
-
     if not path.is_file():
         raise FileNotFoundError(f"There is no file {path}.")
     try:
@@ -190,8 +187,6 @@ def _read(path: Path) -> tuple[dict[str, Array], _Training]:
 
 
 def _contents(path: Path) -> tuple[dict[str, str], dict[str, Array]]:
-    import safetensors
-
     with safetensors.safe_open(path, "numpy") as file:
         metadata, names = file.metadata() or {}, file.keys()
         dtypes = {name: file.get_slice(name).get_dtype() for name in names}

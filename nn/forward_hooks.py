@@ -1,8 +1,9 @@
 """Functions of your own that run before or after a module's forward, as in PyTorch."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Protocol
 
 
 class Forward(Protocol):
@@ -16,13 +17,10 @@ class Hook:
 
 
 @dataclass
-class Handle:
+class Handle(AbstractContextManager["Handle"]):
     """Call `.remove()` to take the hook off again. Leaving a `with` block does so too."""
 
     remove: Callable[[], None]
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self.remove()

@@ -160,9 +160,10 @@ class Module(Attributes):
         if not isinstance(mode, bool | np.bool_):
             raise ValueError(f"train() takes True or False, not {mode!r}. To learn, call nn.fit.")
         self.training = bool(mode)
-        with hooks.setting(_switching, (*_switching.get(), self)):
+        under_way: tuple[Module, ...] = (*_switching.get(), self)
+        with hooks.setting(_switching, under_way):
             for child in self.children():
-                if child not in _switching.get():
+                if child not in under_way:
                     child.train(mode)
         return self
 

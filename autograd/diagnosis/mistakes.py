@@ -41,13 +41,13 @@ _APPLIES: dict[Op | None, tuple[Op, ...]] = {
 def non_finite(trace: Trace) -> Iterator[Finding]:
     """The ops that make a NaN or an inf, forward or backward."""
     # An inf that was given, as in a mask, is no fault as long as the result is finite.
-    harmless = _finite(trace.value(trace.root))
+    harmless = is_finite(trace.value(trace.root))
     working = Working(trace, NumberFormat())
     for node in trace.nodes:
-        if node.op is None or _finite(node.result):
+        if node.op is None or is_finite(node.result):
             continue
         given = [
-            (x, seen) for x, seen in zip(node.inputs, node.seen, strict=True) if not _finite(seen)
+            (x, seen) for x, seen in zip(node.inputs, node.seen, strict=True) if not is_finite(seen)
         ]
         nan = bool(np.isnan(node.result).any())
         if not given or (nan and not any(np.isnan(seen).any() for _, seen in given)):
@@ -67,7 +67,7 @@ def non_finite(trace: Trace) -> Iterator[Finding]:
             repair = "Look for missing values in the data, or an earlier update that diverged."
             yield Finding("non-finite", name, cause, repair)
     for step in trace.steps:
-        if not _finite(step.total):
+        if not is_finite(step.total):
             cause = (
                 f"The forward pass is finite, but going backward {step.node.op} passes NaN or inf "
                 f"to {working.name(step.input).text}, by {working.rule(step).text}."
@@ -75,7 +75,8 @@ def non_finite(trace: Trace) -> Iterator[Finding]:
             yield Finding("non-finite", place(trace, step.node), cause, _repair(step.node, []))
 
 
-def _finite(x: Numbers) -> bool:
+def is_finite(x: Numbers) -> bool:
+    """Whether there is no NaN or inf in it."""
     return math.isfinite(x) if isinstance(x, float) else bool(np.isfinite(x).all())
 
 

@@ -5,9 +5,9 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,7 +21,7 @@ from nn.show.units import Units
 from nn.training import History
 
 
-class TensorBoard:
+class TensorBoard(AbstractContextManager["TensorBoard"]):
     """A callback for `fit` that writes to `folder`. See it with `tensorboard --logdir folder`.
 
     A step is an epoch. Each fit goes on from `last_step`, where the folder's loss curve ends.
@@ -121,9 +121,6 @@ class TensorBoard:
     def close(self) -> None:
         """Close the log. Leaving a `with` block does this."""
         self._writer.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self.close()

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-import numpy as np
-
 from autograd import Node
-from autograd.ops import Array, Numbers
+from autograd.diagnosis.mistakes import is_finite
+from autograd.ops import Array
 from autograd.show import Findings
 from nn import interrupts, state
 from nn.data.samples import Samples
@@ -34,7 +33,7 @@ class Moment(NamedTuple):
 
     def is_finite(self) -> bool:
         """A buffer does not count: it may be a mask of −inf."""
-        return all(_finite(x) for node, x in self.numbers if not isinstance(node, Buffer))
+        return all(is_finite(x) for node, x in self.numbers if not isinstance(node, Buffer))
 
     def restore(self) -> None:
         state.assign(self.numbers)
@@ -120,7 +119,3 @@ class SafetyNet:
             self.history.stopped = "interrupt"
         finally:
             self.optimizer.zero_grad()
-
-
-def _finite(x: Numbers) -> bool:
-    return math.isfinite(x) if isinstance(x, float) else bool(np.isfinite(x).all())

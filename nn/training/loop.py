@@ -64,7 +64,12 @@ def fit(
     net = SafetyNet(model, loss_fn, optimizer, (data.x, data.y), history)
     stopping, quick_step = Stopping(net, patience, callbacks), Compiled(step, net, jit)
 
-    with net.catching_ctrl_c(), mode(model, training=True), enable_grad(), np.errstate(all="ignore"):
+    with (
+        net.catching_ctrl_c(),
+        mode(model, training=True),
+        enable_grad(),
+        np.errstate(all="ignore"),
+    ):
         for _ in with_progress(epochs, history) if progress else range(epochs):
             for rows, inputs, targets in data.batches():
                 loss, output = quick_step(inputs, targets)
