@@ -19,7 +19,7 @@ from autograd.value import Value
 if TYPE_CHECKING:
     from autograd import dataflow
     from autograd.checking.gradcheck import gradcheck
-    from autograd.compiler import jit
+    from autograd.compiler import jit, undone
     from autograd.inspection.trace import trace
     from autograd.show import diagnose, draw
     from autograd.show.explain import explain
@@ -28,7 +28,7 @@ else:
         globals(),
         {
             "checking": "gradcheck",
-            "compiler": "jit",
+            "compiler": "jit undone",
             "dataflow": "",
             "show": "diagnose draw explain trace",
             "testing": "",
@@ -71,5 +71,6 @@ __all__ = [
     "softplus",
     "tanh",
     "trace",
+    "undone",
     "value_and_grad",
 ]

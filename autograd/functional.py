@@ -15,7 +15,7 @@ import numpy as np
 from autograd import ops
 from autograd.arrays.arguments import as_operand
 from autograd.backward import as_numbers, backpropagate
-from autograd.errors import MixedNodesError
+from autograd.errors import LeftGraphError, MixedNodesError
 from autograd.graph import (
     Node,
     births,
@@ -137,7 +137,7 @@ class _Call:
         self.symbolic = differentiating.get() or holds(Node, [*args, *kwargs.values()])
 
         def run(as_values: bool) -> None:
-            fresh = {i: _variable(args[i], as_values) for i in positions}
+            fresh = self.fresh = {i: _variable(args[i], as_values) for i in positions}
             self.variables = [fresh[i] for i in positions]
             given = [_unboxed(fresh[i]) if i in fresh else arg for i, arg in enumerate(args)]
             self.output = as_operand(f(*given, **kwargs))
@@ -149,6 +149,25 @@ class _Call:
             self.symbolic = _reaches_back(self.output, start)
         if not holds(Node, self.output) and self.output.dtype.kind not in "fiub":
             raise TypeError(f"The function has to return numbers, and it returned {self.output}.")
+        if type(self.output) is np.ndarray and not holds(Node, self.output):
+            self._refuse_a_cut_graph(f, args, kwargs)
+
+    def _refuse_a_cut_graph(
+        self, f: Rule, args: Sequence[object], kwargs: Mapping[str, object]
+    ) -> None:
+        """Plain numbers have the slope 0. That is right for a constant, or on one side of a jump."""
+
+        def moves_with(nudge: float) -> bool:
+            with setting(tracking, True), setting(differentiating, True):
+                nudged = {i: _unboxed(np.add(x, nudge)) for i, x in self.fresh.items()}
+                result = as_operand(f(*(nudged.get(i, x) for i, x in enumerate(args)), **kwargs))
+            return not holds(Node, result) and bool(np.any(abs(result * 1.0 - self.output) > 0))
+
+        if moves_with(1e-3) and moves_with(-1e-3):
+            raise LeftGraphError(
+                "The result changes with the input, but has no graph behind it, so its gradient "
+                "would come out as 0. Look in the function for .item(), .data or .numpy()."
+            )
 
     def element(self, index: tuple[int, ...]) -> Any:
         with setting(tracking, True):

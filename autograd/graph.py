@@ -22,6 +22,9 @@ births = itertools.count(1)
 tracking = ContextVar("tracking", default=True)
 """Whether ops build a graph. `no_grad` switches it off."""
 
+_no_grad_since = ContextVar("no_grad_since", default=0)
+
+# What a gradient is made of. That tells "no delta came" from "the deltas add up to 0".
 NO_SOURCES: frozenset[str] = frozenset()
 BY_BACKWARD, BY_HAND = frozenset({"backward"}), frozenset({"hand"})
 
@@ -44,7 +47,7 @@ class Node(Arithmetic):
         self.name: str | None = None
         self.tracked = False  # whether deltas flow into it
         self.birth = next(births)
-        self.is_step = False  # whether it is a step of a computation, with a graph or without
+        self.is_step = False  # whether an op made it, with a graph or without
         self.op: Op | None = None
         self.inputs: Sequence[Any] = ()
 
@@ -81,6 +84,10 @@ class Node(Arithmetic):
     @label.setter
     def label(self, name: str | None) -> None:
         self.name = name
+
+    def is_midway(self) -> bool:
+        """Whether it is a step of the computation that is under way. Then `+=` makes a new node."""
+        return self.is_step and (tracking.get() or self.birth > _no_grad_since.get())
 
     # A Tensor does more in each of these, as its numbers are an array that can be written into.
 
@@ -198,7 +205,8 @@ def no_grad() -> Iterator[None]:
 
     It holds for the current thread or asyncio task only.
     """
-    with setting(tracking, False):
+    since = next(births) if tracking.get() else _no_grad_since.get()
+    with setting(tracking, False), setting(_no_grad_since, since):
         yield
 
 

@@ -21,13 +21,13 @@ def take_in(x: object, form: Form) -> Any:
         return x
     if type(x) is np.ndarray and form != "float":
         return real_array(x).copy("K")
-    if isinstance(x, Node) and hasattr(x, "shape") and form != "float":
+    if isinstance(x, Node) and hasattr(x, "shape") and form != "float":  # a Tensor
         x.refuse_to_leave("Using it as the numbers of another Tensor")
         x = x.raw_data
     if isinstance(x, list | tuple) and any(not issubclass(k, Node) for k in operands_in(x)):
         x = as_operand(x)
     if isinstance(x, Operand) and not isinstance(x, Node):
-        return x.held_as(form)  # it stands for numbers, and says how
+        return x.held_as(form)  # no numbers, but something in their place, such as a symbol
     return _as_float(x) if form == "float" else real_array(x).copy("K")
 
 

@@ -54,7 +54,7 @@ class Tensor(ArrayNode, ArrayOperators, ArrayMethods, PyTorchHabits):
         seen, tracked, is_step = [], False, False
         for x in inputs:
             if isinstance(x, Tensor):
-                seen.append(x.read_data() if x.data_is_lent else x.raw_data)
+                seen.append(x.read_data() if x.data_is_lent else x.raw_data)  # safe from writes
                 tracked = tracked or x.tracked
                 is_step = is_step or x.is_step or type(x) is not Tensor  # a frozen Parameter too
             else:
@@ -66,7 +66,7 @@ class Tensor(ArrayNode, ArrayOperators, ArrayMethods, PyTorchHabits):
             raise
         node = wrap(result if type(result) is np.ndarray else take_in(result, "array"))
         node.is_step = is_step or tracked
-        if params and op in ops.VIEWS:
+        if params and op in ops.VIEWS:  # such as t[0] or t.T, which refuse to be written into
             node.is_view = True
             node.is_step = self.is_step or ops.picks_by_array(params.get("key", ()))
         if tracked and op.rules and tracking.get() and node.raw_data.dtype.kind == "f":
@@ -117,7 +117,6 @@ class Tensor(ArrayNode, ArrayOperators, ArrayMethods, PyTorchHabits):
     def detach(self) -> "Tensor":
         """A Tensor with the same numbers, through which no gradient flows."""
         twin = wrap(self.read_data())
-        twin.is_step = self.is_step
         twin.is_view = self.is_view or not self.is_step
         return twin
 
@@ -141,9 +140,9 @@ class Tensor(ArrayNode, ArrayOperators, ArrayMethods, PyTorchHabits):
     # Python's other protocols.
 
     def in_place(self, op: Op, other: object) -> Self:
-        """`t += x` changes t, unless t is a step of a computation. Then it is `t = t + x`."""
+        """`t += x` changes t, unless t is midway in a computation. Then it is `t = t + x`."""
         result: Self = self.apply_op(op, (self, other))
-        if self.is_step:
+        if self.is_midway() or (self.is_step and result.shape != self.shape):
             return result
         self.refuse_as_a_view()
         if not result.tracked and result.shape == self.shape:

@@ -43,7 +43,8 @@ class Value(Node):
         self.name = label if name is None else name
         self.tracked = bool(requires_grad)  # whether deltas flow into it
 
-    # Forward. Each operator names its op. The rarer ones, such as exp, come from operators.py.
+    # Forward. Each operator names its op. The others, such as 2 * w, -w and w.exp(), are written
+    # the same way in operators.py, which Tensors share.
 
     def __add__(self, other: object) -> Self:
         return self.apply_op(ops.add, (self, other))
@@ -65,7 +66,7 @@ class Value(Node):
         seen, tracked = [], False
         for x in inputs:
             if isinstance(x, Value):
-                seen.append(x.raw_data)
+                seen.append(x.raw_data)  # its number
                 tracked = tracked or x.tracked
             elif type(x) is float or not holds_several(x):
                 seen.append(take_in(x, "float"))
@@ -76,7 +77,7 @@ class Value(Node):
             return result  # type: ignore[no-any-return]
         node = Value.__new__(Value)
         node.start(take_in(result, "float"), grad=0.0)
-        node.is_step = True
+        node.is_step = True  # an op made it, so it is nobody's parameter
         if tracked and tracking.get():  # not under no_grad()
             node.link(op, inputs, seen, params)
         return node  # type: ignore[return-value]
@@ -90,9 +91,9 @@ class Value(Node):
         order = topological_order(self)  # each node comes after its inputs
         for node in order:
             if node.op is None:
-                node.grad_sources |= BY_BACKWARD
+                node.grad_sources |= BY_BACKWARD  # a leaf keeps its sum, and now has a gradient
             else:
-                node.raw_grad = 0.0
+                node.raw_grad = 0.0  # any other node starts afresh
         self.raw_grad += first_delta
         for node in reversed(order):  # so by a node's turn, all of its deltas have arrived
             for position, source in enumerate(node.inputs):
@@ -147,11 +148,11 @@ class Value(Node):
     def in_place(self, op: Op, other: object) -> Self:
         # Under no_grad, `p -= lr * p.grad` changes p. But `total = bias; total += w * x` must not
         # change the bias there. What tells them apart is the plain number on the right.
-        if not tracking.get() and not self.is_step:
+        if not tracking.get() and not self.is_midway():
             if not isinstance(other, Node) and not holds_several(other):
                 self.data = op(self.raw_data, take_in(other, "float"))
                 return self
-            if op is ops.subtract and self.tracked:
+            if op is ops.subtract and self.tracked and not self.is_step:
                 raise TypeError(
                     "Under no_grad(), `p -= another Value` could be an update of p or a new sum. "
                     "Write `p.data -= other.data` for the one, or `p = p - other` for the other."

@@ -22,7 +22,7 @@ CLASSES = [ag.Node, ag.Value, ag.Tensor, Picture, ag.dataflow.Graph, ag.dataflow
 CLASSES += [ag.dataflow.Variable, nn.Module, nn.optim.Optimizer, nn.Perceptron, nn.History]
 CLASSES += [nn.TensorBoard]
 # engine.md explains these. A program has no need of them.
-INNER_WORKINGS = """start link apply_op first_delta in_place held_as receive notice_zeroing
+INNER_WORKINGS = """start link apply_op first_delta in_place is_midway held_as receive notice_zeroing
 read_only_copy""".split()
 
 

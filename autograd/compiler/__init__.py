@@ -5,5 +5,6 @@ more ops in a flat list. Read `jitted.py`, `traced.py` and `tape.py`, then a bac
 """
 
 from autograd.compiler.jitted import Jitted, jit
+from autograd.compiler.undoing import undone
 
-__all__ = ["Jitted", "jit"]
+__all__ = ["Jitted", "jit", "undone"]

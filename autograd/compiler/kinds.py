@@ -148,7 +148,7 @@ def is_unknown(x: object) -> bool:
     if fixed_parts(x) is not None:
         return False
     if isinstance(x, FunctionType) and "__wrapped__" in vars(x):
-        return home(x) == "foreign"
+        return home(x) == "foreign" or "registry" in vars(x)  # singledispatch hides its cases
     if isinstance(x, FunctionType | type | ModuleType):
         is_impure = home(x) != "yours" and x.__name__ in IMPURE and not isinstance(x, ModuleType)
         return home(x) == "foreign" or is_impure

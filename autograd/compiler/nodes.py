@@ -95,13 +95,13 @@ class Loan:
 
 def refuse_if_used(node: Node, scope: Scope) -> None:
     """For a node from outside that has a graph behind it."""
-    error = JitError(
+    refusal = (
         f"The function uses {node.called()}, which was computed outside it and has a graph "
         "behind it. Compute it inside, or use .detach() of it."
     )
     for attribute in ("raw_data", "inputs"):
         place = Slot("", node, attribute)
-        scope.also_lay(place, Tripwire(place.value, "", scope.tripped, error))
+        scope.also_lay(place, Tripwire(place.value, "", refusal))
 
 
 def settle(node: Node) -> None:

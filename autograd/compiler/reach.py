@@ -7,7 +7,7 @@ mean any attribute, so then they all count.
 import dis
 import functools
 import sys
-from collections import deque
+from collections import defaultdict, deque
 from types import CodeType, FunctionType, MemberDescriptorType, ModuleType
 from typing import NamedTuple
 
@@ -18,12 +18,12 @@ from autograd.compiler.kinds import CONTAINERS, IMPURE, PLAIN, home
 from autograd.compiler.places import ClassAttribute, Contents, Outline, Place, Slot
 from autograd.compiler.tripwire import Tripwire
 from autograd.graph import Node
-from autograd.hooks.replaying import unfollowed
 from autograd.tensor import Tensor
 from autograd.value import Value
 
 _REFLECTION = set(
-    "getattr setattr delattr vars __dict__ attrgetter methodcaller asdict astuple deepcopy".split()
+    "getattr setattr delattr vars __dict__ attrgetter methodcaller asdict astuple deepcopy "
+    "format format_map".split()
 )
 _NOT_IN_A_STEP = {"__repr__", "__getstate__", "__setstate__", "__init_subclass__"}
 _REBUILDING = {"__setattr__", "__delattr__", "__setitem__", "__delitem__", "__add__"}
@@ -46,6 +46,8 @@ class Reach:
         self.classes: dict[type, None] = {}
         self.instances: list[object] = []
         self.your_names: set[str] = set()
+        self.refusals: list[str] = []
+        """What the code does that no stand-in could notice."""
         self._names = {"__getattr__", "forward"}
         self._reflective: set[type] = set()  # nn's classes that go through all their attributes
         self._holders: list[Found] = []  # modules, classes and instances
@@ -111,7 +113,7 @@ class Reach:
         for key in keys:
             inside = f"{name}[{key!r}]" if isinstance(key, int | str) else name
             self._add(Place(inside, container, key, in_library))
-        return [*keys, getattr(container, "default_factory", None)]
+        return [*keys, container.default_factory if isinstance(container, defaultdict) else None]
 
     def _function(self, function: FunctionType) -> None:
         code, whose, name = function.__code__, home(function), function.__name__
@@ -127,6 +129,8 @@ class Reach:
         used = names_in(code)
         self._names |= used.attributes
         self.your_names |= used.attributes | used.globals
+        if used.matches and {"float", "int", "list", "ndarray"} & (used.globals | used.attributes):
+            self.refusals.append(f"`match` on the type of a number, in {name} (write isinstance)")
         self._holders.append(Found(function, name, False))
         for part in ("__code__", "__defaults__", "__kwdefaults__"):
             self._add(Slot(f"a default of {name}", function, part))
@@ -135,7 +139,7 @@ class Reach:
         for imported in used.imports:
             module = sys.modules.get(imported) or __import__(imported, fromlist=["_"])
             if kinds.is_unknown(module):
-                raise unfollowed(f"{imported}, which {name} imports")
+                self.refusals.append(f"{imported}, which {name} imports")
             self._follow(sys.modules[imported.partition(".")[0]], imported)
             self._follow(module, imported)
 
@@ -219,12 +223,13 @@ class Names(NamedTuple):
     globals: set[str]
     attributes: set[str]
     imports: list[str]
+    matches: bool
 
 
 @functools.lru_cache(maxsize=4096)
 def names_in(code: CodeType) -> Names:
     """The names that some code uses, and the functions that it defines do."""
-    found = Names(set(), set(), [])
+    found = Names(set(), set(), [], dis.opmap["MATCH_CLASS"] in code.co_code[::2])
     for step in dis.get_instructions(code):
         if step.opname.endswith("_GLOBAL") or step.opname == "LOAD_NAME":
             found.globals.add(step.argval)

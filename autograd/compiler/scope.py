@@ -9,6 +9,7 @@ import functools
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from logging import Logger
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from autograd.compiler.places import ABSENT, Outline, Place
 from autograd.compiler.reach import Reach
 from autograd.compiler.tape import Tape
 from autograd.compiler.tripwire import Tripwire
-from autograd.hooks.replaying import JitError
+from autograd.compiler.type_tests import TYPE_TESTS
+from autograd.hooks.replaying import unfollowed
 from autograd.ops import PYTHON_NUMBERS
 
 Volatile = dict[tuple[int, object], object]
@@ -27,7 +29,6 @@ Volatile = dict[tuple[int, object], object]
 class Scope:
     def __init__(self, roots: list[object], tape: Tape, volatile: Volatile) -> None:
         self.tape, self.volatile, self.reach = tape, volatile, Reach(roots)
-        self.tripped: list[JitError] = []
         self._tripwires: dict[int, Tripwire] = {}
         self._laid: dict[Place, object] = {}
         self._live: list[Place] = []
@@ -43,14 +44,22 @@ class Scope:
                 self._watched.append(place)
                 self._prepare(place, guard=place.holder is not roots)
         self._guard_kinds()
+        if self.reach.refusals:
+            raise unfollowed(self.reach.refusals[0])
 
     def _prepare(self, place: Place, guard: bool) -> None:
         guards, value = self.tape.guards, place.value
         if isinstance(place, Outline):
             guards.add(place.guard(guards.names))
             return
-        if value is ABSENT and place.key in kinds.IMPURE and hasattr(builtins, str(place.key)):
-            self._laid[place] = self.tripwire(getattr(builtins, str(place.key)), place.name)
+        found = getattr(builtins, str(place.key), None) if value is ABSENT else value
+        if isinstance(value, Logger):
+            level = f"{guards.names.name(value)}.getEffectiveLevel()"
+            guards.add(f"{level} == {value.getEffectiveLevel()}")
+        if id(found) in TYPE_TESTS:
+            self._laid[place] = TYPE_TESTS[id(found)]
+        elif value is ABSENT and place.key in kinds.IMPURE and found:
+            self._laid[place] = self.tripwire(found, place.name)
         elif (stand_in := self._stand_in(value, place.text(guards.names), place.name)) is not value:
             self._laid[place] = stand_in
         if guard and not _holds_arrays(value):
@@ -101,7 +110,7 @@ class Scope:
 
     def tripwire(self, thing: object, name: str) -> Tripwire:
         """One for each thing, so that `is` still tells which are the same."""
-        return self._tripwires.setdefault(id(thing), Tripwire(thing, name, self.tripped))
+        return self._tripwires.setdefault(id(thing), Tripwire(thing, name))
 
     def also_lay(self, place: Place, stand_in: object) -> None:
         self._laid[place] = stand_in

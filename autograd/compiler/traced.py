@@ -93,7 +93,9 @@ class Traced(ArrayOperators, ArrayMethods):
         return np.array(self.release("Reading it (.data, .grad, .numpy(), np.array)"), dtype)
 
     def __float__(self) -> float:
-        return float(self.release("Reading it (.data, .grad, .item(), float, math.exp)"))
+        return float(
+            self.release("Reading it (.item(), float, math.exp; to fill an array, np.stack)")
+        )
 
     def __bool__(self) -> bool:
         return bool(self.release("A branch (`if`, `while`, `max`; use np.where)"))

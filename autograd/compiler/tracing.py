@@ -10,13 +10,14 @@ import numpy as np
 from autograd.compiler import kinds
 from autograd.compiler.arguments import Arguments, StandIns
 from autograd.compiler.nodes import Loan, plain, refuse_if_used, settle
-from autograd.compiler.places import Outline, Place
+from autograd.compiler.places import Place
 from autograd.compiler.program import CALL, CHECK
 from autograd.compiler.reach import Reach
 from autograd.compiler.scope import Scope, Volatile, rebuilt
 from autograd.compiler.tape import Tape
 from autograd.compiler.traced import Traced
 from autograd.compiler.tripwire import Tripwire, unwrapped
+from autograd.compiler.undoing import restore
 from autograd.graph import Node, setting
 from autograd.hooks.replaying import JitError, recorder
 from autograd.ops import Rule
@@ -30,6 +31,7 @@ class Tracing(Tape):
         self._function, self._given = function, given
         self._roots: list[object] = [function, *given.objects]
         self.scope = Scope(self._roots, self, volatile)
+        self.refusals: list[JitError] = []
         self.loans: dict[Node, Loan] = {}
         self.changed: list[Place] = []
         """The Python state that the function has changed."""
@@ -55,8 +57,8 @@ class Tracing(Tape):
                 result = function(*args, **kwargs)
         finally:
             self.changed = scope.changed()
-        if scope.tripped:
-            raise scope.tripped[0]
+            if self.refusals:  # the function may have caught it, or numpy made another error of it
+                raise self.refusals[0]
         stand_ins.check_unchanged()
         frozen = any(
             node.tracked is not loan.before["tracked"] for node, loan in self.loans.items()
@@ -70,8 +72,7 @@ class Tracing(Tape):
         for loan in self.loans.values():
             loan.end(keep)
         if not keep:
-            for place in sorted(self.changed, key=lambda place: not isinstance(place, Outline)):
-                place.restore()
+            restore(self.changed)
         elif self.changed:  # it has stored something, such as an optimizer's memory
             after = Reach(self._roots)
             for node in after.nodes.keys() - self.scope.reach.nodes.keys():

@@ -12,34 +12,29 @@ from autograd.hooks.replaying import JitError, recorder, unfollowed
 class Tripwire:
     """Outside the recording, as in `afresh` or another thread, it acts as the thing itself."""
 
-    __slots__ = ("_error", "_name", "_thing", "_tripped")
-    _error: JitError | None
+    __slots__ = ("_name", "_refusal", "_thing")
+    _refusal: str
     _thing: Any
-    _tripped: list[JitError]
 
-    def __init__(
-        self, thing: object, name: str, tripped: list[JitError], error: JitError | None = None
-    ) -> None:
-        """`tripped` gets the error too, so that an `except` in the function cannot hide it."""
-        for slot, value in zip(self.__slots__, (error, name, thing, tripped), strict=True):
+    def __init__(self, thing: object, name: str, refusal: str = "") -> None:
+        for slot, value in zip(self.__slots__, (name, refusal, thing), strict=True):
             object.__setattr__(self, slot, value)
 
     def _use(self, attribute: str = "") -> Any:
         if recorder.get():
             kind = type(self._thing).__name__
             what = f"{self._name}.{attribute}" if attribute else f"{self._name}, of type {kind}"
-            self._tripped.append(self._error or unfollowed(what))
-            raise self._tripped[-1]
+            raise JitError(self._refusal) if self._refusal else unfollowed(what)
         return self._thing
 
     def __getattr__(self, name: str) -> object:
         value = getattr(self._thing, name)
         if not recorder.get():
             return value
-        if self._error is None and (callable(value) or isinstance(value, ModuleType)):
+        if not self._refusal and (callable(value) or isinstance(value, ModuleType)):
             is_harmless = isinstance(self._thing, ModuleType) and kinds.is_constant(value)
             # It may be on its way to afresh, as in afresh(rng.normal).
-            return value if is_harmless else Tripwire(value, f"{self._name}.{name}", self._tripped)
+            return value if is_harmless else Tripwire(value, f"{self._name}.{name}")
         return (
             value if value is sys.stdout or value is sys.stderr else getattr(self._use(name), name)
         )

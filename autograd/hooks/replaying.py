@@ -12,8 +12,15 @@ from autograd.ops import Rule
 class JitError(RuntimeError):
     """A function does something that `jit` could not replay faithfully."""
 
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        if recording := recorder.get():  # so that an `except` in the function cannot hide it
+            recording.refusals.append(self)
+
 
 class Recorder(Protocol):
+    refusals: list[JitError]
+
     def afresh(self, function: Rule, args: Sequence[object]) -> object: ...
     def check(self, function: Rule, args: Sequence[object]) -> None: ...
     def keep_live(self, settings: object, keys: Collection[str]) -> None: ...

@@ -61,11 +61,11 @@ def fit(
     history = History()
     scores = Scorer(model, loss_fn, data.x, data.y)
     held_out = Scorer(model, loss_fn, *data.validation) if data.validation else None
-    net = SafetyNet(model, loss_fn, optimizer, (data.x, data.y), history)
-    stopping, quick_step = Stopping(net, patience, callbacks), Compiled(step, net, jit)
+    safety = SafetyNet(model, loss_fn, optimizer, (data.x, data.y), history)
+    stopping, quick_step = Stopping(safety, patience, callbacks), Compiled(step, safety, jit)
 
     with (
-        net.catching_ctrl_c(),
+        safety.catching_ctrl_c(),
         mode(model, training=True),
         enable_grad(),
         np.errstate(all="ignore"),
@@ -73,9 +73,9 @@ def fit(
         for _ in with_progress(epochs, history) if progress else range(epochs):
             for rows, inputs, targets in data.batches():
                 loss, output = quick_step(inputs, targets)
-                net.after_step(rows, loss.item())
+                safety.after_step(rows, loss.item())
                 scores.add(rows, loss.item(), output)
-            net.after_epoch()
+            safety.after_epoch()
             history.add(scores.finish(), held_out.evaluate(data.size) if held_out else None)
             if scheduler is not None:
                 scheduler.step()

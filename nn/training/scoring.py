@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from autograd import Node, hooks, no_grad
+import autograd as ag
+from autograd import Node, Tensor, hooks, no_grad
 from autograd.ops import Array, Shape
 from nn.data.samples import batch_rows
 from nn.inspection import undisturbed
@@ -36,8 +37,8 @@ def evaluate(model: Module, loss_fn: LossFunction, x: ArrayLike, y: ArrayLike) -
 
 def trial(loss_fn: LossFunction, outputs: object, y: Array) -> float:
     """The loss on a made-up batch, or NaN if it refuses that. It leaves no mark."""
-    is_stateful = isinstance(loss_fn, Module) and (loss_fn.buffers() or loss_fn.children())
-    with undisturbed(loss_fn) if is_stateful else nullcontext():  # type: ignore[arg-type]
+    is_built_in = type(loss_fn).__module__ == "nn.losses" and not vars(loss_fn).get("_hooks")
+    with nullcontext() if is_built_in else ag.undone(loss_fn):
         try:
             with no_grad(), own_generator(0), np.errstate(all="ignore"):
                 return _number(loss_fn(outputs, y))
@@ -110,7 +111,8 @@ class Scorer:
 
     @cached_property
     def _keeps_results(self) -> bool:
-        return any(isinstance(x, Node) and hooks.is_computed(x) for _, x in self.model.walk())
+        nodes = (x for _, x in self.model.walk() if isinstance(x, Node))
+        return any(hooks.is_computed(x) or type(x) is Tensor for x in nodes)
 
     def _stands_alone(self, outputs: Outputs, count: int) -> bool:
         """Whether the outputs, row by row, are all that the loss can see of a forward pass."""

@@ -156,3 +156,19 @@ def test_indexing_many_times_makes_one_array_going_backward(monkeypatch):
     loss.backward()
     assert made.count((50, 3)) == 1
     np.testing.assert_array_equal(e.grad[:, 0], np.arange(50) + 2)
+
+
+@pytest.mark.parametrize("transform", [ag.grad, ag.jacobian])
+@pytest.mark.parametrize(
+    "f", [lambda x: x.item() ** 2, lambda x: np.sum(x.data**2), lambda x: np.sum(x.numpy())]
+)
+def test_a_result_that_has_left_the_graph_is_refused(transform, f):
+    with pytest.raises(ag.LeftGraphError, match="would come out as 0"):
+        transform(f)(3.0)
+
+
+@pytest.mark.parametrize("x", [-1.0, 0.0])
+def test_a_constant_branch_has_the_slope_0(x):
+    assert ag.grad(lambda x: x if x > 0 else 0.0)(x) == 0
+    assert ag.grad(lambda x: 1.0 if x > 0 else 0.0)(x) == 0
+    assert ag.grad(lambda x: x.detach() ** 2)(x) == 0

@@ -153,3 +153,22 @@ def test_a_frozen_model_can_be_updated_in_place(make):
 def test_a_habit_from_elsewhere_gets_our_spelling(habit, spelling):
     with pytest.raises((AttributeError, ImportError, TypeError), match=spelling):
         exec(habit, {"ag": ag})
+
+
+def test_an_update_under_no_grad_reaches_whatever_was_made_before_it():
+    p = nn.Parameter([1.0, 2.0])
+    with ag.no_grad():
+        made_without_a_graph = p * 1
+    kept = [p.copy().detach(), (1 * p).detach(), made_without_a_graph, p * 1, ag.Value(2.0) * 1]
+    with ag.no_grad():
+        for each in kept:
+            each *= 0.5
+    assert [np.ravel(each.data)[-1] for each in kept] == [1] * 5
+    assert p.tolist() == [1, 2]
+
+
+def test_a_detached_result_is_plain_data():
+    kept = (nn.Parameter([1.0, 2.0]) * 2).detach()
+    for each in [kept]:
+        each += 1
+    assert kept.tolist() == [3, 5]

@@ -1,5 +1,6 @@
 """`fit`, `evaluate` and `predict` are right for any callable and any model. They guess from no type."""
 
+import copy
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -200,3 +201,39 @@ def test_threads_predict_with_one_model():
         answers = list(pool.map(predict, range(4)))
     assert [np.unique(answer).tolist() for answer in answers] == [[0], [1], [2], [3]]
     assert all(module.training for module in model.modules())
+
+
+class WarmingUp(nn.Module):
+    def __init__(self):
+        self.calls = 0
+
+    def forward(self, output, y):
+        self.calls += 1
+        return nn.functional.mse_loss(output, y) * min(1, self.calls / 20)
+
+
+def warming_up_in_a_closure():
+    log = []
+
+    def loss_fn(output, y):
+        log.append(len(y))
+        return nn.functional.mse_loss(output, y) * min(1, len(log) / 20)
+
+    return loss_fn
+
+
+@pytest.mark.parametrize("make_loss", [WarmingUp, warming_up_in_a_closure])
+def test_measuring_a_loss_leaves_its_state_alone(make_loss):
+    x = np.linspace(0, 1, 20, dtype=np.float32)[:, None]
+    fitted = nn.Linear(1, 1)
+    by_hand = copy.deepcopy(fitted)
+    optimizer, loss_fn, losses = nn.optim.SGD(by_hand.parameters(), 0.5), make_loss(), []
+    for batch in np.split(x, 5):
+        optimizer.zero_grad()
+        losses.append(loss_fn(by_hand(batch), 3 * batch))
+        losses[-1].backward()
+        optimizer.step()
+    optimizer = nn.optim.SGD(fitted.parameters(), 0.5)
+    history = nn.fit(fitted, make_loss(), optimizer, x, 3 * x, 1, 4, shuffle=False)
+    assert fitted.weight.item() == by_hand.weight.item()
+    assert history.loss[0] == pytest.approx(np.mean([loss.item() for loss in losses]))
