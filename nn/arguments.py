@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from autograd import Node, Tensor, Value, hooks
-from autograd.ops import Array, Numbers
+from autograd.ops import Array
 
 Input = ArrayLike | Node | Sequence["Input"]
 """What a layer or a loss takes: numbers or nodes, alone or in nested lists."""
@@ -62,10 +62,8 @@ def pair(name: str, value: int | Sequence[int], least: int = 1) -> tuple[int, in
     return int(rows), int(columns)
 
 
-def extremes(array: Numbers) -> tuple[float, float]:
+def extremes(array: Array) -> tuple[float, float]:
     """The least and the greatest number."""
-    if isinstance(array, float):
-        return array, array
     if array.size > 32:
         return array.min(), array.max()
     few = array.ravel().tolist() or [0]  # Python is quicker than numpy on so few

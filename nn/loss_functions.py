@@ -237,7 +237,7 @@ def _check_probabilities(x: Batch, what: str, advice: str = "") -> None:
 
 
 def _check_range(what: str, advice: str, *parts: Numbers) -> None:
-    low, high = extremes(parts[0] if len(parts) == 1 else np.array(parts))
+    low, high = extremes(np.asarray(parts[0] if len(parts) == 1 else parts))
     if low < 0 or high > 1:
         raise ValueError(f"The {what} {low if low < 0 else high:g} is not between 0 and 1.{advice}")
 

@@ -173,20 +173,19 @@ class Module(Attributes):
 
     def requires_grad_(self, wanted: bool = True) -> Self:
         """PyTorch's spelling of `freeze` and `unfreeze`."""
-        return Module.unfreeze(self) if wanted else Module.freeze(self)
+        for parameter in self.parameters():
+            parameter.requires_grad = wanted
+            if not wanted:
+                parameter.grad = None
+        return self
 
     def freeze(self) -> Self:
         """Stop these parameters from learning. No delta goes below the first layer that learns."""
-        for parameter in self.parameters():
-            parameter.requires_grad = False
-            parameter.grad = None
-        return self
+        return self.requires_grad_(False)
 
     def unfreeze(self) -> Self:
         """Let these parameters learn again."""
-        for parameter in self.parameters():
-            parameter.requires_grad = True
-        return self
+        return self.requires_grad_(True)
 
     def double(self) -> Self:
         """Make every parameter and buffer float64."""
