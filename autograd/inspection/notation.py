@@ -26,6 +26,7 @@ _SYMBOLS = {
     "→": (r"\to ", "->"),
     "≤": (r"\le ", "<="),
     "≥": (r"\ge ", ">="),
+    "≈": (r"\approx ", "~"),
     "≠": (r"\ne ", "!="),
     "…": (r"\ldots ", "..."),
     "ᵀ": (r"^\top ", ".T"),
@@ -75,6 +76,7 @@ class Math(NamedTuple):
 
 
 BLANK = Math("____", r"\underline{\qquad}")
+_NOT_FINITE = {"nan": Math("NaN", r"\mathrm{NaN}"), "inf": Math("inf", r"\infty ")}
 
 
 def fill(template: str, *parts: Math, latex: str = "", tightness: int = ATOM) -> Math:
@@ -116,17 +118,38 @@ def shortened(typed: str, longest: int = LONGEST_NAME) -> str:
 
 def number(x: SupportsFloat, digits: int = 3) -> Math:
     """Significant digits, so that a number that is not zero never prints as 0."""
-    x = float(x) + 0.0
-    if not math.isfinite(x):
-        text, latex = ("NaN", r"\mathrm{NaN}") if math.isnan(x) else ("inf", r"\infty ")
-    else:
-        whole = 10**digits - 0.5 <= abs(x) < 1e6
-        text = latex = f"{abs(x):.0f}" if whole else f"{abs(x):.{digits}g}"
-        if "e" in text:
-            mantissa, exponent = text.split("e")
-            text = f"{mantissa}e{int(exponent)}".replace("-", "−")
-            latex = rf"({mantissa}{{\times}}10^{{{int(exponent)}}})"
-    return Math("−" + text, "-" + latex, NEGATION) if x < 0 else Math(text, latex)
+    return _typeset(decimal(x, digits))
+
+
+def decimal(x: SupportsFloat, digits: int) -> str:
+    """The digits of `number`, as Python writes them. Under a million, a whole part is in full."""
+    x = float(x) + 0.0  # or −0 would keep its sign
+    return f"{x:.0f}" if 10**digits - 0.5 <= abs(x) < 1e6 else f"{x:.{digits}g}"
+
+
+def last_place(x: float, digits: int) -> float:
+    """What 1 in the last digit of `number` is worth, zeros at the end included. It is 0 for 0."""
+    if x == 0 or not math.isfinite(x):
+        return 0.0
+    unit = 10.0 ** (int(f"{x:.15e}".partition("e")[2]) - digits + 1)
+    return min(unit, 1.0) if abs(x) < 1e6 else unit
+
+
+def to_place(x: float, place: int) -> Math:
+    """A number down to the digit that is worth 10**place, with any zeros at the end."""
+    if x == 0 or 1e-4 <= abs(x) < 1e6:
+        return _typeset(f"{x + 0.0:.{max(-place, 0)}f}")
+    return _typeset(f"{x:.{max(math.floor(math.log10(abs(x))) - place, 0)}e}")
+
+
+def _typeset(python: str) -> Math:
+    size = python.removeprefix("-")
+    mantissa, _, exponent = size.partition("e")
+    piece = _NOT_FINITE.get(size, Math(size, size))
+    if exponent:
+        text = f"{mantissa}e{int(exponent)}".replace("-", "−")
+        piece = Math(text, rf"({mantissa}{{\times}}10^{{{int(exponent)}}})", POWER)
+    return piece if size == python else fill("−{}", piece, tightness=NEGATION)
 
 
 def numbers(x: ArrayLike, digits: int = 3) -> Math:
@@ -162,15 +185,21 @@ def size_of(x: ArrayLike) -> float:
     return peak * float(np.linalg.norm(sizes / peak)) if 0 < peak < math.inf else peak
 
 
+def added(terms: list[Math]) -> Math:
+    """1.6 + 0.321 − 2"""
+    total = terms[0]
+    for term in terms[1:]:
+        if term.tightness == NEGATION:
+            total = fill("{} − {}", total, Math(term.text[1:], term.latex[1:]), tightness=SUM)
+        else:
+            total = fill("{} + {}", total, term, tightness=SUM)
+    return total
+
+
 def written_sum(terms: Sequence[ArrayLike], digits: int = 3, most: int = 4) -> Math:
     """1.6 + 0.321 − 2, or its first terms and a count of the rest."""
     shown = terms if len(terms) <= most else terms[: most - 1]
-    total = numbers(shown[0], digits)
-    for term in map(np.asarray, shown[1:]):
-        minus = term.ndim == 0 and term < 0
-        total = fill(
-            "{} − {}" if minus else "{} + {}", total, numbers(-term if minus else term, digits)
-        )
+    total = added([numbers(term, digits) for term in shown])
     if len(shown) < len(terms):
         total = fill("{} + {}", total, words(f"{len(terms) - len(shown):,} more"))
     return total._replace(tightness=SUM) if len(terms) > 1 else total

@@ -4,7 +4,7 @@ The names below also let a library draw pictures of its own, as `nn.draw` does.
 """
 
 from autograd.diagnosis import Finding, Findings, diagnose
-from autograd.inspection import notation
+from autograd.inspection import arithmetic, notation
 from autograd.inspection.trace import Step, Trace, trace
 from autograd.inspection.working import NumberFormat
 from autograd.show import scene
@@ -23,6 +23,7 @@ __all__ = [
     "Player",
     "Step",
     "Trace",
+    "arithmetic",
     "as_python",
     "diagnose",
     "draw",

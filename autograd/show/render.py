@@ -35,8 +35,14 @@ _FONT_SETTINGS = """<fontconfig>
 </fontconfig>"""
 
 
-def render(source: str, format: str) -> bytes:
-    """Lay out a graph that is written in DOT, and draw it as "svg", "png" or "pdf"."""
+def render(source: str, format: str, dpi: float | None = None) -> bytes:
+    """Lay out a graph that is written in DOT, and draw it as "svg", "png" or "pdf".
+
+    `dpi` is a PNG's dots per inch, where 72 gives a pixel for each point.
+    """
+    if dpi is not None and format == "png":
+        # However large the graph, the image is 50 inches at most.
+        source = source.rstrip().removesuffix("}") + f'graph [dpi={dpi:f}, size="50,50"]}}'
     with _one_at_a_time:
         return _renderer()(source, format)
 

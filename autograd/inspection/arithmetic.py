@@ -1,0 +1,261 @@
+"""Arithmetic that is true as printed.
+
+Redone on a calculator from the printed numbers, a line lands within 2 in the last digit of its
+printed result. Operands get more digits where that takes them.
+
+>>> total([1.0001, -1.0002], 1.0001 - 1.0002).math.text
+'1.0001 − 1.0002 = −0.0001'
+>>> product([0.21391, 1.5], 0.320865).math.text
+'0.214 × 1.5 = 0.321'
+>>> equation("{} − {}·{}", [0.5, 0.1, -2.0], lambda w, lr, grad: w - lr * grad, 0.7).math.text
+'0.5 − 0.1·(−2) = 0.7'
+>>> [side.text for side in change(-0.32558, -0.32563)]
+['−0.32558', '−0.32563']
+
+A number that several lines share, or that stands on a card of its own, should read the same
+everywhere. Make it a `Number` on a `Sheet`, state every line, and only then print:
+
+>>> sheet = Sheet(digits=3)
+>>> a, slope, delta = sheet.number(0.99971), sheet.number(0.99971 * 0.00029), sheet.number(2.0)
+>>> rule = sheet.equation("{0}·(1 − {0})", [a], lambda a: a * (1 - a), slope)
+>>> passed = sheet.product([delta, slope], 2 * slope.value)
+>>> a.math.text, rule.math.text, passed.math.text
+('0.99971', '0.99971·(1 − 0.99971) = 0.00029', '2 × 0.00029 = 0.00058')
+
+In an exercise, `Sheet(digits, blanks=True)` prints each `sheet.answer(x)` as a blank, and the
+numbers that are given keep the digits that it takes to work the answers out.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from autograd.inspection import notation
+from autograd.inspection.notation import BLANK, POWER, SUM, Math, fill, words
+from autograd.ops import Array
+
+MOST_DIGITS = 12
+"""What a calculator takes. A result that needs more is rounding error, and is printed after ≈."""
+LARGEST_ARRAY = 20
+"""A larger array is never printed in full, so it has no digits to choose."""
+
+Redo = Callable[..., ArrayLike]
+"""Computes a line's result from its operands."""
+
+
+@dataclass(eq=False)
+class Number:
+    """A number or an array, and how many significant digits it is printed with."""
+
+    sheet: "Sheet"
+    value: Array
+    digits: int
+    blank: bool = False
+
+    @property
+    def math(self) -> Math:
+        """As it is printed."""
+        return self.write(self.value)
+
+    def write(self, part: ArrayLike) -> Math:
+        """One element, or the norm, with this number's digits."""
+        self.sheet.settle()
+        return BLANK if self.blank else notation.numbers(part, self.digits)
+
+    def rounded(self, digits: int | None = None) -> Array:
+        """What a reader would type into a calculator."""
+        if self.value.dtype.kind != "f" or self.value.size > LARGEST_ARRAY:
+            return self.value
+        typed = [float(notation.decimal(x, digits or self.digits)) for x in self.value.flat]
+        return np.reshape(typed, self.value.shape)
+
+
+@dataclass(eq=False)
+class Equation:
+    """One line of arithmetic. `write` puts the printed operands together as its left side."""
+
+    operands: list[Number]
+    redo: Redo
+    result: Number
+    write: Callable[[list[Math]], Math]
+    exact: bool = True
+
+    @property
+    def left(self) -> Math:
+        """0.214 × 1.5"""
+        return self.write([x.math for x in self.operands])
+
+    @property
+    def sign(self) -> str:
+        """=, or ≈ where the computer's own rounding shows in the result."""
+        self.result.sheet.settle()
+        return "=" if self.exact or self.result.blank else "≈"
+
+    @property
+    def math(self) -> Math:
+        """0.214 × 1.5 = 0.321"""
+        return fill(f"{{}} {self.sign} {{}}", self.left, self.result.math)
+
+
+Operand = Number | ArrayLike
+
+
+class Sheet:
+    """Lines of arithmetic that share their numbers. A plain operand or result is an answer."""
+
+    def __init__(self, digits: int = 3, blanks: bool = False) -> None:
+        self.digits, self.blanks = digits, blanks
+        self._lines: list[Equation] = []
+        self._settled = True
+
+    def number(self, x: ArrayLike) -> Number:
+        """A number that an exercise shows."""
+        value = np.asarray(x)
+        return Number(self, value, self.digits if value.dtype.kind == "f" else MOST_DIGITS)
+
+    def answer(self, x: Operand) -> Number:
+        """A number that an exercise leaves blank."""
+        if isinstance(x, Number):
+            return x
+        return Number(self, np.asarray(x, float), self.digits, self.blanks)
+
+    def equation(
+        self,
+        template: str | Callable[[list[Math]], Math],
+        operands: Sequence[Operand],
+        redo: Redo,
+        result: Operand,
+    ) -> Equation:
+        """State that `redo(*operands)` is `result`. The template has a {} for each operand."""
+
+        def write(parts: list[Math]) -> Math:
+            if isinstance(template, str):
+                return fill(template, *(part.within(POWER) for part in parts), tightness=SUM)
+            return template(parts)
+
+        line = Equation([self.answer(x) for x in operands], redo, self.answer(result), write)
+        if line.result.value.size <= LARGEST_ARRAY:
+            self._lines.append(line)
+            self._settled = False
+        return line
+
+    def total(self, terms: Sequence[Operand], result: Operand, most: int = 4) -> Equation:
+        """1.6 + 0.321 − 2. Past `most` terms, the last stands for the rest: 0.7 (5 more)."""
+        return self._series(terms, result, most, notation.added, _add)
+
+    def product(self, factors: Sequence[Operand], result: Operand, most: int = 9) -> Equation:
+        """0.214 × −1.5. Past `most` factors, the last stands for the rest."""
+        return self._series(factors, result, most, _multiplied, lambda *xs: math.prod(xs))
+
+    def _series(
+        self,
+        operands: Sequence[Operand],
+        result: Operand,
+        most: int,
+        join: Callable[[list[Math]], Math],
+        redo: Redo,
+    ) -> Equation:
+        if len(operands) <= most:
+            return self.equation(join, operands, redo, result)
+        rest = [x.value if isinstance(x, Number) else x for x in operands[most - 1 :]]
+        note = words(f" ({len(rest):,} more)")
+        with np.errstate(all="ignore"):
+            shown = [*operands[: most - 1], redo(*rest)]
+        return self.equation(
+            lambda xs: fill("{}{}", join(xs), note, tightness=SUM), shown, redo, result
+        )
+
+    @np.errstate(all="ignore")
+    def settle(self) -> None:
+        """Add digits until every line holds. Printing a number does this first."""
+        while not self._settled:
+            # A longer operand is the result of an earlier line, which must now hold to that length.
+            lengthened = [_lengthen(line) for line in reversed(self._lines)]
+            self._settled = not any(lengthened)
+
+
+def equation(
+    template: str, operands: Sequence[ArrayLike], redo: Redo, result: ArrayLike, digits: int = 3
+) -> Equation:
+    """A line that stands alone. See `Sheet.equation`."""
+    return Sheet(digits).equation(template, operands, redo, result)
+
+
+def total(terms: Sequence[ArrayLike], result: ArrayLike, digits: int = 3) -> Equation:
+    """A sum that stands alone."""
+    return Sheet(digits).total(terms, result)
+
+
+def product(factors: Sequence[ArrayLike], result: ArrayLike, digits: int = 3) -> Equation:
+    """A product that stands alone."""
+    return Sheet(digits).product(factors, result)
+
+
+def change(before: float, after: float, digits: int = 3) -> tuple[Math, Math]:
+    """Both sides of "before → after" to the same decimal place, at which the step shows."""
+    step = abs(after - before)
+    if not 0 < step < math.inf:
+        return notation.number(before, digits), notation.number(after, digits)
+    sizes = [_exponent(x) for x in (before, after) if x]
+    place = min(min(sizes) - digits + 1, _exponent(step))
+    old, new = (notation.to_place(x, max(place, max(sizes) - 16)) for x in (before, after))
+    return old, new
+
+
+def _exponent(x: float) -> int:
+    return Decimal(float(x)).adjusted()
+
+
+def _lengthen(line: Equation) -> bool:
+    """Give the operands the digits that the line needs, and say whether any got more."""
+    wrong = _miss(line, [x.rounded() for x in line.operands]) > 2
+    line.exact = not wrong.any()
+    if line.exact:
+        return False
+    best = [x.rounded(max(x.digits, MOST_DIGITS)) for x in line.operands]
+    curable = wrong & (_miss(line, best) <= 2)
+    short = [
+        i for i, x in enumerate(line.operands) if not np.array_equal(x.rounded(), best[i], True)
+    ]
+    if not curable.any():
+        return False
+
+    def harm(i: int) -> float:
+        alone = [*best[:i], line.operands[i].rounded(), *best[i + 1 :]]
+        return float(_miss(line, alone)[curable].max())
+
+    line.operands[max(short, key=harm)].digits += 1
+    _lengthen(line)
+    return True
+
+
+def _miss(line: Equation, typed: list[Array]) -> Array:
+    """How far off each element of the result comes out, counted in its last digit."""
+    result, digits = np.asarray(line.result.rounded(), float), line.result.digits
+    try:
+        redone = np.asarray(line.redo(*(x[()] for x in typed)), float)
+    except (ArithmeticError, ValueError):  # rounding took an operand out of the domain
+        return np.full(result.shape, np.inf)
+    units = np.reshape([notation.last_place(x, digits) for x in result.flat], result.shape)
+    same = (redone == result) | (np.isnan(redone) & np.isnan(result))
+    # The margin keeps a miss of exactly 2 from turning on how a calculator rounds.
+    miss = 1.001 * np.abs(redone - result) / units
+    return np.where(same, 0, np.nan_to_num(miss, nan=np.inf))
+
+
+def _add(*terms: ArrayLike) -> ArrayLike:
+    """In decimal, as a calculator adds: 0.1 + 0.2 − 0.3 is 0."""
+    arrays = np.asarray(np.broadcast_arrays(*terms), float)
+    if arrays[0].size > LARGEST_ARRAY or not np.isfinite(arrays).all():
+        return np.asarray(arrays.sum(axis=0))
+    columns = arrays.reshape(len(terms), -1).T.tolist()
+    sums = [float(sum(Decimal(repr(x)) for x in column)) for column in columns]
+    return np.reshape(sums, arrays[0].shape)
+
+
+def _multiplied(factors: list[Math]) -> Math:
+    return notation.joined(" × ", factors)
