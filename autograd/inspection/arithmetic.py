@@ -61,8 +61,17 @@ class Number:
         """As it is printed."""
         return self.write(self.value)
 
+    @property
+    def norm(self) -> Math:
+        """Its Euclidean norm, as it is printed."""
+        return (
+            BLANK
+            if self.blank
+            else notation.number(notation.size_of(self.value), self.sheet.digits)
+        )
+
     def write(self, part: ArrayLike) -> Math:
-        """One element, or the norm, with this number's digits."""
+        """One element, with this number's digits."""
         self.sheet.settle()
         return BLANK if self.blank else notation.numbers(part, self.digits)
 
@@ -115,7 +124,8 @@ class Sheet:
     def number(self, x: ArrayLike) -> Number:
         """A number that an exercise shows."""
         value = np.asarray(x)
-        return Number(self, value, self.digits if value.dtype.kind == "f" else MOST_DIGITS)
+        whole = value.dtype.kind != "f" and value.size <= LARGEST_ARRAY
+        return Number(self, value, MOST_DIGITS if whole else self.digits)
 
     def answer(self, x: Operand) -> Number:
         """A number that an exercise leaves blank."""

@@ -8,6 +8,7 @@ import numpy as np
 from autograd import ops
 from autograd.arrays.methods import ArrayMethods
 from autograd.inspection import notation
+from autograd.inspection.arithmetic import MOST_DIGITS
 from autograd.inspection.notation import ATOM, NEGATION, POWER, PRODUCT, SUM, Math, fill, joined
 from autograd.operators import ArrayOperators
 from autograd.ops import NO_PARAMS, Numbers, Op, Params, Shape
@@ -28,7 +29,7 @@ _OPERATORS = {
 }
 _COMPARISONS = (ops.less, ops.less_equal, ops.greater, ops.greater_equal, ops.equal, ops.not_equal)
 # Rules fold these into floats. Rounded to three digits, they would hide where they came from.
-_CONSTANTS = {
+CONSTANTS = {
     math.log(2): Math("log(2)", r"\mathrm{log}(2)"),
     math.log(10): Math("log(10)", r"\mathrm{log}(10)"),
     math.sqrt(2 * math.pi): Math("sqrt(2·π)", r"\sqrt{2\pi}"),
@@ -78,13 +79,12 @@ def _is(x: object, number: int) -> bool:
 
 
 def written(x: Term | Numbers) -> Math:
-    """A term's formula, or a constant with the digits that someone may have typed."""
+    """A term's formula, or a constant with all the digits that it has."""
     if isinstance(x, Term):
         return x.math
-    if isinstance(x, float) and x in _CONSTANTS:
-        return _CONSTANTS[x]
-    exact = notation.numbers(x, 6)
-    return exact if np.ndim(x) == 0 and float(f"{float(x):.6g}") == x else notation.numbers(x)
+    if isinstance(x, float) and x in CONSTANTS:
+        return CONSTANTS[x]
+    return notation.numbers(x, MOST_DIGITS)
 
 
 def applied(op: Op, args: Sequence[Term | Numbers], params: Params) -> Math:
@@ -92,6 +92,8 @@ def applied(op: Op, args: Sequence[Term | Numbers], params: Params) -> Math:
     parts = [written(arg) for arg in args[:4]]
     if len(args) > 4:
         parts.append(fill("…"))
+    if len(parts) > 1:
+        parts = [part.within(SUM) for part in parts]
     ndim = np.ndim(_value(args[0]))
     if op in _OPERATORS:
         template, tightness, sides = _OPERATORS[op]
@@ -160,6 +162,13 @@ def _code(text: str) -> Math:
     return Math(text, r"\mathrm{" + text.replace("_", r"\_").replace(" ", "~") + "}")
 
 
+def _spelled_out(op: Op, xs: Sequence[Term | Numbers]) -> list[Term | Numbers]:
+    """Constants as terms, so that x/3 gives 1/3. An exponent stays a number, for n − 1."""
+    if not op.builtin or (op is ops.power and isinstance(xs[0], Term)):
+        return list(xs)
+    return [x if isinstance(x, Term) else Term(written(x), x) for x in xs]
+
+
 @np.errstate(all="ignore")
 def derivative(
     op: Op, position: int, delta: Term, y: Term, xs: Sequence[Term | Numbers], params: Params
@@ -167,11 +176,13 @@ def derivative(
     """An elementwise op's local derivative, or what any other op passes back, as a formula."""
     try:
         if op.elementwise:
-            formula = written(op.local(position, y, xs, params))
+            formula = written(op.local(position, y, _spelled_out(op, xs), params))
         else:
             formula = written(op.pass_back(position, delta, y, xs, params))
         if len(formula.text) <= LONGEST_FORMULA + sum(len(written(x).text) for x in xs[:4]):
             return formula
     except (TypeError, ValueError, AttributeError, LookupError):
         pass  # a learner's rule that only runs on numbers
-    return _called(op, [written(x) for x in xs] if op.elementwise else [delta.math], prime="′")
+    return _called(
+        op, [written(x).within(SUM) for x in xs] if op.elementwise else [delta.math], prime="′"
+    )

@@ -10,10 +10,18 @@ from typing import NamedTuple, SupportsFloat
 import numpy as np
 from numpy.typing import ArrayLike
 
-SUM, PRODUCT, NEGATION, POWER, ATOM = range(5)
-"""How tightly a piece of mathematics holds together. A looser piece needs brackets."""
+PHRASE, SUM, PRODUCT, NEGATION, POWER, ATOM = range(6)
+"""How tightly a piece of mathematics holds together. A looser piece needs brackets.
+
+A PHRASE is a name such as `a+b` or `hidden sum`, which has to hold together anywhere.
+"""
 
 LONGEST_NAME = 28
+
+# w, 0.weight, layers[0].b and h#2 are one word each. 2x is not, or 2x² would read as 2·x².
+_ONE_WORD = re.compile(r"(\d+\.)*[^\W\d](\w|\.\w|\[[\w'\"]+\])*(#\d+)?")
+# δ and π have a meaning of their own in a formula.
+_LIKE_A_NUMBER = re.compile(r"[-−+]?((\d+(\.\d*)?|\.\d+)([eE][-−+]?\d+)?|inf|NaN)|[δπ]?")
 
 _SYMBOLS = {
     "∂": (r"\partial ", "d"),
@@ -33,6 +41,8 @@ _SYMBOLS = {
     "²": ("^2", "^2"),
     "³": ("^3", "^3"),
     "′": ("'", "'"),
+    "‘": ("`", "'"),
+    "’": ("'", "'"),
     "‖": (r"\|", "|"),
 }
 _TO_LATEX = str.maketrans({symbol: latex for symbol, (latex, _) in _SYMBOLS.items()})
@@ -101,12 +111,23 @@ def words(prose: str) -> Math:
 
 
 def name(typed: str) -> Math:
-    """A name as it was typed, whatever it contains. A long one is shortened."""
+    """A name as it was typed, shortened if it is long, and in quotes if it would be misread."""
     text = shortened(typed)
     if letter := re.fullmatch(r"([A-Za-z])([0-9]*)", text):
         return Math(text, f"{letter[1]}_{{{letter[2]}}}" if letter[2] else text)
     escaped = "".join(_ESCAPES.get(c, c if c.isascii() else rf"\text{{{c}}}") for c in text)
-    return Math(text, rf"\mathrm{{{escaped}}}")
+    latex = rf"\mathrm{{{escaped}}}"
+    if _LIKE_A_NUMBER.fullmatch(text.strip()) or "=" in text or not _brackets_match(text):
+        return Math(f"‘{text}’", rf"\text{{‘}}{latex}\text{{’}}")
+    one_word = _ONE_WORD.fullmatch(typed) and not re.search("[⁰¹²³⁴⁵⁶⁷⁸⁹ᵀ]", typed)
+    return Math(text, latex, ATOM if one_word else PHRASE)
+
+
+def _brackets_match(text: str) -> bool:
+    brackets = re.sub(r"[^][()]", "", text)
+    while "()" in brackets or "[]" in brackets:
+        brackets = brackets.replace("()", "").replace("[]", "")
+    return not brackets
 
 
 def shortened(typed: str, longest: int = LONGEST_NAME) -> str:

@@ -1,7 +1,7 @@
 """The record of one backward pass. Every picture, text and diagnosis is made from it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, cast
 
@@ -56,15 +56,20 @@ class Step:
         return np.array(local, float) if np.ndim(local) else float(local)
 
     @property
+    def is_product(self) -> bool:
+        """Whether the step is one number times another."""
+        return self.op.elementwise and np.ndim(self.delta) == 0
+
+    @property
     def formula(self) -> str:
         """The local derivative as a formula or, where there is none, the delta passed on."""
         return self.math().text
 
-    def math(self) -> Math:
-        """That formula, as text and as LaTeX."""
+    def math(self, inputs: Sequence[Term | Numbers] = ()) -> Math:
+        """That formula, as text and as LaTeX. `inputs` writes the node's inputs another way."""
         delta = Term(notation.fill("δ"), self.delta)
         y = Term(notation.name(self.names(self.node)), self.node.result)
-        xs = input_terms(self.node, self.names)
+        xs = inputs or input_terms(self.node, self.names)
         return formula.derivative(self.op, self.position, delta, y, xs, self.node.params)
 
     @property

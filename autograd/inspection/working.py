@@ -1,6 +1,6 @@
 """The working for a trace: each line that a teacher would write. Pictures and text share them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +8,12 @@ from numpy.typing import ArrayLike
 
 from autograd.graph import Node
 from autograd.inspection import formula, notation
+from autograd.inspection.arithmetic import Equation, Sheet
 from autograd.inspection.formula import Term
-from autograd.inspection.notation import BLANK, NEGATION, Math, fill, words
+from autograd.inspection.notation import ATOM, BLANK, SUM, Math, fill, words
 from autograd.inspection.trace import Step, Trace, input_terms
+from autograd.inspection.trace_numbers import TraceNumbers
+from autograd.ops import Numbers
 
 
 @dataclass(frozen=True)
@@ -46,12 +49,27 @@ class NumberFormat:
         return notation.written_sum(terms, self.digits, most)
 
 
-@dataclass(frozen=True)
 class Working:
-    """Writes the lines for one trace."""
+    """Writes the lines for one trace, each of them true as printed.
 
-    trace: Trace
-    format: NumberFormat
+    A number reads the same wherever it stands, so its digits depend on every line that has it.
+    `nodes` and `steps` are those that will be shown. A sum is cut short after `most_terms`.
+    """
+
+    def __init__(
+        self,
+        trace: Trace,
+        format: NumberFormat,
+        nodes: Iterable[Node] = (),
+        steps: Iterable[Step] = (),
+        most_terms: int = 4,
+    ) -> None:
+        self.trace, self.format = trace, format
+        self.numbers = TraceNumbers(trace, Sheet(format.digits, format.blanks), most_terms)
+        for node in nodes:
+            self.numbers.state_node(node)
+        for step in steps:
+            self.numbers.state_step(step)
 
     def name(self, node: object) -> Math:
         """w"""
@@ -60,62 +78,76 @@ class Working:
     def partial(self, of: Node, by: Node) -> Math:
         """∂L/∂w"""
         latex = r"\frac{{\partial {}}}{{\partial {}}}"
-        return fill("∂{}/∂{}", self.name(of), self.name(by), latex=latex)
+        return fill("∂{}/∂{}", self.name(of).within(ATOM), self.name(by).within(ATOM), latex=latex)
 
     def delta(self, node: Node) -> Math:
         """δ(w)"""
         return fill("δ({})", self.name(node), latex=r"\delta_{{{}}}")
 
+    def final_name(self, node: Node) -> Math:
+        """∂L/∂w, or δ(w) where a seed makes the two differ."""
+        root = self.trace.root
+        return self.partial(root, node) if self.seeded_with_one else self.delta(node)
+
+    @property
+    def seeded_with_one(self) -> bool:
+        """Whether each δ is simply a derivative of the loss."""
+        seed = self.trace.grads[self.trace.root]
+        return bool(np.size(seed) == 1 and np.all(seed == 1))
+
+    def _terms(self, node: Node) -> list[Term | Numbers]:
+        """A node's inputs: names, and constants with the digits that its lines need."""
+        terms = input_terms(node, self.trace.names)
+        self.numbers.sheet.settle()
+        for position, term in enumerate(terms):
+            if isinstance(term, float) and term not in formula.CONSTANTS:
+                terms[position] = float(self.numbers.input(node, position).rounded())
+        return terms
+
     def definition(self, node: Node) -> Math:
         """m = w·x"""
         if node.op is None:
             return self.name(node)
-        right = formula.applied(node.op, input_terms(node, self.trace.names), node.params)
-        return fill("{} = {}", self.name(node), right)
+        right = formula.applied(node.op, self._terms(node), node.params)
+        return fill("{} = {}", self.name(node), right.within(SUM))
 
     def forward(self, node: Node) -> Math:
         """m = w·x = 0.8·1.5 = 1.2"""
-        parts = [self.definition(node)]
-        if node.op is not None and node.op.elementwise and np.ndim(node.result) == 0:
-            numbers = [Term(self.format.given(x), x) for x in node.seen]
-            parts.append(formula.applied(node.op, numbers, node.params))
-        parts.append(self.format.given(self.trace.value(node)))
-        return notation.joined(" = ", list({part.text: part for part in parts}.values()))
+        line, computed = self.definition(node), self.numbers.forward.get(node)
+        value = self.numbers.value(node).math
+        if computed and node.op is not None and node.op.elementwise and np.ndim(node.result) == 0:
+            terms = [Term(x.math, x.value) for x in computed.operands]
+            filled_in = formula.applied(node.op, terms, node.params)
+            if filled_in.text != value.text:
+                line = fill("{} = {}", line, filled_in)
+        return _equal(line, value, computed)
 
     def whole_formula(self) -> Math:
         """L = σ(w·x + b) + w², or just L if that would be long."""
+        root = self.trace.root
         inlined: dict[int, Term] = {}
         for node in self.trace.nodes:
             if node.op is not None:
-                inputs = zip(node.inputs, input_terms(node, self.trace.names), strict=True)
+                inputs = zip(node.inputs, self._terms(node), strict=True)
                 args = [inlined.get(id(x), own) for x, own in inputs]
                 inlined[id(node)] = Term(formula.applied(node.op, args, node.params), node.result)
                 if len(inlined[id(node)].math.text) > 60 or len(inlined) > 60:
-                    return self.name(self.trace.root)
-        root = self.trace.root
-        return (
-            fill("{} = {}", self.name(root), inlined[id(root)].math) if inlined else self.name(root)
-        )
+                    return self.name(root)
+        if not inlined:
+            return self.name(root)
+        return fill("{} = {}", self.name(root), inlined[id(root)].math.within(SUM))
 
     def rule(self, step: Step) -> Math:
         """∂a/∂z = a·(1 − a), or for an op on whole arrays, δ @ Wᵀ"""
-        written = BLANK if self.format.blanks else step.math()
+        written = BLANK if self.format.blanks else step.math(self._terms(step.node)).within(SUM)
         if not step.op.elementwise:
             return written
-        return fill("{} = {}", self.partial(step.node, step.input), written)
-
-    def is_product(self, step: Step) -> bool:
-        """Whether the step is one number times another."""
-        return step.op.elementwise and np.ndim(step.delta) == 0
+        return _equal(self.partial(step.node, step.input), written, self.numbers.rules.get(step))
 
     def product(self, step: Step) -> Math:
         """0.214 × 1.5, or for arrays, δ ⊙ ∂a/∂z and the axes that it is summed along"""
-        if self.is_product(step) and step.local is not None:
-            return fill(
-                "{} × {}",
-                self.format.answer(step.delta),
-                self.format.answer(step.local).within(NEGATION),
-            )
+        if step in self.numbers.products:
+            return self.numbers.products[step].left
         product = fill("δ ⊙ {}", self.partial(step.node, step.input))
         if not (axes := step.summed_axes):
             return product
@@ -125,17 +157,23 @@ class Working:
     def passing(self, step: Step) -> Math:
         """0.214 × 1.5 = 0.321"""
         how = self.product(step) if step.op.elementwise else self.rule(step)
-        return fill("{} = {}", how, self.format.answer(step.passed))
+        line = self.numbers.products.get(step) or self.numbers.array_rules.get(step)
+        return _equal(how, self.numbers.passed(step).math, line)
 
-    def gradient(self, node: Node, most: int = 4) -> Math:
+    def gradient(self, node: Node) -> Math:
         """1.6 + 0.321 = 1.92"""
-        terms = [step.passed for step in self.trace.arrivals.get(node, ())]
-        total = self.format.answer(self.trace.grads[node])
-        return fill("{} = {}", self.format.sum(terms, most), total) if len(terms) > 1 else total
+        fork = self.numbers.forks.get(node)
+        return fork.math if fork else self.numbers.grad(node).math
 
     def outcome(self, step: Step) -> Math:
         """δ(w) = 1.6 so far, waiting for 1 more"""
         if step.complete:
-            return fill("{} = {}", self.delta(step.input), self.gradient(step.input))
-        waiting = words(f" so far, waiting for {step.still_to_come:,} more")
-        return fill("{} = {}{}", self.delta(step.input), self.format.answer(step.total), waiting)
+            amount = self.gradient(step.input)
+        else:
+            waiting = words(f" so far, waiting for {step.still_to_come:,} more")
+            amount = fill("{}{}", self.numbers.so_far(step).math, waiting)
+        return _equal(self.delta(step.input), amount, self.numbers.array_rules.get(step))
+
+
+def _equal(left: Math, right: Math, line: Equation | None) -> Math:
+    return fill(f"{{}} {line.sign if line else '='} {{}}", left, right)

@@ -10,6 +10,8 @@ from autograd.inspection.working import NumberFormat
 from autograd.show import scene
 from autograd.show.explain import Explanation, explain
 from autograd.show.graph_view import draw
+from autograd.show.layout import fill_slide, text_height
+from autograd.show.options import Options
 from autograd.show.parsing import as_python, from_formula
 from autograd.show.picture import Picture
 from autograd.show.player import Player, fill_page
@@ -19,6 +21,7 @@ __all__ = [
     "Finding",
     "Findings",
     "NumberFormat",
+    "Options",
     "Picture",
     "Player",
     "Step",
@@ -29,8 +32,10 @@ __all__ = [
     "draw",
     "explain",
     "fill_page",
+    "fill_slide",
     "from_formula",
     "notation",
     "scene",
+    "text_height",
     "trace",
 ]

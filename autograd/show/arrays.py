@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from autograd.inspection import notation
-from autograd.inspection.working import NumberFormat
-from autograd.ops import Array, Numbers
+from autograd.inspection.arithmetic import LARGEST_ARRAY, Number
+from autograd.ops import Array
 from autograd.show.scene import (
     BROKEN,
     CONSTANT,
@@ -23,30 +23,25 @@ from autograd.show.scene import (
 _HEAT_MAP = (12, 24)
 
 
-def number_rows(
-    numbers: Numbers, format: NumberFormat, since: int, delta: bool = False
-) -> list[Line | Grid]:
+def number_rows(number: Number, since: int, delta: bool = False) -> list[Line | Grid]:
     """The rows that show a node's numbers, or its delta."""
-    array, blank = np.asarray(numbers), delta and format.blanks
-    shape = notation.shape(array.shape).text
-    write, size = (format.answer, 11) if delta else (format.given, 10)
+    array, shape = number.value, notation.shape(number.value.shape).text
+
+    def written(x: Array) -> Span:
+        color = sign_color(x) if delta and not number.blank else INK
+        return Span(number.write(x).text, FAINT if number.blank else color)
+
     if array.ndim == 0:
-        text, color = write(array).text, FAINT if blank else sign_color(array)
+        text, color, _ = written(array)
         return [line(Span(f"δ {text}", color, True) if delta else text, since=since)]
-    if array.ndim <= 2 and 0 < array.size <= 20 and max(array.shape) <= 5:
-        rows = [
-            [
-                (Span(write(x).text, sign_color(x) if delta and not blank else INK), CONSTANT)
-                for x in row
-            ]
-            for row in np.atleast_2d(array)
-        ]
+    if array.ndim <= 2 and 0 < array.size <= LARGEST_ARRAY and max(array.shape) <= 5:
+        rows = [[(written(x), CONSTANT) for x in row] for row in np.atleast_2d(array)]
         label = Span("δ", bold=True) if delta else Span(f"shape {shape}", FAINT)
-        return [line(label, size=size, since=since), Grid(rows, since)]
-    norm = write(notation.size_of(array)).text
+        return [line(label, since=since), Grid(rows, since)]
+    norm = number.norm.text
     label = Span(f"‖δ‖ {norm}", bold=True) if delta else Span(f"shape {shape}, norm {norm}", FAINT)
-    summary = line(label, size=size, since=since)
-    return [summary] if blank or not array.size else [summary, _heat_map(array, since)]
+    summary = line(label, since=since)
+    return [summary] if number.blank or not array.size else [summary, _heat_map(array, since)]
 
 
 def _heat_map(array: Array, since: int) -> Grid:
@@ -63,5 +58,5 @@ def _heat_map(array: Array, since: int) -> Grid:
     def fill(x: float) -> str:
         return tint(sign_color(x), 0.08 + 0.92 * abs(x) / peak) if math.isfinite(x) else BROKEN
 
-    widths, height = [min(12, 120 // counts[1])] * counts[1], min(12, 48 // counts[0])
+    widths, height = [min(12, 120 // counts[1])] * counts[1], min(12, 24 // counts[0])
     return Grid([[(Span(""), fill(x)) for x in row] for row in cells], since, widths, height)

@@ -8,6 +8,7 @@ from autograd.show import font
 from autograd.show.scene import (
     ACTIVE,
     FAINT,
+    INK,
     RULE,
     WHITE,
     Arrow,
@@ -21,8 +22,7 @@ from autograd.show.scene import (
 
 _CLEAR = "transparent"
 _TABLE = '<TABLE BORDER="0" CELLBORDER="0" CELLSPACING="{}" CELLPADDING="{}"{}>{}</TABLE>'
-_LETTERS_TO_A_LINE = 124
-_GRID_SIZE = 11
+_LETTERS_TO_A_LINE = 140
 
 
 def to_dot(scene: Scene, frame: int | None = None, dpi: int | None = None) -> str:
@@ -36,10 +36,15 @@ def to_dot(scene: Scene, frame: int | None = None, dpi: int | None = None) -> st
     graph = graphviz.Digraph(graph_attr=in_our_font, node_attr=in_our_font, edge_attr=in_our_font)
     graph.attr(label=_label("title", heading(scene, frame), now), labelloc="t")
     graph.attr(bgcolor=WHITE, pad="0.25")
-    if pinned:
-        graph.attr(layout="neato", inputscale="72", splines="false", outputorder="edgesfirst")
+    if any(arrow.route for arrow in scene.arrows):
+        graph.attr(layout="nop2")  # everything has its place already
+    elif pinned:
+        graph.attr(layout="neato", inputscale="72", outputorder="edgesfirst")
+        graph.attr(splines="true" if scene.detours else "false", esep="+8")
     else:
         graph.attr(rankdir="TB" if scene.downward else "LR", nodesep="0.35", ranksep="0.25")
+        if len(scene.arrows) > 100:  # a rougher search for the best order and spacing
+            graph.attr(mclimit="0.1", nslimit="0.5")
     if dpi:
         graph.attr(dpi=str(dpi), size="50,50")  # inches at most, however large the graph
     for card in scene.cards:
@@ -50,7 +55,7 @@ def to_dot(scene: Scene, frame: int | None = None, dpi: int | None = None) -> st
         note = _label(arrow.key, arrow.rows, now, padding=5) if arrow.rows else None
         tail = f"{arrow.source}:e" if arrow.source in wide else arrow.source
         head = f"{arrow.user}:w" if arrow.user in wide else arrow.user
-        graph.edge(tail, head, note, **_arrow(arrow, now))
+        graph.edge(arrow.stub or tail, head, note, **_arrow(arrow, now, scene.forward_only))
     return str(graph.source)
 
 
@@ -58,10 +63,14 @@ def heading(scene: Scene, frame: int | None = None) -> list[Line | Grid]:
     """The title, and under it the legend or a frame's caption."""
     title = line(Span(scene.title, bold=True), size=16)
     if frame is None:
-        wrapped = (
-            part for text in scene.legend for part in textwrap.wrap(text, _LETTERS_TO_A_LINE)
-        )
-        return [title, *(line(Span(part, FAINT), size=10.5) for part in wrapped), line(" ", size=6)]
+        size = max(10.5, min(scene.smallest_text(), 14))
+        under = [
+            line(Span(part, color), size=size)
+            for texts, color in [(scene.legend, FAINT), (scene.notes, INK)]
+            for text in texts
+            for part in textwrap.wrap(text, _LETTERS_TO_A_LINE)
+        ]
+        return [title, *under, line(" ", size=6)]
     # Room for the longest caption is kept in every frame.
     captions = [textwrap.wrap(each.caption, 90) for each in scene.frames]
     rows = []
@@ -92,13 +101,21 @@ def _card(card: Card, now: int, active: bool) -> dict[str, str]:
     return attributes
 
 
-def _arrow(arrow: Arrow, now: int) -> dict[str, str]:
+def _arrow(arrow: Arrow, now: int, forward: bool) -> dict[str, str]:
+    place = {"id": arrow.key}
+    if arrow.route:
+        curve, tip, label = arrow.route
+        points = [f"{x:.1f},{y:.1f}" for x, y in curve]
+        if tip:
+            points.insert(0, f"{'e' if forward else 's'},{tip[0]:.1f},{tip[1]:.1f}")
+        place["pos"] = " ".join(points)
+        if label:
+            place["lp"] = f"{label[0]:.1f},{label[1]:.1f}"
     if arrow.since is None:
-        return {"id": arrow.key, "dir": "none", "style": "dashed", "color": RULE}
+        return place | {"dir": "none", "style": "dashed", "color": RULE}
     flowing = now >= arrow.since
-    return {
-        "id": arrow.key,
-        "dir": "back",
+    return place | {
+        "dir": "forward" if forward else "back",
         "color": arrow.color if flowing else RULE,
         "penwidth": str(arrow.width if flowing else 1),
         "arrowsize": "0.8",
@@ -141,8 +158,8 @@ def _grid(grid: Grid, now: int) -> str:
         if grid.widths:
             size = f' WIDTH="{grid.widths[column]}" HEIGHT="{grid.height}" ALIGN="LEFT"'
         else:
-            size = f' WIDTH="{font.width([span], _GRID_SIZE) + 4:.0f}"'
-        return f'<TD BGCOLOR="{fill}"{size}>{_span(span, _GRID_SIZE) if span.text else ""}</TD>'
+            size = f' WIDTH="{font.width([span], grid.size) + 4:.0f}"'
+        return f'<TD BGCOLOR="{fill}"{size}>{_span(span, grid.size) if span.text else ""}</TD>'
 
     rows = "".join(
         f"<TR>{''.join(cell(*each, i) for i, each in enumerate(row))}</TR>" for row in grid.rows

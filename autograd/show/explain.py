@@ -12,10 +12,10 @@ from autograd.checking.slopes import EPSILON, Slope, Verdict, confirms, judge, m
 from autograd.graph import Node, downstream
 from autograd.inspection import notation
 from autograd.inspection.names import is_named
-from autograd.inspection.notation import Math, fill, words
+from autograd.inspection.notation import ATOM, SUM, Math, fill, words
 from autograd.inspection.trace import Step, Trace, trace
 from autograd.inspection.working import NumberFormat, Working
-from autograd.ops import Array, Op
+from autograd.ops import Array, Numbers, Op
 from autograd.show.paths import sum_over_paths
 
 Row = list[Math]
@@ -73,7 +73,6 @@ def explain(
     cut to `max_lines`.
     """
     record = trace(loss, seed, focus=focus)
-    working = Working(record, NumberFormat(digits, blanks))
     inner = [node for node in record.nodes if node.op is not None]
     seen = {
         id(x): (x, v) for n in inner for x, v in zip(n.inputs, n.seen, strict=True) if is_named(x)
@@ -82,6 +81,13 @@ def explain(
         (x, v) for x, v in seen.values() if not (isinstance(x, Node) and x in record.grads and x.op)
     ]
     leaves = [x for x, _ in givens if isinstance(x, Node) and x in record.grads] or [loss]
+
+    results = leaves if focus is None else [focus]
+    shown = [*results[:max_lines], *inner[:max_lines]]
+    working = Working(record, NumberFormat(digits, blanks), shown, record.steps[:max_lines], 8)
+
+    def given(x: object, numbers: Numbers) -> Row:
+        return [fill("{} = {}", working.name(x), working.numbers.named(x, numbers).math)]
 
     def section(
         title: Math, items: Sequence[Item], write: Callable[[Item], Row]
@@ -92,26 +98,25 @@ def explain(
         return title, rows
 
     def gradient(leaf: Node) -> Row:
-        row = [fill("{} = {}", working.partial(loss, leaf), working.gradient(leaf, most=8))]
+        row = [fill("{} = {}", working.final_name(leaf), working.gradient(leaf))]
         return [*row, _measured(working, leaf)] if check else row
 
     meaning = fill(
         "{}{} = {}",
         words("Backward pass, where "),
         fill("δ(v)", latex=r"\delta_v"),
-        fill("∂{}/∂v", working.name(loss)),
+        fill(
+            "∂{}/∂v" if working.seeded_with_one else "seed × ∂{}/∂v",
+            working.name(loss).within(ATOM),
+        ),
     )
-    start = fill("{} = {}", working.delta(loss), working.format.given(record.grads[loss]))
+    start = fill("{} = {}", working.delta(loss), working.numbers.grad(loss).math)
     title, steps = section(meaning, record.steps, lambda step: _backward_row(working, step))
     sections = [
-        section(
-            words("Given"),
-            givens,
-            lambda pair: [fill("{} = {}", working.name(pair[0]), working.format.given(pair[1]))],
-        ),
+        section(words("Given"), givens, lambda pair: given(*pair)),
         section(words("Forward pass"), inner, lambda node: [working.forward(node)]),
         (title, [[start], *steps]),
-        section(words("Gradients"), leaves if focus is None else [focus], gradient),
+        section(words("Gradients"), results, gradient),
     ]
     if focus is not None:
         sections.append(
@@ -123,12 +128,12 @@ def explain(
 def _backward_row(working: Working, step: Step) -> Row:
     edge = fill(
         f"{step.number}. {{}} → {{}}",
-        working.name(step.node),
-        working.name(step.input),
+        working.name(step.node).within(SUM),
+        working.name(step.input).within(SUM),
         latex=rf"{step.number}.~{{}} \to {{}}",
     )
     product = working.product(step) if step.op.elementwise else fill("")
-    arithmetic = working.passing(step) if working.is_product(step) else product
+    arithmetic = working.passing(step) if step.is_product else product
     return [edge, working.rule(step), arithmetic, working.outcome(step)]
 
 

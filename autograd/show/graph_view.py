@@ -1,25 +1,29 @@
 """The picture of a backward pass, op by op: a card for each node, an arrow for each delta."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from autograd.graph import Node
-from autograd.inspection import notation
+from autograd.inspection.arithmetic import Number
+from autograd.inspection.modules import LoggedCall
 from autograd.inspection.names import is_named
+from autograd.inspection.notation import ATOM, BLANK
 from autograd.inspection.trace import Step, trace
 from autograd.inspection.working import NumberFormat, Working
 from autograd.ops import Numbers
-from autograd.show import folding, scene
-from autograd.show.arrays import number_rows
+from autograd.show import scene
+from autograd.show.folding import MOST_NODES, Folding, choose, foldings
+from autograd.show.graph_cards import GraphCards, name, title, wrapped
+from autograd.show.groups import Group, Part, grouped, nodes_of
+from autograd.show.options import Options
 from autograd.show.paths import sum_over_paths
 from autograd.show.picture import Picture
-from autograd.show.scene import FAINT, INK, Arrow, Card, Grid, Line, Scene, Span, line
+from autograd.show.scene import FAINT, INK, Arrow, Grid, Line, Scene, Span, line
 
-MOST_NODES = 500
-_FOLD = "fold"
+_MOST_NODES_TO_OPEN = 200  # in the player, whose page holds every depth
 
 
 def draw(
@@ -30,203 +34,248 @@ def draw(
     blanks: bool = False,
     digits: int = 3,
     max_nodes: int = 48,
+    depth: int | None = None,
+    direction: str | None = None,
+    legend: bool = True,
+    forward_only: bool = False,
     names: Mapping[Node, str] | None = None,
+    calls: Sequence[LoggedCall] = (),
 ) -> Picture:
     """Draw the backward pass of `loss`, before or after `backward()`. No `.grad` changes.
 
     `focus` keeps only the paths to one node. `blanks` makes an exercise of it. A graph of more
-    than `max_nodes` nodes is folded.
+    than `max_nodes` nodes folds into its modules and repeats, and `depth` opens that many levels
+    of them. `direction` is "right" or "down"; by default it is whatever fills a slide best.
+    `forward_only` stops at the loss. `names` and `calls` are for a library such as `nn`, which
+    knows what its nodes are called and which module made them.
     """
     if not 1 <= max_nodes <= MOST_NODES:
         raise ValueError(f"max_nodes goes from 1 to {MOST_NODES}. To see a part, use focus=.")
-    working = Working(trace(loss, seed, focus=focus, names=names), NumberFormat(digits, blanks))
-    return Picture(_GraphView(working, max_nodes).scene)
+    if depth is not None and not (isinstance(depth, int | np.integer) and depth >= 0):
+        raise ValueError(f"depth is how many levels to open: 0, 1, 2 and so on, not {depth!r}.")
+    format, options = NumberFormat(digits, blanks), Options(direction, legend, forward_only)
+    record = trace(loss, seed, focus=focus, names=names)
+    levels = list(foldings(record, grouped(record, calls)))
+    chosen = choose(levels, max_nodes, depth)
+    groups = dict.fromkeys(p for each in levels for p in each.parts if isinstance(p, Group))
+    keys = {group: f"g{i}" for i, group in enumerate(groups)}
+
+    def drawn(folding: Folding) -> Scene:
+        return options.apply(_GraphView(folding, format, keys).scene)
+
+    def other_depths() -> dict[int, Scene]:
+        others = [
+            each
+            for each in levels
+            if each.depth < chosen.depth or (each is not chosen and each.fits(_MOST_NODES_TO_OPEN))
+        ]
+        return {} if chosen.middle else {each.depth: drawn(each) for each in others}
+
+    picture = Picture(drawn(chosen))
+    picture.scene.other_depths = other_depths
+    return picture
 
 
 class _GraphView:
-    def __init__(self, working: Working, max_nodes: int) -> None:
-        self.working, self.trace, self.format = working, working.trace, working.format
-        shown = folding.unfolded(self.trace, max_nodes)
-        self.nodes = [node for node in self.trace.nodes if node in shown]
-        self.folded = [node for node in self.trace.nodes if node not in shown]
-        self.keys = {node: f"n{i}" for i, node in enumerate(self.nodes)}
-        self.scene = Scene(f"Backward pass of {working.whole_formula().text}", self._legend())
-        self.computed: dict[Node, int] = {}  # the frame in which each node gets its value
-        self.flowed: dict[Step, int] = {}  # the frame in which each step is taken
-        self._forward()
-        self._backward()
-        self.scene.cards += map(self._card, self.nodes)
-        if self.folded:
-            rows = [line(Span(f"{len(self.folded):,} nodes, folded", bold=True))]
-            rows += [line(Span(text, FAINT), size=11) for text in folding.contents(self.folded)]
-            self.scene.cards.append(Card(_FOLD, [*rows], scene.CONSTANT, FAINT, dashed=True))
-        if self.trace.focus is None:
-            self._constants()
+    def __init__(self, folding: Folding, format: NumberFormat, groups: Mapping[Group, str]) -> None:
+        self.folding, self.trace, self.part_of = folding, folding.trace, folding.part_of
+        self.keys: dict[Part, str] = {
+            node: f"n{i}" for i, node in enumerate(self.trace.nodes) if node in folding.parts
+        }
+        self.keys |= {p: groups.get(p, "fold") for p in folding.parts if isinstance(p, Group)}
+        self.bundles = self._bundles()
+        # The forward pass comes to a group with its first op.
+        self.parts = sorted(folding.parts, key=_first_birth)
+        nodes = [part for part in self.parts if isinstance(part, Node)]
+        steps = [steps[0] for steps in self.bundles if self._shows_working(steps)]
+        self.working = Working(self.trace, format, nodes, steps)
+        self.outputs: dict[Part, dict[Node, None]] = defaultdict(dict)
+        for node in [*(step.input for steps in self.bundles for step in steps), self.trace.root]:
+            self.outputs[self.part_of[node]][node] = None
+        for outputs in self.outputs.values():
+            if len(outputs) == 1:
+                self.working.numbers.state_fork(*outputs)
+
+        whole = self.working.whole_formula() if len(nodes) == len(self.parts) else None
+        heading = (whole or self.working.name(self.trace.root)).text
+        self.scene = Scene(f"Backward pass of {heading}", self._legend(), depth=folding.depth)
+        if self.trace.focus is not None:
+            self.scene.notes = [path.text for path in sum_over_paths(self.working)]
+        computed = self._forward()
+        cards = self._backward()
+        self._constants(cards)
+        for part in self.parts:
+            outputs_in_order = sorted(self.outputs[part], key=_first_birth)
+            card = cards.card(self.keys[part], part, outputs_in_order, computed.get(part, 0))
+            parent = folding.parts[part]
+            card.opens, card.parent = folding.opens(part), groups[parent] if parent else None
+            self.scene.cards.append(card)
         self.scene.still = len(self.scene.frames) - 1
-        # Across, a deep graph is a thin strip, and so is a folded one with its long names.
-        self.scene.downward = self._depth() > (4 if self.folded else 7)
+
+    def _bundles(self) -> list[list[Step]]:
+        """The steps of each arrow. Two out of one node get an arrow each, as in x·x."""
+        between = defaultdict(list)
+        for step in self.trace.steps:
+            user, source = self.part_of[step.node], self.part_of[step.input]
+            if user is not source:
+                between[user, source].append(step)
+        bundles = []
+        for (user, _), steps in between.items():
+            apart = isinstance(user, Node) and len(steps) == 2
+            bundles += [[step] for step in steps] if apart else [steps]
+        return sorted(bundles, key=lambda steps: steps[-1].number)
+
+    def _shows_working(self, steps: list[Step]) -> bool:
+        """A rule is written only where the node that it belongs to has a card."""
+        return len(steps) == 1 and steps[0].node in self.folding.parts
 
     def _legend(self) -> list[str]:
-        loss = self.working.name(self.trace.root).text
+        working, folding = self.working, self.folding
+        meaning = f"∂{working.name(self.trace.root).within(ATOM).text}/∂(card)"
         legend = [
-            f"each card: value, then δ = ∂{loss}/∂(card) · "
-            "each arrow: δ from above × local derivative = δ passed on"
+            f"each card: value, then δ = {meaning if working.seeded_with_one else f'seed × {meaning}'}"
+            " · each arrow: δ from above × local derivative = δ passed on"
         ]
-        if not self.format.blanks:
-            mixed = ", slate both" if any(np.ndim(self.trace.grads[n]) for n in self.nodes) else ""
+        if not working.format.blanks:
+            arrays = any(np.ndim(steps[0].passed) or len(steps) > 1 for steps in self.bundles)
             legend.append(
-                f"numbered in the order of the sweep · blue positive, orange negative{mixed} · width by size"
+                "numbered in the order of the sweep · blue positive, orange negative"
+                f"{', slate both' if arrays else ''} · width by size"
             )
-        if self.folded:
+        if not folding.is_open:
             count = len(self.trace.nodes)
-            unfold = f"max_nodes={count} shows them all, and " if count <= MOST_NODES else ""
-            legend.append(
-                f"{len(self.folded):,} of {count:,} nodes are folded: {unfold}focus=node shows the "
-                "paths to one node. nn.draw shows a network by neurons or layers."
-            )
-        if self.trace.focus is not None:
-            legend += [path.text for path in sum_over_paths(self.working)]
+            hidden = sum(len(nodes_of(part)) for part in self.parts if _is_closed(part))
+            ways = [] if folding.middle else [f"depth={folding.depth + 1} opens a level"]
+            if count <= MOST_NODES:
+                ways.append(f"max_nodes={count} shows them all")
+            ways.append("focus=node shows the paths to one")
+            legend.append(f"{hidden:,} of {count:,} nodes are folded: {', '.join(ways)}")
         return legend
 
-    def _forward(self) -> None:
+    def _forward(self) -> dict[Part, int]:
+        """Add the frames of the forward pass, and return that in which each part gets its value."""
         self.scene.add_frame("The forward pass starts from the values that are given.")
-        if self.folded:
-            self.scene.add_frame(f"Forward through the {len(self.folded):,} folded nodes.", _FOLD)
-        for node in self.nodes:
-            if node.op is not None:
-                caption = f"Forward: {self.working.forward(node).text}"
-                self.computed[node] = self.scene.add_frame(caption, self.keys[node])
+        computed = {}
+        for part in self.parts:
+            if isinstance(part, Group):
+                caption = (
+                    f"Forward{' through' if _is_closed(part) else ':'} {title(self.working, part)}"
+                )
+            elif part.op is not None:
+                caption = f"Forward: {self.working.forward(part).text}"
+            else:
+                continue
+            computed[part] = self.scene.add_frame(caption, self.keys[part])
+        return computed
 
-    def _backward(self) -> None:
+    def _backward(self) -> GraphCards:
         root, working = self.trace.root, self.working
-        seed = self.format.given(self.trace.grads[root]).text
-        start = f"The backward pass starts at {working.name(root).text}, with δ = {seed}."
-        self.started = self.scene.add_frame(start, self.keys[root])
-        between: dict[tuple[str, str], list[Step]] = defaultdict(list)
-        for step in self.trace.steps:
-            ends = self.keys.get(step.node, _FOLD), self.keys.get(step.input, _FOLD)
-            if ends != (_FOLD, _FOLD):
-                between[ends].append(step)
-        # Two steps between the same cards get an arrow each, as in x·x. More are bundled.
-        arrows = [
-            (ends, bundle)
-            for ends, steps in between.items()
-            for bundle in ([steps] if len(steps) > 2 else [[step] for step in steps])
-        ]
-        arrows.sort(key=lambda arrow: arrow[1][-1].number)
-        deltas = [_total(steps) for _, steps in arrows]
-        scale = scene.largest(deltas)
-        for ((user, source), steps), delta in zip(arrows, deltas, strict=True):
-            key = f"e{steps[0].number}"
-            since = self.scene.add_frame(self._caption(steps), source, key)
-            self.flowed |= dict.fromkeys(steps, since)
-            color, width = (
-                (FAINT, 1.5)
-                if self.format.blanks
-                else (scene.sign_color(delta), scene.width(delta, scale))
-            )
-            rows = self._arrow_rows(steps, Span(self.format.answer(delta).text, color, True), since)
-            self.scene.arrows.append(Arrow(key, user, source, rows, color, width, since))
-
-    def _caption(self, steps: list[Step]) -> str:
-        working, last = self.working, steps[-1]
-        if len(steps) > 1:
-            return f"Steps {steps[0].number:,} to {last.number:,}: {len(steps):,} deltas flow here."
-        rule = f"{working.rule(last).text}, so " if last.op.elementwise else ""
-        user, source = working.name(last.node).text, working.name(last.input).text
-        text = (
-            f"Step {last.number:,}: {rule}{user} passes {working.passing(last).text} to {source}."
+        seed = working.numbers.grad(root).math.text
+        start = f"The backward pass starts at {name(working, root)}, with δ = {seed}."
+        started = self.scene.backward_from = self.scene.add_frame(
+            start, self.keys[self.part_of[root]]
         )
+        deltas = [self._carried(steps) for steps in self.bundles]
+        scale = scene.largest(delta.value for delta in deltas)
+        flowed: dict[Step, int] = {}
+        for place, (steps, delta) in enumerate(zip(self.bundles, deltas, strict=True), 1):
+            user, source = (self.keys[self.part_of[x]] for x in (steps[0].node, steps[0].input))
+            arrow = Arrow(f"e{steps[0].number}", user, source, color=FAINT, width=1.5)
+            arrow.since = self.scene.add_frame(
+                self._caption(place, steps, delta), source, arrow.key
+            )
+            flowed |= dict.fromkeys(steps, arrow.since)
+            if not delta.blank:
+                arrow.color, arrow.width = (
+                    scene.sign_color(delta.value),
+                    scene.width(delta.value, scale),
+                )
+            arrow.mark = chr(ord("①") + place - 1) if len(deltas) <= 10 else f"({place:,})"
+            arrow.rows = self._arrow_rows(arrow, steps, delta, arrow.since)
+            self.scene.arrows.append(arrow)
+        return GraphCards(working, flowed, started)
+
+    @np.errstate(all="ignore")
+    def _carried(self, steps: list[Step]) -> Number:
+        """What an arrow carries. Deltas for different nodes cannot be added, and stand side by side."""
+        numbers = self.working.numbers
+        if len(steps) == 1:
+            return numbers.passed(steps[0])
+        if steps == self.trace.arrivals[steps[0].input]:
+            return numbers.grad(steps[0].input)
+        sums: dict[Node, Numbers] = defaultdict(float)
+        for step in steps:
+            sums[step.input] = sums[step.input] + step.passed
+        if len(sums) == 1:
+            return numbers.sheet.answer(*sums.values())
+        return numbers.sheet.answer(np.concatenate([*map(np.ravel, sums.values())]))
+
+    def _caption(self, place: int, steps: list[Step], delta: Number) -> str:
+        working, last = self.working, steps[-1]
+        user, source = (name(working, self.part_of[x]) for x in (last.node, last.input))
+        rule, amount = "", _amount(steps, delta)
+        if self._shows_working(steps):
+            amount = working.passing(last).text
+            rule = f"{working.rule(last).text}, so " if last.op.elementwise else ""
+        elif window_rule := self._window_rule(last):
+            amount = f"{window_rule} ({amount})"
+        text = f"Step {place:,}: {rule}{user} passes {amount} to {source}."
+        if len(self.outputs[self.part_of[last.input]]) > 1:
+            return text
         if not last.complete:
             why = " It cannot pass its δ on before that." if last.input.op else ""
             return f"{text} {working.outcome(last).text}.{why}"
-        return (
-            f"{text} Now {working.outcome(last).text}."
-            if len(self.trace.arrivals[last.input]) > 1
-            else text
-        )
+        fork = len(self.trace.arrivals[last.input]) > 1
+        return f"{text} Now {working.outcome(last).text}." if fork else text
 
-    def _arrow_rows(self, steps: list[Step], passed: Span, since: int) -> list[Line | Grid]:
-        step, working = steps[0], self.working
-        if len(steps) > 1:
-            rows = [line(Span(f"{len(steps):,} deltas", FAINT), size=11, since=since)]
-            one_number = np.ndim(step.passed) == 0 and len({each.input for each in steps}) == 1
-            return [*rows, line("sum ", passed, size=11, since=since)] if one_number else [*rows]
-        mark = (
-            chr(ord("①") + step.number - 1) if len(self.trace.steps) <= 10 else f"({step.number:,})"
-        )
-        rule = Span(working.rule(step).text, FAINT if step.op.elementwise else INK)
-        rows = [line(Span(f"{mark} ", FAINT), rule, size=11, since=since)]
-        if working.is_product(step):
-            rows.append(line(f"{working.product(step).text} = ", passed, size=11, since=since))
+    def _window_rule(self, step: Step) -> str:
+        user = self.part_of[step.node]
+        if not (isinstance(user, Group) and user.window):
+            return ""
+        return BLANK.text if self.working.format.blanks else user.window.rule(step.input)
+
+    def _arrow_rows(
+        self, arrow: Arrow, steps: list[Step], delta: Number, since: int
+    ) -> list[Line | Grid]:
+        step, working, mark = steps[0], self.working, arrow.mark
+        if rule := self._window_rule(step):
+            return wrapped(f"{mark} {rule}", since=since)
+        if not self._shows_working(steps):
+            amount = Span(_amount(steps, delta), arrow.color, True)
+            return [line(Span(f"{mark} ", FAINT), amount, since=since)]
+        color = FAINT if step.op.elementwise else INK
+        rows = wrapped(f"{mark} {working.rule(step).text}", color, since=since)
+        if product := working.numbers.products.get(step):
+            passed = Span(delta.math.text, arrow.color, True)
+            rows.append(line(f"{product.left.text} {product.sign} ", passed, since=since))
         elif step.op.elementwise:
-            rows += [
-                line(part, size=11, since=since)
-                for part in working.product(step).text.replace(", summed", "\nsummed").splitlines()
-            ]
-        return [*rows]
+            rows += wrapped(working.product(step).text, since=since)
+        return rows
 
-    def _card(self, node: Node) -> Card:
-        value, grad = self.trace.value(node), self.trace.grads[node]
-        arrivals = self.trace.arrivals.get(node, [])
-        done = max((self.flowed[step] for step in arrivals), default=self.started)
-        rows: list[Line | Grid] = [line(Span(self.working.definition(node).text, bold=True))]
-        rows += number_rows(value, self.format, self.computed.get(node, 0))
-        seed = node is self.trace.root and np.ndim(grad) == 0  # an exercise gives that away
-        delta = number_rows(
-            grad, NumberFormat(self.format.digits) if seed else self.format, done, delta=True
-        )
-        rows += delta
-        if len(arrivals) > 1 and isinstance(delta[0], Line):
-            rows.append(self._running_sum(arrivals, delta[0], done))
-        fill = scene.LOSS if node is self.trace.root else scene.WHITE if node.op else scene.LEAF
-        return Card(self.keys[node], rows, fill)
-
-    def _running_sum(self, arrivals: list[Step], delta: Line, done: int) -> Line:
-        """The line under δ. Until all the deltas are in, the two say that the node is waiting."""
-        single = np.ndim(arrivals[0].passed) == 0
-        terms = (
-            self.format.sum([step.passed for step in arrivals]).text
-            if single
-            else f"sum of {len(arrivals):,} deltas"
-        )
-        total = Line({done: [Span(f"= {terms}", FAINT)]}, 10)
-        latest = {self.flowed[step]: step for step in arrivals if self.flowed[step] < done}
-        for frame, step in latest.items():
-            so_far = self.format.answer(step.total if single else notation.size_of(step.total)).text
-            delta.versions[frame] = [Span("waiting", FAINT, True)]
-            total.versions[frame] = [Span(f"{so_far} so far", FAINT)]
-        return total
-
-    def _constants(self) -> None:
+    def _constants(self, cards: GraphCards) -> None:
         """The inputs that no delta flows into."""
         keys: dict[int, str] = {}
-        for node in self.nodes:
-            inputs = list(zip(node.inputs, node.seen, strict=True))[:4] if node.op else []
-            for position, (x, seen) in enumerate(inputs):
-                if not is_named(x) or (isinstance(x, Node) and x in self.trace.grads):
+        for node in self.parts:
+            if not isinstance(node, Node) or node is self.trace.focus:
+                continue
+            for position, x in enumerate(node.inputs[:4]):
+                if not is_named(x) or (isinstance(x, Node) and x.requires_grad):
                     continue
                 if id(x) not in keys:
                     keys[id(x)] = f"c{len(keys)}"
-                    name, note = (
-                        Span(self.working.name(x).text, bold=True),
-                        Span("no gradient", FAINT),
-                    )
-                    rows = [line(name), *number_rows(seen, self.format, 0), line(note, size=11)]
-                    self.scene.cards.append(Card(keys[id(x)], rows, scene.CONSTANT))
+                    self.scene.cards.append(cards.constant(keys[id(x)], node, position))
                 key = self.keys[node]
                 self.scene.arrows.append(Arrow(f"{key}i{position}", key, keys[id(x)]))
 
-    def _depth(self) -> int:
-        depth: dict[str, int] = defaultdict(int)
-        for arrow in self.scene.arrows:
-            depth[arrow.source] = max(depth[arrow.source], depth[arrow.user] + 1)
-        return max(depth.values(), default=0) + 1
+
+def _is_closed(part: Part) -> bool:
+    return isinstance(part, Group) and part.window is None
 
 
-@np.errstate(all="ignore")
-def _total(steps: list[Step]) -> Numbers:
-    """What an arrow carries. Deltas for different nodes cannot be added, and stand side by side."""
-    if len({step.input for step in steps}) == 1:
-        return sum(step.passed for step in steps)
-    return np.concatenate([np.ravel(step.passed) for step in steps])
+def _first_birth(part: Part) -> int:
+    return part.birth if isinstance(part, Node) else _first_birth(part.parts[0])
+
+
+def _amount(steps: list[Step], delta: Number) -> str:
+    size = f"δ {delta.math.text}" if delta.value.ndim == 0 else f"‖δ‖ {delta.norm.text}"
+    return size if len(steps) == 1 else f"{len(steps):,} deltas, {size}"

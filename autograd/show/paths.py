@@ -9,7 +9,8 @@ import numpy as np
 from autograd.backward import match_input
 from autograd.graph import Node
 from autograd.inspection import notation
-from autograd.inspection.notation import Math, fill, joined, words
+from autograd.inspection.arithmetic import Equation, Number, Operand, Sheet
+from autograd.inspection.notation import SUM, Math, fill, joined, words
 from autograd.inspection.trace import Step, Trace
 from autograd.inspection.working import Working
 from autograd.ops import Numbers
@@ -20,30 +21,32 @@ MOST_PATHS = 10
 @np.errstate(all="ignore")
 def sum_over_paths(working: Working) -> list[Math]:
     """One line for each of the first paths to the focus, and then their sum."""
-    trace, format = working.trace, working.format
-    lines, terms = [], []
-    for path in itertools.islice(_paths(trace), MOST_PATHS):
-        terms.append(_delta_along(trace, path))
-        route = _elided([working.name(trace.root), *(working.name(s.input) for s in path)], " → ")
-        amount = format.answer(terms[-1])
-        if len(path) > 1 and all(map(working.is_product, path)):
-            factors = _elided([format.answer(np.asarray(step.local)) for step in path], " × ")
-            amount = fill("{} = {}", factors, amount)
-        lines.append(fill("{}:  {}", route, amount, latex=r"{}:\quad {}"))
-    total = trace.grads[trace.nodes[0]]
-    if rest := _count(trace) - len(terms):
-        terms.append(total - sum(terms))
-        many = f"{rest:,}" if rest < 10**15 else notation.number(rest).text.replace("e", "·10^")
-        many = many if rest < 10**299 else "countless"
-        lines.append(
-            fill("{}{}{}", notation.name(many), words(" more paths:  "), format.answer(terms[-1]))
+    trace, sheet = working.trace, Sheet(working.format.digits, working.format.blanks)
+    focus, seed = trace.nodes[0], trace.grads[trace.root]
+    paths = list(itertools.islice(_paths(trace), MOST_PATHS))
+    terms = [sheet.answer(_delta_along(trace, path)) for path in paths]
+    amounts: list[Number | Equation] = []
+    for path, term in zip(paths, terms, strict=True):
+        factors: list[Operand] = [] if np.all(seed == 1) else [sheet.number(seed)]
+        factors += [np.asarray(step.local) for step in path if step.is_product]
+        if len(factors) > 1 and all(step.is_product for step in path):
+            amounts.append(sheet.product(factors, term))
+        else:
+            amounts.append(term)
+    routes = [_route(working, path) for path in paths]
+    if rest := _count(trace) - len(paths):
+        terms.append(sheet.answer(trace.grads[focus] - sum(term.value for term in terms)))
+        amounts.append(terms[-1])
+        many = fill(f"{rest:,}") if rest < 10**15 else notation.number(rest)
+        routes.append(
+            fill("{}{}", many if rest < 10**299 else words("countless"), words(" more paths"))
         )
-    sides = [
-        working.partial(trace.root, trace.nodes[0]),
-        format.sum(terms, MOST_PATHS + 1),
-        format.answer(total),
+    total = sheet.total(terms, trace.grads[focus], MOST_PATHS + 1) if len(terms) > 1 else terms[0]
+    lines = [
+        fill("{}:  {}", route, amount.math, latex=r"{}:\quad {}")
+        for route, amount in zip(routes, amounts, strict=True)
     ]
-    return [*lines, joined(" = ", sides if len(terms) > 1 else sides[::2])]
+    return [*lines, fill("{} = {}", working.final_name(focus), total.math)]
 
 
 def _paths(trace: Trace) -> Iterator[list[Step]]:
@@ -78,5 +81,8 @@ def _delta_along(trace: Trace, path: list[Step]) -> Numbers:
     return delta
 
 
-def _elided(parts: list[Math], separator: str) -> Math:
-    return joined(separator, parts if len(parts) <= 9 else [*parts[:4], fill("…"), *parts[-4:]])
+def _route(working: Working, path: list[Step]) -> Math:
+    nodes = [working.trace.root, *(step.input for step in path)]
+    first, last = (nodes, []) if len(nodes) <= 9 else (nodes[:4], nodes[-4:])
+    start, end = ([working.name(node).within(SUM) for node in part] for part in (first, last))
+    return joined(" → ", [*start, fill("…"), *end] if end else start)

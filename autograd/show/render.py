@@ -35,6 +35,10 @@ _FONT_SETTINGS = """<fontconfig>
 </fontconfig>"""
 
 
+class NoGraphvizError(RuntimeError):
+    """Neither pygraphviz nor a `dot` program is there."""
+
+
 def render(source: str, format: str, dpi: float | None = None) -> bytes:
     """Lay out a graph that is written in DOT, and draw it as "svg", "png" or "pdf".
 
@@ -77,7 +81,7 @@ def _in_another_process(source: str, format: str) -> bytes:
 
 def _with_dot_program(source: str, format: str) -> bytes:
     if (dot := shutil.which("dot")) is None:
-        raise RuntimeError(
+        raise NoGraphvizError(
             "Cannot lay the picture out: pygraphviz does not load here, and there is no `dot` "
             "program. Install Graphviz (`apt install graphviz`, `apk add graphviz`, `brew install "
             "graphviz` or `winget install graphviz`), or save the picture as .dot."

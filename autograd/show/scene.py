@@ -4,7 +4,7 @@ One scene gives the still picture, the numbered frames and the player, so they c
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -54,6 +54,7 @@ class Grid:
     widths: list[int] | None = None
     """The width of each column, in points. Without them, cells fit their text."""
     height: int = 0
+    size: float = 12
 
 
 @dataclass
@@ -75,6 +76,12 @@ class Card:
     """A circle's size. A box that has one is that wide, and arrows meet it at its sides."""
     split: int | None = None
     """The rows from this one on stand in a second column."""
+    name: str = ""
+    """What to call it where a long arrow is cut short."""
+    opens: bool = False
+    """Whether it is a closed group, which is open at the next depth."""
+    parent: str | None = None
+    """The key of the group that holds it at the depth before."""
 
 
 @dataclass
@@ -89,6 +96,24 @@ class Arrow:
     width: float = 1
     since: int | None = None
     """The frame in which its delta flows. None if no delta does."""
+    mark: str = ""
+    """What stays on it if its rows have to move into the card that it leaves, such as ③."""
+    stub: str | None = None
+    """The key of a small card at which it ends, in place of a long way to `source`."""
+    route: "Route | None" = None
+
+
+Point = tuple[float, float]
+
+
+class Route(NamedTuple):
+    """Where a layout has put an arrow, in points."""
+
+    curve: list[Point]
+    """Cubic Bézier pieces from `source` to `user`: a start, and three more points for each."""
+    tip: Point | None
+    """Where its head ends."""
+    label: Point | None
 
 
 class Frame(NamedTuple):
@@ -112,6 +137,30 @@ class Scene:
     """The frame that the still picture shows: the end of the backward pass."""
     downward: bool = False
     """Whether the forward pass runs from top to bottom, and not from left to right."""
+    notes: list[str] = field(default_factory=list)
+    """Lines under the title that are part of the working, and stay when the legend is off."""
+    backward_from: int | None = None
+    """The first frame of the backward pass."""
+    forward_only: bool = False
+    """Whether arrows point the way that values flow."""
+    detours: bool = False
+    """Whether arrows between cards that are placed by hand go round the cards in their way."""
+    depth: int = 0
+    """How many levels of groups are open."""
+    other_depths: Callable[[], dict[int, "Scene"]] = field(default=dict, compare=False, repr=False)
+
+    def depths(self) -> dict[int, "Scene"]:
+        """The same pass at each depth that can be drawn. The others are made now."""
+        return dict(sorted({**self.other_depths(), self.depth: self}.items()))
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"other_depths": dict}  # making them takes the graph
+
+    def smallest_text(self) -> float:
+        """The size in points of the smallest text on a card or an arrow."""
+        rows = [row for card in self.cards for row in card.rows]
+        rows += [row for arrow in self.arrows for row in arrow.rows]
+        return min((row.size for row in rows), default=12)
 
     def add_frame(self, caption: str, *active: str) -> int:
         """Add a step, and return its number."""

@@ -87,3 +87,46 @@ def cards(picture):
 
 def captions(picture):
     return [frame.caption for frame in picture.scene.frames]
+
+
+class LayerNorm(nn.Module):
+    def __init__(self, width):
+        self.gain, self.shift = (nn.Parameter(np.full(width, x, np.float32)) for x in (1, 0))
+
+    def forward(self, x):
+        centred = x - x.mean(-1, keepdims=True)
+        return (
+            centred / np.sqrt((centred**2).mean(-1, keepdims=True) + 1e-5) * self.gain + self.shift
+        )
+
+
+class Attention(nn.Module):
+    def __init__(self, width):
+        self.query, self.key, self.value, self.out = (nn.Linear(width, width) for _ in range(4))
+
+    def forward(self, x):
+        scores = self.query(x) @ self.key(x).swapaxes(-1, -2) / x.shape[-1] ** 0.5
+        return self.out(nn.functional.softmax(scores, -1) @ self.value(x))
+
+
+class Block(nn.Module):
+    def __init__(self, width):
+        self.norm1, self.attention = LayerNorm(width), Attention(width)
+        self.norm2, self.mlp = LayerNorm(width), stack([width, 16, width], nn.ReLU)
+
+    def forward(self, x):
+        x = x + self.attention(self.norm1(x))
+        return x + self.mlp(self.norm2(x))
+
+
+class Transformer(nn.Module):
+    def __init__(self, blocks=2, width=8, words=10):
+        self.embed = nn.Embedding(words, width)
+        self.blocks = [Block(width) for _ in range(blocks)]
+        self.head = nn.Linear(width, words)
+
+    def forward(self, tokens):
+        x = self.embed(tokens)
+        for block in self.blocks:
+            x = block(x)
+        return self.head(x[:, -1])

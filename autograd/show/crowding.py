@@ -1,0 +1,104 @@
+"""Ways to save room in a scene that has too many arrows for a slide, or for Graphviz."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+
+from autograd.show.scene import FAINT, Card, Grid, Line, Point, Scene, Span, line
+
+_MOST_CROSSINGS = 400  # Graphviz's time grows steeply with the ranks that arrows pass through
+_GUTTERS = 22, 90  # the least and the most room between the cards of a grid
+
+
+def with_rows_in_cards(scene: Scene) -> Scene:
+    """Each arrow keeps only its mark, and its working stands in the card that it leaves."""
+    moved: dict[str, list[Line | Grid]] = defaultdict(list)
+    names = {card.key: card.name for card in scene.cards}
+    arrows = []
+    for arrow in scene.arrows:
+        if arrow.mark:
+            moved[arrow.user] += _saying_where(arrow.rows, names[arrow.source])
+            mark = line(Span(arrow.mark, FAINT), size=scene.smallest_text(), since=arrow.since or 0)
+            arrow = replace(arrow, rows=[mark])
+        arrows.append(arrow)
+    cards = [replace(card, rows=card.rows + moved[card.key]) for card in scene.cards]
+    return replace(
+        scene,
+        cards=cards,
+        arrows=arrows,
+        legend=_adding(scene, "an arrow's working is in the card that it leaves"),
+    )
+
+
+def _saying_where(rows: list[Line | Grid], source: str) -> list[Line | Grid]:
+    """An arrow's rows with its destination, unless a ∂y/∂x already names that."""
+    *first, last = rows
+    texts = (
+        span.text
+        for row in rows
+        if isinstance(row, Line)
+        for spans in row.versions.values()
+        for span in spans
+    )
+    if isinstance(last, Grid) or any("∂" in text for text in texts):
+        return rows
+    versions = {at: [*spans, Span(f" → {source}", FAINT)] for at, spans in last.versions.items()}
+    return [*first, replace(last, versions=versions)]
+
+
+def _adding(scene: Scene, remark: str) -> list[str]:
+    """The legend, if there is one, with a remark at its end."""
+    return [*scene.legend[:-1], f"{scene.legend[-1]} · {remark}"] if scene.legend else []
+
+
+def with_stubs(scene: Scene) -> Scene:
+    """If arrows pass through too many ranks, the long ones end at a stub that names their card."""
+    sources = defaultdict(list)
+    for arrow in scene.arrows:
+        sources[arrow.user].append(arrow.source)
+    rank: dict[str, int] = defaultdict(int)  # the longest way from the loss
+    for card in reversed(scene.cards):
+        for source in sources[card.key]:
+            rank[source] = max(rank[source], rank[card.key] + 1)
+    crossed = [max(rank[arrow.source] - rank[arrow.user] - 1, 0) for arrow in scene.arrows]
+    if sum(crossed) <= _MOST_CROSSINGS:
+        return scene
+    longest = next(n for n in (4, 2, 1, 0) if sum(k for k in crossed if k <= n) <= _MOST_CROSSINGS)
+    named = {card.key: card for card in scene.cards if card.name}
+    cards, arrows = list(scene.cards), []
+    for arrow, count in zip(scene.arrows, crossed, strict=True):
+        if count > longest and arrow.source in named:
+            far, key = named[arrow.source], f"{arrow.source}-{arrow.key}"
+            rows: list[Line | Grid] = [line(Span(far.name, FAINT), size=scene.smallest_text())]
+            cards.append(Card(key, rows, far.fill, FAINT, dashed=True, parent=far.parent))
+            arrow = replace(arrow, stub=key)
+        arrows.append(arrow)
+    legend = _adding(scene, "a small dashed card stands for the card of that name")
+    return replace(scene, cards=cards, arrows=arrows, legend=legend)
+
+
+def on_a_grid(scene: Scene, sizes: Mapping[str, Point], columns: int, room: Point) -> Scene:
+    """The cards in rows that run right and left in turn, spread over the room that there is."""
+    users, made = defaultdict(list), {arrow.user for arrow in scene.arrows}
+    place: dict[str, float] = {card.key: i for i, card in enumerate(scene.cards)}
+    for arrow in scene.arrows:
+        users[arrow.source].append(place[arrow.user])
+    # A leaf stands just before its first use.
+    place |= {key: min(users[key]) - 0.5 for key in users if key not in made}
+    cells = {}
+    for i, key in enumerate(sorted(place, key=place.__getitem__)):
+        row, column = divmod(i, columns)
+        cells[key] = columns - 1 - column if row % 2 else column, row
+
+    def centres(axis: int) -> list[float]:
+        lengths = [0.0] * (1 + max(cell[axis] for cell in cells.values()))
+        for key, cell in cells.items():
+            lengths[cell[axis]] = max(lengths[cell[axis]], sizes[key][axis])
+        spare = (room[axis] - sum(lengths)) / max(len(lengths) - 1, 1)
+        gutter = min(max(spare, _GUTTERS[0]), _GUTTERS[1])
+        return [sum(lengths[:i]) + i * gutter + length / 2 for i, length in enumerate(lengths)]
+
+    xs, ys = centres(0), centres(1)
+    cards = [replace(c, at=(xs[cells[c.key][0]], -ys[cells[c.key][1]])) for c in scene.cards]
+    arrows = [replace(arrow, rows=[]) for arrow in scene.arrows]
+    return replace(scene, cards=cards, arrows=arrows, detours=True)
