@@ -18,8 +18,8 @@ A PHRASE is a name such as `a+b` or `hidden sum`, which has to hold together any
 
 LONGEST_NAME = 28
 
-# w, 0.weight, layers[0].b and h#2 are one word each. 2x is not, or 2x² would read as 2·x².
-_ONE_WORD = re.compile(r"(\d+\.)*[^\W\d](\w|\.\w|\[[\w'\"]+\])*(#\d+)?")
+# a+b and x² look like formulas, and so does 2x. A path such as 0.weight does not.
+_LIKE_A_FORMULA = re.compile(r"[-−+*/·×÷^@%⊙,<>≤≥≠\s⁰¹²³⁴⁵⁶⁷⁸⁹ᵀ]|^\d(?![\d.]*\.[^\W\d])")
 # δ and π have a meaning of their own in a formula.
 _LIKE_A_NUMBER = re.compile(r"[-−+]?((\d+(\.\d*)?|\.\d+)([eE][-−+]?\d+)?|inf|NaN)|[δπ]?")
 
@@ -119,8 +119,7 @@ def name(typed: str) -> Math:
     latex = rf"\mathrm{{{escaped}}}"
     if _LIKE_A_NUMBER.fullmatch(text.strip()) or "=" in text or not _brackets_match(text):
         return Math(f"‘{text}’", rf"\text{{‘}}{latex}\text{{’}}")
-    one_word = _ONE_WORD.fullmatch(typed) and not re.search("[⁰¹²³⁴⁵⁶⁷⁸⁹ᵀ]", typed)
-    return Math(text, latex, ATOM if one_word else PHRASE)
+    return Math(text, latex, PHRASE if _LIKE_A_FORMULA.search(text) else ATOM)
 
 
 def _brackets_match(text: str) -> bool:

@@ -56,7 +56,7 @@ class GraphCards:
 
     def constant(self, key: str, node: Node, position: int) -> Card:
         """The card of an input that no delta flows into."""
-        called = self.working.name(node.inputs[position]).text
+        called = notation.shortened(self.trace.names(node.inputs[position]))
         rows = [line(Span(called, bold=True)), *number_rows(self.numbers.input(node, position), 0)]
         rows.append(line(Span("no gradient", FAINT), since=self.started))
         return Card(key, rows, scene.CONSTANT, name=called)
@@ -135,6 +135,8 @@ def name(working: Working, part: Part) -> str:
 
 def title(working: Working, part: Part) -> str:
     """The first line of a part's card."""
+    if isinstance(part, Node) and part.op is None:
+        return notation.shortened(working.trace.names(part))
     if isinstance(part, Node):
         return working.definition(part).text
     return _formula(working, part.window) if part.window else name(working, part)

@@ -85,6 +85,12 @@ def cards(picture):
     return found
 
 
+def arrows(picture):
+    """The lines on each arrow."""
+    edges = ElementTree.fromstring(picture.svg()).iterfind(".//{*}g[@class='edge']")
+    return [["".join(text.itertext()) for text in edge.iterfind(".//{*}text")] for edge in edges]
+
+
 def captions(picture):
     return [frame.caption for frame in picture.scene.frames]
 

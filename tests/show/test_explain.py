@@ -110,13 +110,14 @@ def test_a_name_shows_as_typed(name):
     loss, _, _ = olah(("a", name))
     picture = ag.draw(loss)
     assert cards(picture)[name][1] == "δ 5"
-    assert f"∂loss/∂{name} = 3 + 2" in ag.explain(loss).text()
+    held_together = rf"[(‘]?{re.escape(name)}[)’]?"
+    assert re.search(rf"∂loss/∂{held_together} = 3 \+ 2", ag.explain(loss).text())
     plain = ElementTree.fromstring(render(picture.source, "svg"))
     assert name in [text.text for text in plain.iterfind(".//{*}text")]
     page = picture.player().page
     assert page.count("</script>") == 2
     data = json.loads(re.search(r'application/json">(.*?)</script>', page)[1])
-    assert f"δ({name}) = 3 + 2" in data["frames"][-1][0]
+    assert re.search(rf"δ\({held_together}\) = 3 \+ 2", data["frames"][-1][0])
 
 
 @pytest.mark.parametrize("name", ["long" * 5000, "<&\\" * 7000, "two\nlines\0"], ids=len)

@@ -12,7 +12,7 @@ from autograd import ops
 from autograd.inspection import formula, notation
 from tests import random_graphs
 from tests.op_cases import CASES, bound, parts
-from tests.show.models import captions, cards, noise, olah, texts
+from tests.show.models import arrows, captions, cards, noise, olah
 from tests.show.reading import evaluate, numbers_in
 
 # Arrays that are too long to spell out have a word in their place, and `prod′` names a long rule.
@@ -62,13 +62,12 @@ def test_the_arrow_of_each_scalar_op_reads_true(op):
     y = op(*inputs, **SETTINGS.get(op.name, {}))
     y.name = "y"
     names = {x.name: x.data for x in (*inputs, y)}
-    lines = texts(ag.draw(y, 0.5, digits=6))
-    rules = [i for i, line in enumerate(lines) if re.match(r". ∂y/∂. = ", line)]
-    assert len(rules) == len(inputs)
-    for i in rules:
-        product, passed = lines[i + 1].split(" = ")
+    steps = arrows(ag.draw(y, 0.5, digits=6))
+    assert len(steps) == len(inputs)
+    for *rule, arithmetic in steps:
+        product, passed = arithmetic.split(" = ")
         delta, local = map(evaluate, product.split(" × "))
-        assert evaluate(lines[i].split(" = ", 1)[1], names) == pytest.approx(local, rel=1e-5)
+        assert evaluate(" ".join(rule).split(" = ", 1)[1], names) == pytest.approx(local, rel=1e-5)
         assert (delta, delta * local) == pytest.approx((0.5, evaluate(passed)), rel=1e-5)
 
 
