@@ -112,12 +112,19 @@ def inspect(model: Module, loss_fn: LossFunction, x: ArrayLike, y: ArrayLike) ->
 
 @contextmanager
 def graph_of(
-    model: Module, loss_fn: LossFunction, x: Array, y: Array
+    model: Module, loss_fn: LossFunction, x: Array, y: Array, log: list[Call] | None = None
 ) -> Iterator[tuple[Node, dict[Node, str]]]:
-    """The loss just as training would compute it, and the names of the parameters behind it."""
+    """The loss just as training would compute it, and the names of the parameters behind it.
+
+    Each call of a module is added to `log`.
+    """
     _require_parameters(model)
-    with undisturbed(model):
-        yield _forward(model, loss_fn, x, y)[1], _names(model)
+    token = calls.set(log)
+    try:
+        with undisturbed(model):
+            yield _forward(model, loss_fn, x, y)[1], _names(model)
+    finally:
+        calls.reset(token)
 
 
 def flat(x: object) -> list[object]:

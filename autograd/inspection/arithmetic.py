@@ -28,7 +28,7 @@ numbers that are given keep the digits that it takes to work the answers out.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 
 import numpy as np
@@ -55,6 +55,7 @@ class Number:
     value: Array
     digits: int
     blank: bool = False
+    _rounded: dict[int, Array] = field(default_factory=dict, repr=False)
 
     @property
     def math(self) -> Math:
@@ -79,8 +80,11 @@ class Number:
         """What a reader would type into a calculator."""
         if self.value.dtype.kind != "f" or self.value.size > LARGEST_ARRAY:
             return self.value
-        typed = [float(notation.decimal(x, digits or self.digits)) for x in self.value.flat]
-        return np.reshape(typed, self.value.shape)
+        digits = digits or self.digits
+        if digits not in self._rounded:
+            typed = [float(notation.decimal(x, digits)) for x in self.value.ravel().tolist()]
+            self._rounded[digits] = np.reshape(typed, self.value.shape)
+        return self._rounded[digits]
 
 
 @dataclass(eq=False)
@@ -120,6 +124,7 @@ class Sheet:
         self.digits, self.blanks = digits, blanks
         self._lines: list[Equation] = []
         self._settled = True
+        self._checked: dict[Equation, list[int]] = {}  # the digits with which a line last held
 
     def number(self, x: ArrayLike) -> Number:
         """A number that an exercise shows."""
@@ -184,8 +189,11 @@ class Sheet:
         """Add digits until every line holds. Printing a number does this first."""
         while not self._settled:
             # A longer operand is the result of an earlier line, which must now hold to that length.
-            lengthened = [_lengthen(line) for line in reversed(self._lines)]
-            self._settled = not any(lengthened)
+            self._settled = True
+            for line in reversed(self._lines):
+                if self._checked.get(line) != _digits_of(line):
+                    _lengthen(line)
+                    self._checked[line], self._settled = _digits_of(line), False
 
 
 def equation(
@@ -220,41 +228,45 @@ def _exponent(x: float) -> int:
     return Decimal(float(x)).adjusted()
 
 
-def _lengthen(line: Equation) -> bool:
-    """Give the operands the digits that the line needs, and say whether any got more."""
-    wrong = _miss(line, [x.rounded() for x in line.operands]) > 2
-    line.exact = not wrong.any()
-    if line.exact:
-        return False
+def _digits_of(line: Equation) -> list[int]:
+    return [x.digits for x in (*line.operands, line.result)]
+
+
+def _lengthen(line: Equation) -> None:
+    """Add one digit at a time, to the operand whose rounding does most harm, until the line holds."""
+    result = np.asarray(line.result.rounded(), float)
+    units = [notation.last_place(x, line.result.digits) for x in result.ravel().tolist()]
+    # The margin keeps a miss of exactly 2 from turning on how a calculator rounds.
+    allowed = 1.998 * np.reshape(units, result.shape)
+
+    def miss(typed: list[Array]) -> Array:
+        """For each element, how far off it comes out. Up to 1 is allowed."""
+        try:
+            redone = np.asarray(line.redo(*(x[()] for x in typed)), float)
+        except (ArithmeticError, ValueError):  # rounding took an operand out of the domain
+            return np.full(result.shape, np.inf)
+        same = (redone == result) | (np.isnan(redone) & np.isnan(result))
+        return np.where(same, 0, np.fmin(np.abs(redone - result) / allowed, np.inf))
+
+    line.exact = True
+    if not (wrong := miss([x.rounded() for x in line.operands]) > 1).any():
+        return
     best = [x.rounded(max(x.digits, MOST_DIGITS)) for x in line.operands]
-    curable = wrong & (_miss(line, best) <= 2)
-    short = [
-        i for i, x in enumerate(line.operands) if not np.array_equal(x.rounded(), best[i], True)
-    ]
-    if not curable.any():
-        return False
+    curable = miss(best) <= 1
 
     def harm(i: int) -> float:
-        alone = [*best[:i], line.operands[i].rounded(), *best[i + 1 :]]
-        return float(_miss(line, alone)[curable].max())
+        typed = line.operands[i].rounded()
+        if typed is best[i] or typed.tobytes() == best[i].tobytes():
+            return -1  # it has no more digits to give
+        return float(miss([*best[:i], typed, *best[i + 1 :]])[curable].max())
 
-    line.operands[max(short, key=harm)].digits += 1
-    _lengthen(line)
-    return True
-
-
-def _miss(line: Equation, typed: list[Array]) -> Array:
-    """How far off each element of the result comes out, counted in its last digit."""
-    result, digits = np.asarray(line.result.rounded(), float), line.result.digits
-    try:
-        redone = np.asarray(line.redo(*(x[()] for x in typed)), float)
-    except (ArithmeticError, ValueError):  # rounding took an operand out of the domain
-        return np.full(result.shape, np.inf)
-    units = np.reshape([notation.last_place(x, digits) for x in result.flat], result.shape)
-    same = (redone == result) | (np.isnan(redone) & np.isnan(result))
-    # The margin keeps a miss of exactly 2 from turning on how a calculator rounds.
-    miss = 1.001 * np.abs(redone - result) / units
-    return np.where(same, 0, np.nan_to_num(miss, nan=np.inf))
+    harms = [harm(i) for i in range(len(best))] if (wrong & curable).any() else []
+    while (wrong & curable).any():
+        worst = line.operands[harms.index(max(harms))]
+        worst.digits += 1
+        harms = [harm(i) if x is worst else harms[i] for i, x in enumerate(line.operands)]
+        wrong = miss([x.rounded() for x in line.operands]) > 1
+    line.exact = not wrong.any()
 
 
 def _add(*terms: ArrayLike) -> ArrayLike:

@@ -20,11 +20,13 @@ from autograd.show.scene import (
     tint,
 )
 
-_HEAT_MAP = (12, 24)
+_HEAT_MAP = (6, 24)
 
 
-def number_rows(number: Number, since: int, delta: bool = False) -> list[Line | Grid]:
-    """The rows that show a node's numbers, or its delta."""
+def number_rows(
+    number: Number, since: int, delta: bool = False, brief: bool = False
+) -> list[Line | Grid]:
+    """The rows that show a node's numbers, or its delta. `brief` keeps an array to one line."""
     array, shape = number.value, notation.shape(number.value.shape).text
 
     def written(x: Array) -> Span:
@@ -34,14 +36,16 @@ def number_rows(number: Number, since: int, delta: bool = False) -> list[Line | 
     if array.ndim == 0:
         text, color, _ = written(array)
         return [line(Span(f"δ {text}", color, True) if delta else text, since=since)]
-    if array.ndim <= 2 and 0 < array.size <= LARGEST_ARRAY and max(array.shape) <= 5:
+    if not brief and array.ndim <= 2 and 0 < array.size <= LARGEST_ARRAY and max(array.shape) <= 5:
         rows = [[(written(x), CONSTANT) for x in row] for row in np.atleast_2d(array)]
         label = Span("δ", bold=True) if delta else Span(f"shape {shape}", FAINT)
         return [line(label, since=since), Grid(rows, since)]
     norm = number.norm.text
     label = Span(f"‖δ‖ {norm}", bold=True) if delta else Span(f"shape {shape}, norm {norm}", FAINT)
     summary = line(label, since=since)
-    return [summary] if number.blank or not array.size else [summary, _heat_map(array, since)]
+    return (
+        [summary] if brief or number.blank or not array.size else [summary, _heat_map(array, since)]
+    )
 
 
 def _heat_map(array: Array, since: int) -> Grid:

@@ -1,5 +1,6 @@
 """The cards of the ops view: one for a node, for a closed group, or for a constant."""
 
+import functools
 import textwrap
 from collections.abc import Mapping
 
@@ -29,9 +30,12 @@ def wrapped(text: str, color: str = INK, bold: bool = False, since: int = 0) -> 
 class GraphCards:
     """Makes the cards, once it is known in which frame each step is taken."""
 
-    def __init__(self, working: Working, flowed: Mapping[Step, int], started: int) -> None:
+    def __init__(
+        self, working: Working, flowed: Mapping[Step, int], started: int, brief: bool
+    ) -> None:
         self.working, self.trace, self.numbers = working, working.trace, working.numbers
         self.flowed, self.started = flowed, started
+        self._number_rows = functools.partial(number_rows, brief=brief)
 
     def card(self, key: str, part: Part, outputs: list[Node], computed: int) -> Card:
         """A part's card. `outputs` are its nodes that deltas reach from outside."""
@@ -40,7 +44,7 @@ class GraphCards:
         if isinstance(part, Group) and closed:
             rows += self._about(part, outputs)
         if len(outputs) == 1:
-            rows += number_rows(self.numbers.value(outputs[0]), computed)
+            rows += self._number_rows(self.numbers.value(outputs[0]), computed)
             rows += self._delta_rows(outputs[0])
         else:
             rows += self._output_rows(outputs, computed)
@@ -57,7 +61,10 @@ class GraphCards:
     def constant(self, key: str, node: Node, position: int) -> Card:
         """The card of an input that no delta flows into."""
         called = notation.shortened(self.trace.names(node.inputs[position]))
-        rows = [line(Span(called, bold=True)), *number_rows(self.numbers.input(node, position), 0)]
+        rows = [
+            line(Span(called, bold=True)),
+            *self._number_rows(self.numbers.input(node, position), 0),
+        ]
         rows.append(line(Span("no gradient", FAINT), since=self.started))
         return Card(key, rows, scene.CONSTANT, name=called)
 
@@ -80,7 +87,7 @@ class GraphCards:
     def _delta_rows(self, node: Node) -> list[Line | Grid]:
         """δ and, at a fork, its sum. Until all the deltas are in, they say that it is waiting."""
         arrivals, done = self.trace.arrivals.get(node, []), self._done([node])
-        rows = number_rows(self.numbers.grad(node), done, delta=True)
+        rows = self._number_rows(self.numbers.grad(node), done, delta=True)
         if len(arrivals) < 2 or not isinstance(delta := rows[0], Line):
             return rows
         single, fork = np.ndim(arrivals[0].passed) == 0, self.numbers.forks[node]
@@ -108,8 +115,8 @@ class GraphCards:
         if any(map(np.ndim, values)):
             norm = sheet.answer([size_of(grad) for grad in grads]).norm.text
             return [count, line(Span(f"‖δ‖ {norm}", bold=True), since=done)]
-        _, *shown = number_rows(sheet.number(values), computed)
-        return [count, *shown, *number_rows(sheet.answer(np.array(grads)), done, delta=True)]
+        shown = self._number_rows(sheet.number(values), computed)[1:]
+        return [count, *shown, *self._number_rows(sheet.answer(np.array(grads)), done, delta=True)]
 
     def _weight_rows(self, group: Group, outputs: list[Node]) -> list[Line | Grid]:
         grads = [self.trace.grads[node] for node in nodes_of(group) if node.op is None]

@@ -23,6 +23,7 @@ from autograd.show.paths import sum_over_paths
 from autograd.show.picture import Picture
 from autograd.show.scene import FAINT, INK, Arrow, Grid, Line, Scene, Span, line
 
+_MOST_CARDS_WITH_ARRAYS = 120  # past it an array has only its shape and norm, to save time
 _MOST_NODES_TO_OPEN = 200  # in the player, whose page holds every depth
 
 
@@ -193,7 +194,7 @@ class _GraphView:
             arrow.mark = chr(ord("①") + place - 1) if len(deltas) <= 10 else f"({place:,})"
             arrow.rows = self._arrow_rows(arrow, steps, delta, arrow.since)
             self.scene.arrows.append(arrow)
-        return GraphCards(working, flowed, started)
+        return GraphCards(working, flowed, started, len(self.parts) > _MOST_CARDS_WITH_ARRAYS)
 
     @np.errstate(all="ignore")
     def _carried(self, steps: list[Step]) -> Number:

@@ -7,7 +7,7 @@ import autograd as ag
 from autograd.show import NumberFormat, Picture
 from nn.inspection import graph_of, inspect
 from nn.layers.dense import Linear
-from nn.module import Module
+from nn.module import Call, Module
 from nn.neurons import Neuron
 from nn.running import LossFunction, as_array, samples_for
 from nn.show.layer_view import LayerView
@@ -39,8 +39,9 @@ def draw(
     if sample not in range(-len(x), len(x)):
         raise ValueError(f"There is no sample {sample!r} in a batch of {len(x)}.")
     if view == "ops":
-        with graph_of(model, loss_fn, x, y) as (loss, names):
-            return ag.draw(loss, blanks=blanks, digits=digits, names=names)
+        log: list[Call] = []
+        with graph_of(model, loss_fn, x, y, log) as (loss, names):
+            return ag.draw(loss, blanks=blanks, digits=digits, names=names, calls=log)
     pen, run = NumberFormat(digits, blanks), inspect(model, loss_fn, x, y)
     layers = [] if view == "layers" else run.dense_layers()
     if view == "neurons" and not layers:

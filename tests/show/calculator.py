@@ -36,6 +36,8 @@ class Calculator:
     def work_out(self, formula, **more):
         """A name that is not one word counts only in brackets or in quotes."""
         formula = re.sub(r" \(\d+ more\)", "", formula).replace("×", "·")
+        if re.match(rf"\[+{NUMBER}[],]", formula):  # a sum of arrays
+            formula = re.sub(r"(^|\+ )(\[.*?\])(?= \+|$)", r"\1array(\2)", formula)
         known = dict(more)
         for i, (name, value) in enumerate(self.values.items()):
             if name.isidentifier() and name != "δ":

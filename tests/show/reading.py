@@ -32,6 +32,8 @@ FUNCTIONS = vars(np) | {
     "π": math.pi,
     "σ": lambda x: 1 / (1 + np.exp(-x)),
     "Φ": lambda x: np.vectorize(math.erfc)(-x / math.sqrt(2)) / 2,
+    "relu": lambda x: np.maximum(x, 0),
+    "concatenate": lambda *parts, axis=-1: np.concatenate(parts, axis),
     "at": _Keys(),
     "holds": lambda condition: np.asarray(condition, float),
     "scatter": _scatter,

@@ -121,6 +121,6 @@ def test_a_depth_that_cannot_be_drawn_says_why():
     model = nn.MLP(16, [16, 1])
     loss = model(noise(16))
     with pytest.raises(ValueError, match="smaller depth"):
-        ag.draw(loss, depth=2)
+        ag.draw(loss, depth=9)
     with pytest.raises(ValueError, match="how many levels"):
         ag.draw(loss, depth=-1)

@@ -70,11 +70,13 @@ def test_a_chain_is_wrapped_to_be_legible(length):
 
 def test_the_arrows_of_a_wrapped_picture_join_their_cards():
     picture = ag.draw(chain(20))
-    centres = {card.key: np.array(card.at) for card in picture.scene.cards}
-    assert len({round(y) for _, y in centres.values()}) > 1
+    boxes = outlines(picture)
+    assert len({round(card.at[1]) for card in picture.scene.cards}) > 1
     for arrow in picture.scene.arrows:
         for end, key in [(arrow.route.tip, arrow.source), (arrow.route.curve[-1], arrow.user)]:
-            assert min(centres, key=lambda k: np.linalg.norm(centres[k] - end)) == key
+            (centre,) = (card.at for card in picture.scene.cards if card.key == key)
+            half = np.subtract(boxes[key][2:], boxes[key][:2]) / 2
+            assert max(np.abs(np.subtract(end, centre)) - half) == pytest.approx(0, abs=3)
 
 
 @pytest.mark.parametrize(("direction", "side"), [("right", 0), ("down", 1)])

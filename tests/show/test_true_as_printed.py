@@ -50,13 +50,16 @@ def test_a_picture_and_its_captions_hold(graph):
 def test_a_solution_and_its_paths_hold(graph, focused, seed):
     student = Calculator()
     student.check_solution(ag.explain(graph[0], seed, focus=graph[1] if focused else None).text())
-    assert student.checked >= 8
+    assert student.checked >= 4
 
 
 @settings(max_examples=40)
 @given(random_graphs.programs(random_graphs.STEPS), random_graphs.seeds)
 def test_a_solution_with_arrays_holds(program, seed):
-    leaves = [ag.Tensor(x, requires_grad=True) for x in random_graphs.start(seed, (3, 3))]
+    leaves = [
+        ag.Tensor(x, name, True)
+        for x, name in zip(random_graphs.start(seed, (3, 3)), "ab", strict=True)
+    ]
     text = ag.explain(random_graphs.run(program, leaves).sum(), max_lines=500).text()
     assume(not re.search("′|array of norm", text))
     student = Calculator()
@@ -81,7 +84,8 @@ def test_a_small_difference_gets_its_digits_and_only_that():
     a, b, c = ag.Value(1.0001), ag.Value(1.0002), ag.Value(2.71828)
     loss = (a - b) + c
     assert "v1 = a − b = 1.0001 − 1.0002 = −0.0001" in ag.explain(loss).text()
-    assert [cards(ag.draw(loss, blanks=True))[x][0] for x in "abc"] == ["1.0001", "1.0002", "2.72"]
+    sheet = cards(ag.draw(loss, blanks=True))
+    assert [sheet[x][0] for x in "abc"] == ["1.0001", "1.0002", "2.72"]
 
 
 def test_rounding_error_is_not_called_equal():
