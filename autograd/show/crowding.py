@@ -26,7 +26,7 @@ def with_rows_in_cards(scene: Scene) -> Scene:
         scene,
         cards=cards,
         arrows=arrows,
-        legend=_adding(scene, "an arrow's working is in the card that it leaves"),
+        legend=_adding(scene, "the working is in the cards"),
     )
 
 
@@ -47,8 +47,9 @@ def _saying_where(rows: list[Line | Grid], source: str) -> list[Line | Grid]:
 
 
 def _adding(scene: Scene, remark: str) -> list[str]:
-    """The legend, if there is one, with a remark at its end."""
-    return [*scene.legend[:-1], f"{scene.legend[-1]} · {remark}"] if scene.legend else []
+    """The legend, if there is one, with a remark after its shortest line."""
+    shortest = min(scene.legend, key=len, default="")
+    return [f"{text} · {remark}" if text is shortest else text for text in scene.legend]
 
 
 def with_stubs(scene: Scene) -> Scene:

@@ -65,7 +65,10 @@ class GraphCards:
             line(Span(called, bold=True)),
             *self._number_rows(self.numbers.input(node, position), 0),
         ]
-        rows.append(line(Span("no gradient", FAINT), since=self.started))
+        tracked = getattr(node.inputs[position], "requires_grad", False)
+        rows.append(
+            line(Span("off the paths" if tracked else "no gradient", FAINT), since=self.started)
+        )
         return Card(key, rows, scene.CONSTANT, name=called)
 
     def _about(self, group: Group, outputs: list[Node]) -> list[Line | Grid]:

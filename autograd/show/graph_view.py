@@ -260,7 +260,10 @@ class _GraphView:
             if not isinstance(node, Node) or node is self.trace.focus:
                 continue
             for position, x in enumerate(node.inputs[:4]):
-                if not is_named(x) or (isinstance(x, Node) and x.requires_grad):
+                tracked = isinstance(x, Node) and x.requires_grad
+                # An exercise also needs the values that a focus leaves out.
+                needed = tracked and self.working.format.blanks and x not in self.part_of
+                if not is_named(x) or (tracked and not needed):
                     continue
                 if id(x) not in keys:
                     keys[id(x)] = f"c{len(keys)}"

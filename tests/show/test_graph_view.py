@@ -91,6 +91,7 @@ def test_focus_keeps_the_paths_to_one_node():
     loss, w, _ = neuron()
     picture = ag.draw(loss, focus=w)
     assert "b" not in cards(picture)
+    assert cards(ag.draw(loss, focus=w, blanks=True))["b"] == ["−0.4", "off the paths"]
     assert "∂loss/∂w = 0.321 + 1.6 = 1.92" in texts(picture)
     with pytest.raises(ValueError, match="No delta reaches the focus"):
         ag.draw(loss, focus=ag.Value(1.0))
