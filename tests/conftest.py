@@ -46,3 +46,23 @@ def torch():
     torch = need("torch")
     torch.set_num_threads(1)
     return torch
+
+
+@pytest.fixture(
+    scope="module",
+    params=["chromium-projector", "chromium-phone", "firefox-projector", "firefox-phone"],
+)
+def running_screen(request, tmp_path_factory):
+    from tests.screens import started  # which imports this file
+
+    with started(*request.param.split("-"), tmp_path_factory.mktemp("profile")) as screen:
+        yield screen
+
+
+@pytest.fixture
+def screen(running_screen):
+    """Each browser at each size. Its pages have to work offline, and without an error."""
+    running_screen.complaints.clear()
+    yield running_screen
+    running_screen.settle()
+    assert running_screen.complaints == []

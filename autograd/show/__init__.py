@@ -14,7 +14,7 @@ from autograd.show.layout import fill_slide, text_height
 from autograd.show.options import Options
 from autograd.show.parsing import as_python, from_formula
 from autograd.show.picture import Picture
-from autograd.show.player import Player, fill_page
+from autograd.show.web import Player, fill_page
 
 __all__ = [
     "Explanation",

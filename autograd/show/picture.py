@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from autograd.show.dot import to_dot
-from autograd.show.player import Player, to_html
+from autograd.show.web import Player, to_html
 from autograd.show.render import render
 from autograd.show.scene import Scene
 from autograd.show.svg import to_svg

@@ -1,40 +1,39 @@
-"""The page that steps through a scene. Its script and style are the files beside this one."""
+"""The player: a scene as data for `player.js`, as a page, and as a notebook's output."""
 
 import base64
 import html
-import json
 import re
 from dataclasses import dataclass
-from pathlib import Path
-from string import Template
 
 from autograd.show.scene import ACTIVE, RULE, Line, Scene
 from autograd.show.svg import keyed_rows, to_svg
+from autograd.show.web.page import FOLDER, fill_page
 
 
-def fill_page(template: Path, title: str, data: object, **markup: str) -> str:
-    """One file that works offline: the template, with the style and script of the same name."""
-    return Template(template.read_text("utf-8")).substitute(
-        title=html.escape(title),
-        style=template.with_suffix(".css").read_text("utf-8"),
-        script=template.with_suffix(".js").read_text("utf-8"),
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),  # no </script>
-        **markup,
-    )
-
-
-def to_html(scene: Scene) -> str:
-    """The page that steps through this scene."""
+def player_data(scene: Scene) -> dict[str, object]:
+    """What `mountPlayer` takes, ready for JSON: the still picture, and how each part changes."""
     rows = dict(keyed_rows(scene))
-    data = {
+    return {
+        "svg": to_svg(scene),
+        "title": scene.title,
+        "legend": scene.legend,
         "frames": scene.frames,
-        "lines": {k: sorted(r.versions.items()) for k, r in rows.items() if isinstance(r, Line)},
-        "grids": {k: r.since for k, r in rows.items() if not isinstance(r, Line)},
+        "still": scene.still,
+        "lines": {
+            key: sorted(row.versions.items())
+            for key, row in rows.items()
+            if isinstance(row, Line) and list(row.versions) != [0]
+        },
+        "grids": {key: row.since for key, row in rows.items() if not isinstance(row, Line)},
         "cards": {c.key: [c.since, c.fill, c.border] for c in scene.cards},
         "arrows": {a.key: [a.since, a.color, a.width, a.user, a.source] for a in scene.arrows},
         "colors": {"rule": RULE, "active": ACTIVE},
     }
-    return fill_page(Path(__file__).with_name("player.html"), scene.title, data, svg=to_svg(scene))
+
+
+def to_html(scene: Scene) -> str:
+    """The page that steps through this scene."""
+    return fill_page(scene.title, FOLDER / "player.js", player_data(scene))
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,11 +45,11 @@ class Player:
     """A PNG, to show where the page may not run."""
 
     def _repr_html_(self) -> str:
-        size = re.search(r'viewBox="\S+ \S+ (\S+) (\S+)"', self.page)
+        size = re.search(r'viewBox=\\"\S+ \S+ (\S+) (\S+)\\"', self.page)
         height = 900 * float(size[2]) / max(float(size[1]), 680) if size else 600
         return (
             f'<iframe srcdoc="{html.escape(self.page)}" sandbox="allow-scripts" title="chalkgrad" '
-            f'style="width:100%;height:{min(height, 700) + 130:.0f}px;border:0"></iframe>'
+            f'style="width:100%;height:{min(max(height, 240), 560) + 130:.0f}px;border:0"></iframe>'
             + self._stand_in()
         )
 

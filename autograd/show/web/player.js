@@ -1,0 +1,115 @@
+// A picture to step through, with its caption and controls.
+import { mountCamera } from "./camera.js";
+import { add, addButton, onKeys, onResize } from "./dom.js";
+import { watchGestures } from "./gestures.js";
+import { mountOverview } from "./overview.js";
+import { mountScene } from "./scene.js";
+import { mountStepper } from "./stepper.js";
+
+/**
+ * Fills `host`, which needs a height, with a player of `picture`, from Python's `player_data`.
+ *
+ * Options: `step` to start at; `onStep(step)`; `keys`, the element or window whose keys count, by default
+ * the player itself; and `pageScrolls`, false if the player may have the wheel and every swipe.
+ * Returns `{ step, go(step), load(picture), destroy() }`. `load` keeps the step and the reader's zoom.
+ */
+export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls = true } = {}) {
+  const root = add(host, "div", { class: "chalkgrad player" });
+  const stage = add(root, "div", { class: "stage paper", tabindex: 0, role: "group" });
+  const sheet = add(add(stage, "svg", { "text-rendering": "geometricPrecision" }), "g", { class: "sheet" });
+  const legend = add(root, "div", { class: "legend", hidden: "" });
+  const caption = add(root, "p", { class: "caption", "aria-live": "polite" });
+  const bar = add(root, "div", { class: "bar" });
+  const [steps, tools] = [add(bar, "div", { class: "steps" }), add(bar, "div", { class: "tools" })];
+
+  const life = new AbortController();
+  const keyboard = { keys: keys ?? root, signal: life.signal };
+  const stepper = mountStepper(steps, show, { label: "Step", pace: 1600, ...keyboard });
+  const count = add(steps, "span", { class: "count" });
+  const camera = mountCamera(stage, sheet, afterMove);
+  const overview = mountOverview(tools, camera);
+  let scene = null;
+  let isMeasured = false;
+
+  const zoomIn = () => camera.zoomBy(1.4);
+  const zoomOut = () => camera.zoomBy(1 / 1.4);
+  addButton(tools, "zoom-out", "−", "Zoom out (−)", zoomOut).ariaLabel = "Zoom out";
+  addButton(tools, "zoom-in", "+", "Zoom in (+)", zoomIn).ariaLabel = "Zoom in";
+  const fit = addButton(tools, "fit", "Fit", "Show it all, or follow the step (0)", fitOrFollow);
+  const key = addButton(tools, "key", "Key", "How to read the picture", () => showLegend(legend.hidden));
+
+  function showLegend(isShown) {
+    legend.hidden = !isShown;
+    key.ariaExpanded = isShown;
+  }
+
+  function fitOrFollow() {
+    if (!camera.showsAll()) return camera.fit();
+    camera.takeOver();
+    aim(true);
+  }
+
+  function afterMove() {
+    fit.textContent = camera.showsAll() && camera.isLarge() ? "Follow" : "Fit";
+    scene.spotlight(camera.isLarge() ? stepper.step : null);
+    overview.update();
+  }
+
+  function aim(glides) {
+    if (!stage.clientWidth || !stage.clientHeight) return; // a hidden player waits until it is shown
+    const isNew = !isMeasured;
+    if (isNew) {
+      scene.paint(picture.still); // where every label has its text
+      camera.measure();
+      overview.draw(Object.keys(picture.cards).map(scene.part));
+      scene.paint(stepper.step);
+      isMeasured = true;
+    }
+    camera.follow(scene.subjects(stepper.step), glides && !isNew);
+  }
+
+  function show(now) {
+    scene.paint(now);
+    caption.textContent = picture.frames[now][0];
+    count.textContent = `${now} / ${picture.frames.length - 1}`;
+    aim(true);
+    onStep?.(now);
+  }
+
+  function load(next, at = stepper.step) {
+    picture = next;
+    scene = mountScene(sheet, picture);
+    isMeasured = false;
+    stage.ariaLabel = picture.title;
+    legend.replaceChildren();
+    add(legend, "b", {}, picture.title);
+    for (const sentence of picture.legend) add(legend, "p", {}, sentence);
+    stepper.reset(picture.frames.length - 1, at);
+  }
+
+  function destroy() {
+    life.abort();
+    root.remove();
+  }
+
+  onKeys(keyboard.keys, {
+    "+": zoomIn,
+    "=": zoomIn,
+    "-": zoomOut,
+    0: fitOrFollow,
+    "Shift+ArrowLeft": () => camera.panBy(80, 0),
+    "Shift+ArrowRight": () => camera.panBy(-80, 0),
+    "Shift+ArrowUp": () => camera.panBy(0, 80),
+    "Shift+ArrowDown": () => camera.panBy(0, -80),
+  }, life.signal);
+  watchGestures(stage, camera, pageScrolls);
+  onResize(stage, () => aim(false));
+  showLegend(false);
+  load(picture, step);
+  return { go: stepper.go, load, destroy, get step() { return stepper.step; } };
+}
+
+/** The saved page, and the frame in a notebook. */
+export function fillWindow(picture) {
+  mountPlayer(document.body, picture, { keys: window, pageScrolls: window !== window.top });
+}
