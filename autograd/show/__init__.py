@@ -14,7 +14,7 @@ from autograd.show.layout import fill_slide, text_height
 from autograd.show.options import Options
 from autograd.show.parsing import as_python, from_formula
 from autograd.show.picture import Picture
-from autograd.show.web import Player, fill_page
+from autograd.show.web import Player, bundle, fill_page, player_data
 
 __all__ = [
     "Explanation",
@@ -28,6 +28,7 @@ __all__ = [
     "Trace",
     "arithmetic",
     "as_python",
+    "bundle",
     "diagnose",
     "draw",
     "explain",
@@ -35,6 +36,7 @@ __all__ = [
     "fill_slide",
     "from_formula",
     "notation",
+    "player_data",
     "scene",
     "text_height",
     "trace",

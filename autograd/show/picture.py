@@ -2,21 +2,23 @@
 
 import io
 import os
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from autograd.show.dot import to_dot
-from autograd.show.web import Player, to_html
 from autograd.show.render import render
 from autograd.show.scene import Scene
 from autograd.show.svg import to_svg
+from autograd.show.web import Player, to_html
 
 if TYPE_CHECKING:
     from PIL import Image
 
 MOST_FRAMES = 300
+_GIF_SIDE = 1280
 _STILLS = (".svg", ".png", ".pdf", ".dot")
 
 
@@ -39,21 +41,27 @@ class Picture:
         """Step through the forward and the backward pass in a notebook."""
         return Player(to_html(self.scene), self._repr_png_())
 
-    def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write a .svg, .png, .pdf or .dot picture, a .html page to step through, or a .gif."""
+    def save(self, path: str | os.PathLike[str], dpi: float | None = None) -> Path:
+        """Write a .svg, .png, .pdf or .dot picture, a .html page to step through, or a .gif.
+
+        `dpi` is the dots per inch of a PNG, by default 144, or of a GIF, which by default is
+        1280 pixels across at most. The other kinds are sharp at any size.
+        """
         path = Path(path).expanduser()
         suffix = _suffix(path, (*_STILLS, ".html", ".gif"))
+        _require_dpi(dpi)
         if suffix in (".html", ".svg"):
             return _write(path, (to_html if suffix == ".html" else to_svg)(self.scene).encode())
-        return _write(path, self._gif() if suffix == ".gif" else self._still(suffix, None))
+        return _write(path, self._gif(dpi) if suffix == ".gif" else self._still(suffix, None, dpi))
 
-    def save_frames(self, path: str | os.PathLike[str]) -> list[Path]:
+    def save_frames(self, path: str | os.PathLike[str], dpi: float | None = None) -> list[Path]:
         """Write each step with its caption, for slides: step.png gives step-01.png and so on."""
         path = Path(path).expanduser()
         suffix, frames = _suffix(path, _STILLS), self._frames()
+        _require_dpi(dpi)
         digits = max(2, len(str(len(frames))))
         return [
-            _write(path.with_stem(f"{path.stem}-{i + 1:0{digits}}"), self._still(suffix, i))
+            _write(path.with_stem(f"{path.stem}-{i + 1:0{digits}}"), self._still(suffix, i, dpi))
             for i in frames
         ]
 
@@ -65,19 +73,20 @@ class Picture:
             )
         return range(len(self.scene.frames))
 
-    def _still(self, suffix: str, frame: int | None, dpi: int = 144) -> bytes:
-        source = to_dot(self.scene, frame, dpi if suffix == ".png" else None)
+    def _still(self, suffix: str, frame: int | None, dpi: float | None) -> bytes:
+        source = to_dot(self.scene, frame, (dpi or 144) if suffix == ".png" else None)
         return source.encode() if suffix == ".dot" else render(source, suffix[1:])
 
-    def _gif(self) -> bytes:
+    def _gif(self, dpi: float | None) -> bytes:
         from PIL import Image
 
-        def image(frame: int) -> "Image.Image":
-            picture = Image.open(io.BytesIO(self._still(".png", frame, dpi=96))).convert("RGB")
-            picture.thumbnail((1600, 1600))
-            return _with_palette(picture)
+        def image(frame: int, dpi: float) -> "Image.Image":
+            return Image.open(io.BytesIO(self._still(".png", frame, dpi))).convert("RGB")
 
-        first, *rest = map(image, self._frames())
+        frames = self._frames()
+        if dpi is None:  # drawing at the final size is far quicker than shrinking each frame
+            dpi = min(96, 24 * _GIF_SIDE / (max(image(0, 24).size) + 1))
+        first, *rest = (_with_palette(image(frame, dpi)) for frame in frames)
         durations = [1800] * len(rest) + [5000]
         file = io.BytesIO()
         first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
@@ -107,6 +116,11 @@ def _with_palette(picture: "Image.Image") -> "Image.Image":
     exact = Image.fromarray(indices)
     exact.putpalette(palette)
     return exact
+
+
+def _require_dpi(dpi: object) -> None:
+    if dpi is not None and not (isinstance(dpi, Real) and 10 <= float(dpi) <= 1200):
+        raise ValueError(f"dpi is the dots per inch, a number from 10 to 1200, not {dpi!r}.")
 
 
 def _suffix(path: Path, allowed: tuple[str, ...]) -> str:

@@ -138,7 +138,7 @@ def _train_and_write(settings: Settings, setup: Setup, out: Path) -> None:
     model, loss_fn, optimizer, training, test = setup
     title = f"Training on {settings.data}"
     names = nn.data.CLOTHES if settings.data == "fashion-mnist" else []
-    recording = Recording(model, loss_fn, optimizer, settings.epochs, training, test, title, names)
+    recording = Recording(model, loss_fn, optimizer, training, test, title, names)
     start = time.perf_counter()
     try:
         try:

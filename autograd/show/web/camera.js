@@ -67,7 +67,7 @@ export function mountCamera(stage, sheet, onMove) {
     for (const box of boxes) {
       if (zoomToFit(union(wanted, box)) >= least) wanted = union(wanted, box);
     }
-    const roomy = clamp(zoomToFit(wanted), least, zoomForText(COMFORTABLE));
+    const roomy = clamp(zoomToFit(boxes.reduce(union, wanted)), least, zoomForText(COMFORTABLE));
     zoom = Math.max(fitted(), chosen === null && isLarge() ? roomy : least);
     const seen = view();
     if (wanted.left < seen.left || wanted.right > seen.right) x = wanted.x + Math.min(wanted.width, seen.width) / 2;

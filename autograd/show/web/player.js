@@ -61,7 +61,7 @@ export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls
     if (isNew) {
       scene.paint(picture.still); // where every label has its text
       camera.measure();
-      overview.draw(Object.keys(picture.cards).map(scene.part));
+      overview.draw(picture.cards.map((card) => scene.part(card.key)));
       scene.paint(stepper.step);
       isMeasured = true;
     }

@@ -5,7 +5,7 @@ import html
 import re
 from dataclasses import dataclass
 
-from autograd.show.scene import ACTIVE, RULE, Line, Scene
+from autograd.show.scene import ACTIVE, RULE, Arrow, Card, Line, Scene
 from autograd.show.svg import keyed_rows, to_svg
 from autograd.show.web.page import FOLDER, fill_page
 
@@ -25,10 +25,14 @@ def player_data(scene: Scene) -> dict[str, object]:
             if isinstance(row, Line) and list(row.versions) != [0]
         },
         "grids": {key: row.since for key, row in rows.items() if not isinstance(row, Line)},
-        "cards": {c.key: [c.since, c.fill, c.border] for c in scene.cards},
-        "arrows": {a.key: [a.since, a.color, a.width, a.user, a.source] for a in scene.arrows},
+        "cards": [_fields(card, "key since fill border") for card in scene.cards],
+        "arrows": [_fields(arrow, "key since color width user source") for arrow in scene.arrows],
         "colors": {"rule": RULE, "active": ACTIVE},
     }
+
+
+def _fields(part: Card | Arrow, names: str) -> dict[str, object]:
+    return {name: getattr(part, name) for name in names.split()}
 
 
 def to_html(scene: Scene) -> str:

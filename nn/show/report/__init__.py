@@ -1,6 +1,6 @@
 """Train a model, and write one page on which a slider moves through its training."""
 
-import html
+import math
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,6 +18,8 @@ from nn.module import Module
 from nn.optim import Optimizer
 from nn.running import LossFunction, mode, remember_columns, require_model, samples_for
 from nn.show.report.moments import Moments
+from nn.show.report.notes import note_on_jumps, summary
+from nn.show.report.packing import Json
 from nn.training import Diverged, History, fit
 from nn.training.going_back import Keeper
 
@@ -52,7 +54,7 @@ def report(
     remember_columns(model, x, y)
     data, validation = samples_for(model, x, y), options.get("validation")
     path.parent.mkdir(parents=True, exist_ok=True)
-    recording = Recording(model, loss_fn, optimizer, epochs, data, validation, title, names)
+    recording = Recording(model, loss_fn, optimizer, data, validation, title, names)
     options["callbacks"] = [*options.get("callbacks", ()), recording]
     try:
         history = fit(model, loss_fn, optimizer, x, y, epochs, batch_size, **options)
@@ -77,56 +79,55 @@ class Recording:
         model: Module,
         loss_fn: LossFunction,
         optimizer: Optimizer,
-        epochs: int,
         data: Samples,
         validation: Samples | None,
         title: str,
         names: Sequence[object],
     ) -> None:
         self.model, self.loss_fn, self.data, self.validation = model, loss_fn, data, validation
-        self.title, self.names = title, [str(name)[:40] for name in names]
-        about = " → ".join(module.describe() for module in (model.children() or [model])[:12])
-        loss_name = getattr(loss_fn, "__name__", type(loss_fn).__name__)
-        self.summary = f"{about[:400]} · {loss_name} · {optimizer!r}"  # before the rate falls
+        self.title, self.names = title[:200], [str(name)[:40] for name in names]
+        self.summary = summary(model, loss_fn, optimizer)  # before the rate falls
         self.keeper = Keeper(model)
         self.moments = {0: self.keeper.now()}
         size = sum(np.asarray(x).nbytes for _, x in self.moments[0].numbers)
-        count = min(MOST_MOMENTS, max(2, MOST_MEMORY // max(size, 1)))
-        if epochs <= count:
-            self.wanted = set(range(epochs + 1))
-        else:  # most happens early, so the early epochs are looked at more closely
-            self.wanted = set(np.ceil(np.linspace(0, 1, count) ** 2 * epochs).tolist())
+        self.most = min(MOST_MOMENTS, max(2, MOST_MEMORY // max(size, 1)))
 
     def __call__(self, model: Module, history: History) -> None:
-        """Keep this epoch. If it is not a wanted one, keep it only until the next."""
-        previous = max(self.moments)
+        """Keep this epoch. Any epoch may be the last, so the moments are thinned as they come."""
         self.moments[history.epochs] = self.keeper.now()
-        if previous not in self.wanted:
-            del self.moments[previous]
+        if len(self.moments) > self.most:
+            del self.moments[_least_missed(sorted(self.moments), kept=history.epochs)]
 
     def write(
         self, path: Path, history: History, *, went_back: bool = False, failure: str = ""
     ) -> None:
         """Write the page. `went_back` says that `fit` had patience, and `failure` what ended it."""
-        kept, ending = max(self.moments), failure[:2000]
+        kept, notes = max(self.moments), [failure[:2000]]
         if history.stopped == "interrupt":
-            ending = f"Stopped by interrupt, {progress(history)}."
+            notes.append(f"Stopped by interrupt, {progress(history)}.")
         else:
             if history.stopped:
-                ending = f"Stopped by {history.stopped}."
+                notes.append(f"Stopped by {history.stopped}.")
             if went_back and history.val_loss:
                 kept = int(np.argmin(history.val_loss)) + 1
-                ending += f" The model went back to its best epoch, {kept}."
+                notes.append(f"The model went back to its best epoch, {kept}.")
                 self.moments[kept] = self.keeper.now()
         held_out = samples_for(self.model, *self.validation) if self.validation else None
         with undisturbed(self.model), mode(self.model, training=False):
-            moments, frames = Moments(self.model, self.loss_fn, self.data, held_out), []
+            moments, frames = Moments(self.model, self.loss_fn, self.data, held_out), {}
             for epoch, kept_numbers in sorted(self.moments.items()):
                 kept_numbers.restore()
-                frames.append({"epoch": epoch, **moments.now()})
-        data = moments.fixed() | {"curves": _curves(history), "kept": kept, "ending": ending}
-        data["names"] = self.names
-        page = _page(self.title, self.summary, data, frames)
+                frames[epoch] = {"epoch": epoch, **moments.now()}
+        notes.append(note_on_jumps(history.loss))
+        data = moments.fixed() | {
+            "title": self.title,
+            "summary": self.summary,
+            "names": self.names,
+            "curves": _curves(history),
+            "kept": kept,
+            "ending": " ".join(filter(None, notes)),
+        }
+        page = _page(self.title, data, frames, kept)
         with replacing(path) as draft:
             draft.write_bytes(page)
 
@@ -136,20 +137,25 @@ def progress(history: History) -> str:
     return f"after epoch {history.epochs}" if history.epochs else "in the first epoch"
 
 
-def _page(
-    title: str, summary: str, data: dict[str, object], frames: list[dict[str, object]]
-) -> bytes:
-    """The page, with every other moment dropped for as long as it is too large."""
-    template = Path(__file__).with_name("report.html")
-    tools = template.with_name("drawing.js").read_text("utf-8")
+def _least_missed(epochs: list[int], kept: int) -> int:
+    """The epoch that would leave the smallest gap. Most happens early, so gaps are in √epoch."""
+    gaps = {
+        epoch: math.sqrt(after) - math.sqrt(before)
+        for before, epoch, after in zip(epochs, epochs[1:], epochs[2:], strict=False)
+        if epoch != kept
+    }
+    return min(gaps, key=lambda epoch: gaps[epoch])
+
+
+def _page(title: str, data: Json, frames: dict[int, Json], kept: int) -> bytes:
+    """The page, with as many of the moments as there is room for."""
+    folder = Path(__file__).parent
     while True:
-        whole = data | {"frames": frames}
-        page = fill_page(template, title[:200], whole, summary=html.escape(summary), tools=tools)
-        needed = (data["kept"], frames[-1]["epoch"])
-        fewer = [each for i, each in enumerate(frames) if i % 2 == 0 or each["epoch"] in needed]
-        if len(page.encode()) <= MOST_BYTES or len(fewer) == len(frames):
-            return page.encode()
-        frames = fewer
+        whole = data | {"frames": list(frames.values())}
+        page = fill_page(title, folder / "report.js", whole, [folder / "report.css"]).encode()
+        if (len(page) <= MOST_BYTES and len(frames) <= MOST_MOMENTS) or len(frames) <= 3:
+            return page
+        del frames[_least_missed(list(frames), kept)]
 
 
 def _curves(history: History) -> dict[str, list[tuple[int, float]]]:

@@ -1,166 +1,160 @@
 """What the report shows of a model at one moment of its training, as plain data for the page."""
 
-import base64
 import math
-from typing import Any
 
 import numpy as np
 
 from autograd.inspection.layers import DenseLayer
+from autograd.ops import Array
+from autograd.show import player_data
 from nn.data.samples import Samples
-from nn.inspection import Pass, inspect
+from nn.inspection import Pass, flat, inspect
 from nn.layers.dense import Embedding
 from nn.module import Module
-from nn.running import LossFunction, as_array, is_scalar, predict
+from nn.running import LossFunction, as_array, is_scalar
 from nn.show import plane
 from nn.show.drawing import draw
+from nn.show.report.answers import Answers, Mistakes, as_images
+from nn.show.report.packing import Json, as_bytes, as_signed_bytes, rounded
 from nn.show.units import Units
-from nn.training.accuracy import Above
-from nn.training.scoring import evaluate, reading_for
+from nn.training.scoring import Scorer
 
-_TILES, _TILE_SIDE, _PATTERNS = 16, 20, 30
+_MOST_LAYERS, _TILES, _TILE_SIDE, _PATTERNS = 7, 16, 20, 30
 
 
 class Moments:
+    """Scores come from the whole data, or much of it. Every δ comes from one batch, `x` and `y`."""
+
     def __init__(
         self, model: Module, loss_fn: LossFunction, data: Samples, held_out: Samples | None
     ) -> None:
         self.model, self.loss_fn, self.scalar = model, loss_fn, is_scalar(model)
         x, y = data
-        self.scored = held_out or data
-        self.score_name = "validation" if held_out else "training"
-        shape = predict(model, x[:1]).shape
-        shape = (
-            y[:1].shape if self.scalar and shape == (1,) else shape
-        )  # one Value suits a column too
-        one_answer = len(shape) <= 2 and (y[0].size == 1 or bool(np.all(y.sum(1) == 1)))
-        reading = reading_for(loss_fn, shape, y)
-        self.classes = one_answer and reading is not None
-        self.threshold = reading.threshold if isinstance(reading, Above) else None
+        self.answers = Answers(model, loss_fn, data)
         # There is nothing between two indices, so an Embedding has no plane and no curve.
         smooth = not any(isinstance(module, Embedding) for module in model.modules())
         self.kind = "samples"
-        if smooth and x.shape[1:] == (2,) and self.classes:
+        if smooth and x.shape[1:] == (2,) and self.answers.are_classes:
             self.kind = "plane"
-        elif smooth and x[0].size == y[0].size == math.prod(shape) == 1:
+        elif smooth and x[0].size == 1 and self.answers.are_single_numbers:
             self.kind = "curve"
+
         count = 256 if self.kind == "samples" else 400
-        count = 32 if self.scalar or x[0].size > 1024 else count
-        self.x, self.y = (_spread(part, count) for part in data)
-        pixels = self.x.mean(1) if x.ndim == 4 else self.x
-        side = math.isqrt(pixels[0].size)
-        square = 5 <= side <= 64 and side * side == pixels[0].size and x.dtype.kind == "f"
-        self.images = (pixels - pixels.min()) / (np.ptp(pixels) or 1) if square else None
-        self.side = 24 if self.scalar else 80
+        if self.scalar or x[0].size > 1024:
+            count = 32
+        self.rows = _some_rows(len(x), count)
+        self.x, self.y = x[self.rows], y[self.rows]
+        self.images = as_images(self.x)
         self.across = np.linspace(self.x.min(), self.x.max(), 100, dtype=np.float32)
 
-    def fixed(self) -> dict[str, Any]:
-        """What is the same at every moment."""
-        fixed: dict[str, Any] = {
+        self.size = len(x)
+        rows = _some_rows(len(x), 200 if self.scalar else 10_000)
+        self.scorers = {"training": Scorer(model, loss_fn, x[rows], y[rows])}
+        if held_out:  # all of it, as `fit` does
+            self.scorers["validation"] = Scorer(model, loss_fn, *held_out)
+            rows = np.arange(len(held_out[0]))
+        self.mistakes = Mistakes(self.answers, held_out or data, rows)
+
+    def fixed(self) -> Json:
+        """What is the same at every moment. It comes after the moments, whose mistakes it shows."""
+        fixed: Json = {
             "kind": self.kind,
+            "classes": self.answers.are_classes,
             "colors": plane.CLASS_COLORS,
-            "scored": self.score_name,
+            "size": self.size,
+            "scored": len(self.scorers["training"].x),
+            "rows": self.rows.tolist(),
+            "targets": rounded(self.answers.wanted(self.y)),
+            "images": self.images,
+            "mistakeImages": self.mistakes.images(),
         }
-        targets = (
-            plane.labels_of(self.y).tolist()
-            if self.classes and self.kind != "curve"
-            else _numbers(self.y.reshape(len(self.y), -1)[:, 0])
-        )
-        fixed |= {"targets": targets, "classes": self.classes}
         if self.kind == "plane":
-            return fixed | {"points": _numbers(self.x), "bounds": plane.bounds(self.x)}
+            fixed |= {"points": rounded(self.x), "bounds": plane.bounds(self.x)}
         if self.kind == "curve":
-            return fixed | {"points": _numbers(self.x.ravel()), "across": _numbers(self.across)}
-        return fixed | ({} if self.images is None else {"images": list(map(_bytes, self.images))})
+            fixed |= {"points": rounded(self.x.ravel()), "across": rounded(self.across)}
+        return fixed
 
-    def now(self) -> dict[str, Any]:
-        model, loss_fn = self.model, self.loss_fn
+    def now(self) -> Json:
+        """The model as it is."""
+        model, loss_fn, answers = self.model, self.loss_fn, self.answers
+        scores = {name: _score(scorer) for name, scorer in self.scorers.items()}
         run = inspect(model, loss_fn, self.x, self.y)
-        score = evaluate(
-            model, loss_fn, *(_spread(part, 200 if self.scalar else 10_000) for part in self.scored)
-        )
-        outputs = as_array(run.output).reshape(len(self.x), -1)
-        grads = (
-            np.vectorize(lambda node: run.trace.grads.get(node, 0), [float])(run.output)
-            if self.scalar
-            else run.trace.grads[run.output]
-        )
         layers = run.dense_layers()
-        errors = np.linalg.norm(
-            np.reshape(layers[-1].delta if layers else grads, (len(self.x), -1)).astype(float),
-            axis=1,
-        )
+        at_the_output = layers[-1].delta if layers else _output_grads(run)
+        errors = np.linalg.norm(self._own(at_the_output).reshape(len(self.x), -1), axis=1)
         sample = int(np.argmax(errors))
-        moment = {
+        moment: Json = {
+            "scores": scores,
+            "mistakes": self.mistakes.now(),
+            "said": rounded(answers.said(answers.outputs(self.x))),
             "sample": sample,
-            "loss": _numbers(score.loss) if math.isfinite(score.loss) else None,
-            "accuracy": score.accuracy,
-            "deltas": {
-                name: _numbers(size) for name, size in list(Units(run).deltas().items())[:40]
-            },
-            "errors": _numbers(errors),
-            "picture": draw(model, loss_fn, self.x, self.y, sample=sample).svg(),
+            "errors": rounded(errors),
+            "deltas": [(name, rounded(size)) for name, size in Units(run).deltas().items()],
+            "picture": player_data(draw(model, loss_fn, self.x, self.y, sample=sample).scene),
         }
         if self.kind == "curve":
-            line = predict(model, self.across.reshape(-1, *self.x.shape[1:]))
-            return moment | {"line": _numbers(line.ravel())}
-        if self.images is not None and layers and layers[0].x[0].size == self.images[0].size:
-            moment["patterns"] = _neurons(run, layers[0], layers[0].w[:_PATTERNS])
-        if not self.classes:
-            return moment | {"said": _numbers(outputs[:, 0])}
-        if self.kind == "samples":
-            return moment | {
-                "said": plane.probabilities(outputs, self.threshold).argmax(1).tolist()
-            }
-        chances = plane.probabilities(predict(model, plane.grid(self.x, self.side)), self.threshold)
-        sure = (chances.max(1) * chances.shape[1] - 1) / (chances.shape[1] - 1)
-        moment |= {"winner": _bytes(chances.argmax(1) % 10 / 255), "sure": _bytes(sure)}
-        return moment | ({"network": self._network(run, layers)} if 0 < len(layers) <= 7 else {})
+            moment["line"] = rounded(
+                answers.outputs(self.across.reshape(-1, *self.x.shape[1:]))[:, 0]
+            )
+        if self.kind == "plane":
+            chances = answers.chances(
+                answers.outputs(plane.grid(self.x, 24 if self.scalar else 80))
+            )
+            sure = (chances.max(1) * chances.shape[1] - 1) / (chances.shape[1] - 1)
+            moment |= {"winner": as_bytes(chances.argmax(1) % 10 / 255), "sure": as_bytes(sure)}
+            if 0 < len(layers) <= _MOST_LAYERS:
+                moment["layers"] = self._network(run, layers)
+        elif self.images and layers and layers[0].x[0].size == _pixels(self.x):
+            moment["layers"] = [self._neurons(run, layers[0], layers[0].w[:_PATTERNS])]
+        return moment
 
-    def _network(self, run: Pass, layers: list[DenseLayer]) -> list[dict[str, Any]]:
-        """For each neuron: its output across the plane, its δ at each point, and its weights."""
+    def _own(self, delta: Array) -> Array:
+        """Each sample's δ for its own loss, as the neuron cards have it: a mean's 1/n is undone."""
+        return delta.astype(float) * (1 if self.scorers["training"].is_summed else len(self.x))
+
+    def _network(self, run: Pass, layers: list[DenseLayer]) -> list[Json]:
+        """Each neuron's tile is its output across the plane."""
         cells = plane.grid(self.x, 12 if self.scalar else _TILE_SIDE)
         targets = self.y[np.zeros(len(cells), int)]
         across = inspect(self.model, self.loss_fn, cells, targets).dense_layers()
         network = []
         for layer, tiles in zip(layers, across, strict=True):
             a = tiles.a.T[:_TILES]
-            neurons = _neurons(run, layer, 2 * a - 1 if layer.activation == "sigmoid" else a)
-            network.append(neurons | {"weights": _numbers(layer.w[:_TILES, :_TILES])})
+            neurons = self._neurons(run, layer, 2 * a - 1 if layer.activation == "sigmoid" else a)
+            network.append(neurons | {"weights": rounded(layer.w[:_TILES, :_TILES])})
         return network
 
-
-def _neurons(run: Pass, layer: DenseLayer, tiles: Any) -> dict[str, Any]:
-    """The first neurons of a layer, one for each of `tiles`, with their δ on each sample."""
-    reached = layer.sums[0] in run.reached  # no delta comes below what learns
-    delta = np.where(reached, layer.delta.T[: len(tiles)], 0)
-    return {
-        "tiles": list(map(_signed, tiles)),
-        "deltas": list(map(_signed, delta)),
-        "sizes": _numbers(np.linalg.norm(delta.astype(float), axis=1)),
-        "activation": layer.activation,
-        "reached": reached,
-        "more": layer.width - len(tiles),
-    }
-
-
-def _spread(array: Any, count: int) -> Any:
-    """At most `count` rows, from all over the array, in case it is sorted by class."""
-    return array[np.unique(np.linspace(0, len(array) - 1, count).astype(int))]
+    def _neurons(self, run: Pass, layer: DenseLayer, tiles: Array) -> Json:
+        """The first neurons of a layer, one for each of `tiles`, with their δ on each sample."""
+        reached = layer.sums[0] in run.reached  # no delta comes below what learns
+        delta = np.where(reached, layer.delta.T[: len(tiles)], 0)
+        return {
+            "tiles": list(map(as_signed_bytes, tiles)),
+            "deltas": list(map(as_signed_bytes, delta)),
+            "peaks": rounded(np.abs(self._own(delta)).max(1)),
+            "sizes": rounded(np.linalg.norm(delta.astype(float), axis=1)),
+            "activation": layer.activation,
+            "reached": reached,
+            "more": layer.width - len(tiles),
+        }
 
 
-def _numbers(array: Any) -> Any:
-    return np.vectorize(lambda x: float(f"{x:.4g}"), [float])(
-        np.nan_to_num(array, posinf=3e38, neginf=-3e38)
-    ).tolist()
+def _score(scorer: Scorer) -> Json:
+    loss, accuracy = scorer.evaluate()
+    return {"loss": rounded(loss) if math.isfinite(loss) else None, "accuracy": accuracy}
 
 
-def _bytes(shares: Any) -> str:
-    """Numbers from 0 to 1, in one byte each."""
-    return base64.b64encode(
-        np.rint(255 * np.clip(np.nan_to_num(shares), 0, 1)).astype(np.uint8).tobytes()
-    ).decode()
+def _output_grads(run: Pass) -> Array:
+    outputs = flat(run.output) if is_scalar(run.model) else flat(run.output)[:1]
+    return np.array(
+        [run.trace.grads[x] if run.follows(x) else np.zeros_like(as_array(x)) for x in outputs]
+    )
 
 
-def _signed(numbers: Any) -> str:
-    return _bytes(0.5 + numbers / (2 * np.abs(numbers).max() or 1))
+def _pixels(x: Array) -> int:
+    return math.prod(x.shape[2:] if x.ndim == 4 else x.shape[1:])
+
+
+def _some_rows(size: int, count: int) -> Array:
+    """At most `count` rows, by lot: the data may be sorted by class, or take the classes in turn."""
+    return np.sort(np.random.default_rng(0).permutation(size)[:count])
