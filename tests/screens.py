@@ -172,7 +172,8 @@ class Screen:
 
     def drag(self, *paths, hold=0):
         """Press, move through the points, and let go: the mouse, or on a phone a finger for each path."""
-        kind = "touch" if self.is_phone or len(paths) > 1 else "mouse"
+        is_tap = self.is_phone and not hold  # a finger that is held down asks for a menu
+        kind = "touch" if is_tap or len(paths) > 1 else "mouse"
         sources = []
         for i, path in enumerate(paths):
             first, *rest = ({"type": "pointerMove", "x": int(x), "y": int(y)} for x, y in path)

@@ -2,7 +2,6 @@
 
 import io
 import os
-from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,7 +40,7 @@ class Picture:
         """Step through the forward and the backward pass in a notebook."""
         return Player(to_html(self.scene), self._repr_png_())
 
-    def save(self, path: str | os.PathLike[str], dpi: float | None = None) -> Path:
+    def save(self, path: str | os.PathLike[str], dpi: int | None = None) -> Path:
         """Write a .svg, .png, .pdf or .dot picture, a .html page to step through, or a .gif.
 
         `dpi` is the dots per inch of a PNG, by default 144, or of a GIF, which by default is
@@ -54,7 +53,7 @@ class Picture:
             return _write(path, (to_html if suffix == ".html" else to_svg)(self.scene).encode())
         return _write(path, self._gif(dpi) if suffix == ".gif" else self._still(suffix, None, dpi))
 
-    def save_frames(self, path: str | os.PathLike[str], dpi: float | None = None) -> list[Path]:
+    def save_frames(self, path: str | os.PathLike[str], dpi: int | None = None) -> list[Path]:
         """Write each step with its caption, for slides: step.png gives step-01.png and so on."""
         path = Path(path).expanduser()
         suffix, frames = _suffix(path, _STILLS), self._frames()
@@ -73,19 +72,19 @@ class Picture:
             )
         return range(len(self.scene.frames))
 
-    def _still(self, suffix: str, frame: int | None, dpi: float | None) -> bytes:
+    def _still(self, suffix: str, frame: int | None, dpi: int | None) -> bytes:
         source = to_dot(self.scene, frame, (dpi or 144) if suffix == ".png" else None)
         return source.encode() if suffix == ".dot" else render(source, suffix[1:])
 
-    def _gif(self, dpi: float | None) -> bytes:
+    def _gif(self, dpi: int | None) -> bytes:
         from PIL import Image
 
-        def image(frame: int, dpi: float) -> "Image.Image":
+        def image(frame: int, dpi: int) -> "Image.Image":
             return Image.open(io.BytesIO(self._still(".png", frame, dpi))).convert("RGB")
 
         frames = self._frames()
         if dpi is None:  # drawing at the final size is far quicker than shrinking each frame
-            dpi = min(96, 24 * _GIF_SIDE / (max(image(0, 24).size) + 1))
+            dpi = min(96, 24 * _GIF_SIDE // (max(image(0, 24).size) + 1))
         first, *rest = (_with_palette(image(frame, dpi)) for frame in frames)
         durations = [1800] * len(rest) + [5000]
         file = io.BytesIO()
@@ -119,7 +118,7 @@ def _with_palette(picture: "Image.Image") -> "Image.Image":
 
 
 def _require_dpi(dpi: object) -> None:
-    if dpi is not None and not (isinstance(dpi, Real) and 10 <= float(dpi) <= 1200):
+    if dpi is not None and not (isinstance(dpi, int | float | np.integer) and 10 <= dpi <= 1200):
         raise ValueError(f"dpi is the dots per inch, a number from 10 to 1200, not {dpi!r}.")
 
 

@@ -63,7 +63,7 @@ def test_text_fits_though_graphviz_measured_a_narrower_font(tmp_path):
     with opened(tmp_path / "0.html") as page:
         for name, picture in pictures.items():
             page.goto((tmp_path / name).as_uri())
-            page.fill("#scrub", str(picture.scene.still))
+            page.fill(".scrub", str(picture.scene.still))
             assert page.evaluate(OVERLAPS) == [], picture.scene.title
 
 

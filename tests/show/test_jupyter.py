@@ -100,8 +100,8 @@ def test_every_output_shows(notebooks, name):
     if name == "trusted":
         expect(outputs["picture"]).to_have_attribute("data-mime-type", "image/svg+xml")
         player = outputs["player"].locator("iframe").content_frame
-        player.locator("#next").click()
-        expect(player.locator("#count")).to_have_text("1 / 4")
+        player.locator(".next").click()
+        expect(player.locator(".count")).to_have_text("1 / 4")
         expect(outputs["player"].locator("img")).to_be_hidden()
     else:
         shows_an_image(outputs["player"])

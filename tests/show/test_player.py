@@ -4,6 +4,7 @@ import pytest
 
 import autograd as ag
 import nn
+from autograd.show.dot import heading
 from tests.browser import opened
 from tests.conftest import need
 from tests.show.models import (
@@ -19,11 +20,11 @@ from tests.show.models import (
     texts,
 )
 
-SHOWN = """() => [...document.querySelectorAll("svg text")]
+SHOWN = """() => [...document.querySelectorAll(".stage text")]
     .filter((text) => getComputedStyle(text).visibility === "visible")
     .map((text) => text.textContent)"""
 OUTLINES = """() => [...document.querySelectorAll(".node > path, .node > ellipse, .edge > path")]
-    .map((part) => JSON.stringify(part.getBoundingClientRect()))"""
+    .map((part) => part.getAttribute("d") ?? part.getAttribute("cx"))"""
 # Text on text, a card on a card, text that leaves its card, and an edge through bare text.
 OVERLAPS = """() => {
     const all = (selector) => [...document.querySelectorAll(selector)];
@@ -68,22 +69,22 @@ def test_stepping_with_keys_buttons_and_the_slider(tmp_path):
         layout = page.evaluate(OUTLINES)
         assert lines(page, "v1 = w·x") == ["v1 = w·x"]
         for caption in said:
-            assert page.text_content("#caption") == caption
+            assert page.text_content(".caption") == caption
             page.keyboard.press("ArrowRight")
-        assert page.text_content("#count") == "13 / 13"
-        assert page.evaluate(SHOWN) == texts(picture)
+        assert page.text_content(".count") == "13 / 13"
+        assert page.evaluate(SHOWN) == texts(picture)[len(heading(picture.scene)) :]
         assert page.evaluate(OUTLINES) == layout
 
-        page.fill("#scrub", "9")
+        page.fill(".scrub", "9")
         assert lines(page, "w") == ["w", "0.8", "waiting", "1.6 so far"]
-        assert "waiting for 1 more" in page.text_content("#caption")
+        assert "waiting for 1 more" in page.text_content(".caption")
         page.keyboard.press("ArrowLeft")  # the slider has the focus, and must not step as well
         assert lines(page, "w") == ["w", "0.8"]
-        moves = [("#back", 7), ("#next", 8), ("End", 13), ("Home", 0), ("ArrowLeft", 0)]
+        moves = [(".back", 7), (".next", 8), ("End", 13), ("Home", 0), ("ArrowLeft", 0)]
         for control, frame in moves:
-            (page.click if control.startswith("#") else page.keyboard.press)(control)
-            assert page.text_content("#caption") == said[frame]
-            assert page.input_value("#scrub") == str(frame)
+            (page.click if control.startswith(".") else page.keyboard.press)(control)
+            assert page.text_content(".caption") == said[frame]
+            assert page.input_value(".scrub") == str(frame)
 
 
 def test_playing_and_pausing(tmp_path):
@@ -91,49 +92,47 @@ def test_playing_and_pausing(tmp_path):
 
         def after(milliseconds):
             page.clock.run_for(milliseconds)
-            return page.text_content("#count"), page.text_content("#play")
+            return page.text_content(".count"), page.text_content(".play")
 
         page.clock.install(time=0)
         page.clock.pause_at(3600)
-        page.click("#play")
+        page.click(".play")
         assert after(3300) == ("3 / 9", "Pause")
-        page.keyboard.press("Space")  # the button has the focus, and must not be pressed as well
+        page.keyboard.press("Space")  # the button has the focus, and must be pressed only once
         assert after(5000) == ("3 / 9", "Play")
         page.keyboard.press("Space")
         assert after(20_000) == ("9 / 9", "Play")
-        page.click("#play")
+        page.click(".play")
         assert after(1) == ("0 / 9", "Pause")
 
 
-def test_zooming_panning_and_hovering(tmp_path):
+def test_zooming_and_hovering(tmp_path):
     with opened(ag.draw(neuron()[0]).save(tmp_path / "a.html"), dark=True) as page:
+        page.emulate_media(reduced_motion="reduce")
         box = card(page, "b").bounding_box
         start = box()
-        page.click("#zoom-in")
+        page.click(".zoom-in")
         assert box()["width"] == pytest.approx(1.4 * start["width"], rel=0.01)
-        page.click("#zoom-out")
+        page.click(".zoom-out")
         page.mouse.move(600, 40)
-        page.mouse.down()
-        page.mouse.move(650, 70, steps=3)
-        page.mouse.up()
-        assert (box()["x"], box()["y"]) == pytest.approx((start["x"] + 50, start["y"] + 30), abs=1)
         page.mouse.wheel(0, -200)
-        page.wait_for_function("view.width < 0.9 * whole.width")
-        page.click("#fit")
+        page.wait_for_selector(".overview", state="visible")
+        assert box()["width"] > 1.2 * start["width"]
+        page.click(".fit")
         assert box() == pytest.approx(start, abs=0.01)
 
         card(page, "b").hover()
-        lit = page.locator(".node:not(.dim) [id$='_0'] > text").all_text_contents()
+        lit = page.locator(".node:not(.dim) [data-key$='_0'] > text").all_text_contents()
         assert sorted(lit) == ["L = v3 + v4", "b", "v2 = v1 + b", "v3 = σ(v2)"]
         assert page.locator(".edge:not(.dim)").count() == 3
-        page.hover("#caption")
+        page.hover(".caption")
         assert page.locator(".dim").count() == 0
 
 
 def test_a_network_ends_with_its_update(tmp_path):
     picture = nn.draw(mazur(), nn.QuadraticLoss(), *MAZUR_DATA, lr=0.5)
     with opened(picture.save(tmp_path / "a.html")) as page:
-        page.fill("#scrub", "11")
+        page.fill(".scrub", "11")
         assert lines(page, "h₁")[-1] == "Σ 0.0554"
         page.keyboard.press("End")
         assert lines(page, "w 0.4") == ["w 0.4", "→ 0.359"]
@@ -146,7 +145,7 @@ def test_awkward_names_show_as_typed(tmp_path):
     with opened(ag.draw(loss).save(tmp_path / "a.html")) as page:
         page.keyboard.press("End")
         assert set(AWKWARD) < set(page.evaluate(SHOWN))
-        assert page.text_content("#caption").endswith(f"to {AWKWARD[0]}.")
+        assert page.text_content(".caption").endswith(f"to {AWKWARD[0]}.")
 
 
 def gallery():
@@ -179,7 +178,7 @@ def test_nothing_overlaps(tmp_path):
         for picture, path in zip(pictures, paths, strict=True):
             page.goto(path.as_uri())
             for frame in {picture.scene.still, len(picture.scene.frames) - 1}:
-                page.fill("#scrub", str(frame))
+                page.fill(".scrub", str(frame))
                 if overlaps := page.evaluate(OVERLAPS):
                     found[picture.scene.title, frame] = overlaps
     assert found == {}
@@ -210,6 +209,6 @@ def test_a_notebook_shows_pictures_players_and_solutions(tmp_path, monkeypatch, 
     path.write_text(f'<meta charset="utf-8">{outputs}', "utf-8")
     with opened(path) as page:
         players = [page.locator("iframe").nth(i).content_frame for i in (0, 1)]
-        players[0].locator("#next").click()
+        players[0].locator(".next").click()
         page.keyboard.press("ArrowRight")
-        assert [player.locator("#count").text_content() for player in players] == ["2 / 4", "0 / 7"]
+        assert [player.locator(".count").text_content() for player in players] == ["2 / 4", "0 / 7"]

@@ -1,7 +1,7 @@
 // Lines through the epochs, drawn in pixels, so that the text keeps its size on any screen.
 import { add, onResize, scale, set, short } from "./dom.js";
 
-const [HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [116, 52, 18, 8, 22];
+const [HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [120, 52, 18, 8, 26];
 
 // Up to five round numbers between low and high, at least `least` apart.
 function ticks(low, high, least) {

@@ -18,7 +18,9 @@ export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls
   const stage = add(root, "div", { class: "stage paper", tabindex: 0, role: "group" });
   const sheet = add(add(stage, "svg", { "text-rendering": "geometricPrecision" }), "g", { class: "sheet" });
   const legend = add(root, "div", { class: "legend", hidden: "" });
-  const caption = add(root, "p", { class: "caption", "aria-live": "polite" });
+  const captions = add(root, "div", { class: "captions" });
+  const caption = add(captions, "p", { class: "caption", "aria-live": "polite" });
+  const longest = add(captions, "p", { class: "longest" }); // unseen: it keeps the picture from jumping
   const bar = add(root, "div", { class: "bar" });
   const [steps, tools] = [add(bar, "div", { class: "steps" }), add(bar, "div", { class: "tools" })];
 
@@ -81,6 +83,7 @@ export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls
     scene = mountScene(sheet, picture);
     isMeasured = false;
     stage.ariaLabel = picture.title;
+    longest.textContent = picture.frames.map(([text]) => text).reduce((a, b) => (b.length > a.length ? b : a));
     legend.replaceChildren();
     add(legend, "b", {}, picture.title);
     for (const sentence of picture.legend) add(legend, "p", {}, sentence);

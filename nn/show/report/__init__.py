@@ -163,6 +163,6 @@ def _curves(history: History) -> dict[str, list[tuple[int, float]]]:
     stride = 1 + history.epochs // 1000
     curves = {}
     for name, scores in history.curves().items():
-        points = [(i, float(f"{x:.5g}")) for i, x in enumerate(scores, 1) if np.isfinite(x)]
+        points = [(i, float(f"{x:.6g}")) for i, x in enumerate(scores, 1) if np.isfinite(x)]
         curves[name] = points[(len(points) - 1) % stride :: stride]
     return curves

@@ -110,7 +110,8 @@ class Moments:
 
     def _own(self, delta: Array) -> Array:
         """Each sample's δ for its own loss, as the neuron cards have it: a mean's 1/n is undone."""
-        return delta.astype(float) * (1 if self.scorers["training"].is_summed else len(self.x))
+        factor = 1 if self.scorers["training"].is_summed else len(self.x)
+        return np.asarray(factor * delta, float)
 
     def _network(self, run: Pass, layers: list[DenseLayer]) -> list[Json]:
         """Each neuron's tile is its output across the plane."""

@@ -15,7 +15,7 @@ export function mountNetwork(panel, data, { onPoint, onFollow }) {
   const [reading, note] = [add(panel, "p", { class: "reading" }), add(panel, "p")];
   const neurons = shape.flatMap((each, layer) => each.tiles.map((_, index) => addNeuron(layer, index)));
   const largestSize = peak(data.frames.flatMap((frame) => frame.layers.flatMap((layer) => layer.sizes)));
-  const widest = (backward) => peak(data.frames.map((frame) => peak(onLinks(frame, backward).flat(2))));
+  const widest = (backward) => peak(data.frames.flatMap((frame) => linksOf(frame, backward).map((link) => link.amount)));
   const [widestWeight, widestDelta] = isPlane ? [widest(false), widest(true)] : [];
   let [frame, shown, followed] = [data.frames[0], null, null];
 
@@ -44,7 +44,9 @@ export function mountNetwork(panel, data, { onPoint, onFollow }) {
   function paintPatterns(width) {
     const pitch = width / 6;
     set(svg, { height: (pitch + 4) * Math.ceil(neurons.length / 6) });
-    neurons.forEach((neuron, j) => paintNeuron(neuron, 4 + pitch * (j % 6), 4 + (pitch + 4) * Math.floor(j / 6), pitch - 8));
+    for (const [j, neuron] of neurons.entries()) {
+      paintNeuron(neuron, 4 + pitch * (j % 6), 4 + (pitch + 4) * Math.floor(j / 6), pitch - 8);
+    }
     const which = shape[0].more ? `${neurons.length} of the ${neurons.length + shape[0].more}` : "the";
     return `The weights of ${which} neurons in the first layer, as images: ink on blue excites a neuron, and ink on orange calms it.`;
   }
@@ -59,12 +61,12 @@ export function mountNetwork(panel, data, { onPoint, onFollow }) {
     set(svg, { height });
     links.replaceChildren();
     labels.replaceChildren();
-    onLinks(frame, backward).forEach((rows, k) => rows.forEach((row, j) => row.forEach((amount, i) => {
+    for (const { k, j, i, amount } of linksOf(frame, backward)) {
       const size = backward ? drawnSize(amount, widestDelta) : Math.abs(amount) / (widestWeight || 1);
       const link = addLink(links, [x(k) + (k ? side : 0), y(k, i)], [x(k + 1), y(k + 1, j)], amount, size, backward);
       link.dataset.ends = `${k - 1},${i} ${k},${j}`;
-    })));
-    ["x₁", "x₂"].forEach((name, j) => add(labels, "text", { x: 2, y: y(0, j) + 4 }, name));
+    }
+    for (const [j, name] of ["x₁", "x₂"].entries()) add(labels, "text", { x: 2, y: y(0, j) + 4 }, name);
     shape.forEach(({ activation, more }, k) => {
       const centred = { x: x(k + 1) + side / 2, "text-anchor": "middle" };
       if (7.5 * activation.length < x(1) - x(0)) add(labels, "text", { ...centred, y: 12 }, activation);
@@ -106,12 +108,12 @@ export function mountNetwork(panel, data, { onPoint, onFollow }) {
   };
 }
 
-// For each layer, neuron and input: the weight, or the δ passed back. None goes to the inputs or to frozen layers.
-function onLinks({ layers, sample }, backward) {
-  return layers.map((layer, k) => layer.weights.map((row, j) => {
-    if (!backward) return row;
+// For layer k, neuron j and input i: the weight, or the δ passed back. None goes to the inputs or to frozen layers.
+function linksOf({ layers, sample }, backward) {
+  return layers.flatMap((layer, k) => layer.weights.flatMap((row, j) => {
     const sign = signedShares(layer.deltas[j])[sample] < 0 ? -1 : 1;
-    return row.map((weight) => (layers[k - 1]?.reached ? weight * sign * layer.sizes[j] : 0));
+    const delta = layers[k - 1]?.reached ? sign * layer.sizes[j] : 0;
+    return row.map((weight, i) => ({ k, j, i, amount: backward ? weight * delta : weight }));
   }));
 }
 

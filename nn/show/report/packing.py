@@ -5,13 +5,15 @@ import base64
 import numpy as np
 from numpy.typing import ArrayLike
 
+from autograd.ops import Array
+
 Json = dict[str, object]
 
 
 def rounded(numbers: ArrayLike) -> object:
-    """A number or nested lists of them, to four digits. JSON has no NaN or inf."""
+    """A number or nested lists of them, to six digits, of which the page prints three."""
     finite = np.nan_to_num(np.asarray(numbers, float), posinf=3e38, neginf=-3e38)
-    return np.vectorize(lambda x: float(f"{x:.4g}"), [float])(finite).tolist()
+    return np.vectorize(lambda x: float(f"{x:.6g}"), [float])(finite).tolist()
 
 
 def as_bytes(shares: ArrayLike) -> str:
@@ -20,7 +22,7 @@ def as_bytes(shares: ArrayLike) -> str:
     return base64.b64encode(levels.astype(np.uint8).tobytes()).decode()
 
 
-def as_signed_bytes(numbers: ArrayLike) -> str:
+def as_signed_bytes(numbers: Array) -> str:
     """Each number against the largest, in one byte, with 127 for zero."""
     shares = np.nan_to_num(numbers / (np.abs(numbers).max() or 1))
     return as_bytes(127 * (1 + shares) / 255)

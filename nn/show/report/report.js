@@ -45,7 +45,7 @@ export function mountReport(host, data, { keys } = {}) {
   const drawNetwork = first.layers && mountNetwork(addPanel("network", "Inside the network"), data, { onPoint, onFollow });
   const drawCurves = mountCurves(addPanel("curves"), data, seek);
   const drawMistakes = first.mistakes && mountMistakes(addPanel("mistakes", "Its mistakes"), data);
-  add(root, "h2", {}, "The backward pass at this moment");
+  add(root, "h2", {}, `The backward pass at this moment, on a batch of ${data.rows.length} training samples`);
   const player = mountPlayer(add(root, "div", { class: "backward" }), first.picture, { step: first.picture.still });
 
   function drawNeurons() {
