@@ -72,9 +72,7 @@ def test_its_numbers_are_the_engines(path):
     loss = loss_fn(output, y)
     loss.backward()
     frame = data_of(path)["frames"][-1]
-    assert frame["scores"]["training"]["loss"] == pytest.approx(
-        loss.item(), rel=1e-3
-    )
+    assert frame["scores"]["training"]["loss"] == pytest.approx(loss.item(), rel=1e-3)
     own = abs(1 / (1 + np.exp(-output.data)) - y).ravel()  # p − y, without the mean's 1/4
     assert frame["errors"] == pytest.approx(own, rel=1e-3)
     assert frame["layers"][0]["sizes"] == pytest.approx(np.linalg.norm(z.grad, axis=0), rel=1e-3)
@@ -245,6 +243,12 @@ def test_a_loss_that_jumps_about_gets_a_note(path, seed, lr, jumps):
     nn.seed(seed)
     write(path, classifier(), nn.BCEWithLogitsLoss(), nn.data.moons(), 30, lr=lr)
     assert ("jumps about" in data_of(path)["ending"]) == jumps
+
+
+def test_a_loss_that_ends_far_above_its_start_gets_a_note(path):
+    digits, _ = nn.data.digits()
+    write(path, classifier(64, 30, 10), nn.CrossEntropyLoss(), digits, 2, lr=30)
+    assert "The training loss rose from 2." in data_of(path)["ending"]
 
 
 def test_the_header_has_every_layer(path):

@@ -18,7 +18,7 @@ from nn.module import Module
 from nn.optim import Optimizer
 from nn.running import LossFunction, mode, remember_columns, require_model, samples_for
 from nn.show.report.moments import Moments
-from nn.show.report.notes import note_on_jumps, summary
+from nn.show.report.notes import note_on_the_loss, summary
 from nn.show.report.packing import Json
 from nn.training import Diverged, History, fit
 from nn.training.going_back import Keeper
@@ -118,7 +118,7 @@ class Recording:
             for epoch, kept_numbers in sorted(self.moments.items()):
                 kept_numbers.restore()
                 frames[epoch] = {"epoch": epoch, **moments.now()}
-        notes.append(note_on_jumps(history.loss))
+        notes.append(note_on_the_loss(history.loss, moments.losses[0], moments.losses[-1]))
         data = moments.fixed() | {
             "title": self.title,
             "summary": self.summary,

@@ -17,6 +17,7 @@ from nn.show.drawing import draw
 from nn.show.report.answers import Answers, Mistakes, as_images
 from nn.show.report.packing import Json, as_bytes, as_signed_bytes, rounded
 from nn.show.units import Units
+from nn.training.history import Score
 from nn.training.scoring import Scorer
 
 _MOST_LAYERS, _TILES, _TILE_SIDE, _PATTERNS = 7, 16, 20, 30
@@ -48,6 +49,8 @@ class Moments:
         self.across = np.linspace(self.x.min(), self.x.max(), 100, dtype=np.float32)
 
         self.size = len(x)
+        self.losses: list[float] = []
+        """The training loss at each moment so far."""
         rows = _some_rows(len(x), 200 if self.scalar else 10_000)
         self.scorers = {"training": Scorer(model, loss_fn, x[rows], y[rows])}
         if held_out:  # all of it, as `fit` does
@@ -77,14 +80,15 @@ class Moments:
     def now(self) -> Json:
         """The model as it is."""
         model, loss_fn, answers = self.model, self.loss_fn, self.answers
-        scores = {name: _score(scorer) for name, scorer in self.scorers.items()}
+        scores = {name: scorer.evaluate() for name, scorer in self.scorers.items()}
+        self.losses.append(scores["training"].loss)
         run = inspect(model, loss_fn, self.x, self.y)
         layers = run.dense_layers()
         at_the_output = layers[-1].delta if layers else _output_grads(run)
         errors = np.linalg.norm(self._own(at_the_output).reshape(len(self.x), -1), axis=1)
         sample = int(np.argmax(errors))
         moment: Json = {
-            "scores": scores,
+            "scores": {name: _plain(score) for name, score in scores.items()},
             "mistakes": self.mistakes.now(),
             "said": rounded(answers.said(answers.outputs(self.x))),
             "sample": sample,
@@ -140,8 +144,8 @@ class Moments:
         }
 
 
-def _score(scorer: Scorer) -> Json:
-    loss, accuracy = scorer.evaluate()
+def _plain(score: Score) -> Json:
+    loss, accuracy = score
     return {"loss": rounded(loss) if math.isfinite(loss) else None, "accuracy": accuracy}
 
 

@@ -1,7 +1,7 @@
 """The words at the top of the report."""
 
 import itertools
-import statistics
+import math
 
 from nn.containers import Sequential
 from nn.module import Module
@@ -42,18 +42,18 @@ def _with_repeats_counted(names: list[str]) -> list[str]:
     return parts
 
 
-def note_on_jumps(losses: list[float]) -> str:
-    """A note if the loss often leaps up. A wobble that is small beside the first losses is no leap."""
-    if len(losses) < 4:
-        return ""
-    noise = 0.1 * min(abs(losses[0]), statistics.median(map(abs, losses[:5])))
-    leaps = sum(
-        after - before > max(0.15 * abs(before), noise)
-        for before, after in itertools.pairwise(losses)
-    )
-    if leaps < max(2, len(losses) / 10):
-        return ""
-    return (
-        f"The loss jumps about: it rose sharply in {leaps} of {len(losses)} epochs. "
-        "The usual cause is a learning rate that is too large."
-    )
+def note_on_the_loss(losses: list[float], start: float, end: float) -> str:
+    """A note if the loss of each epoch often leaps up, or if training made the model far worse."""
+    cause = "The usual cause is a learning rate that is too large."
+    if (leaps := _leaps(losses)) >= max(2, len(losses) / 10):
+        return f"The loss jumps about: it rose sharply in {leaps} of {len(losses)} epochs. {cause}"
+    if 0 < 3 * start < end < math.inf:
+        return f"The training loss rose from {start:.3g} to {end:.3g}. {cause}"
+    return ""
+
+
+def _leaps(losses: list[float]) -> int:
+    """A wobble that is small beside the first losses is no leap."""
+    noise = 0.1 * min(map(abs, losses[:3]), default=0)
+    rises = [(after - before, abs(before)) for before, after in itertools.pairwise(losses)]
+    return sum(rise > max(0.15 * level, noise) for rise, level in rises)
