@@ -6,19 +6,20 @@ import { addSample } from "./samples.js";
 /** Returns `draw(frame, neuron)`. `neuron` is `{ layer, index }`, or null for the whole model. */
 export function mountAnswers(panel, data) {
   const body = add(panel, "div");
-  if (data.kind !== "samples" && data.classes) addClassNames(panel, data);
+  const names = add(panel, "div", { class: "classes" });
+  if (data.kind !== "samples" && data.classes) addClassNames(names, data);
   const note = add(panel, "p");
   const drawKind = { plane: drawPlane, curve: drawCurve, samples: drawSamples }[data.kind];
   return (frame, neuron) => {
     body.replaceChildren();
+    names.style.visibility = neuron ? "hidden" : "visible"; // the colours are then signs, not classes
     note.textContent = drawKind(body, data, frame, neuron ? deltasAt(neuron, data, frame) : deltasAtOutput(data, frame));
   };
 }
 
 const classColor = (data, k) => data.colors[k % data.colors.length];
 
-function addClassNames(panel, data) {
-  const names = add(panel, "div", { class: "classes" });
+function addClassNames(names, data) {
   for (const k of [...new Set(data.targets)].sort((a, b) => a - b)) {
     add(names, "span", { style: `color:${classColor(data, k)}` }, `● ${data.names[k] ?? `class ${k}`}`);
   }
@@ -50,7 +51,7 @@ function drawPoints(svg, data, frame, places, deltas) {
   });
   add(svg, "circle", { ...places[frame.sample], r: radius + 5, fill: "none", stroke: INK, "stroke-width": 1.5 });
   return `${data.classes ? "An outlined point is answered wrongly. " : ""}A halo grows with a point's own δ at the output:
-    those points do the teaching. ${largestNow(deltas)} A ring marks it.`;
+    those points do the teaching, and the ringed one does most. ${largestNow(deltas)}`;
 }
 
 function drawPlane(body, data, frame, deltas) {
