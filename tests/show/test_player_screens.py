@@ -147,3 +147,33 @@ def test_players_share_a_page_and_leave_it_alone(screen, tmp_path):
     screen.run("() => { players[0].destroy(); players[1].load(other) }")
     screen.press("PageDown")
     assert screen.texts(".count") == ["2 / 13"] and screen.each("[id]", "part.id") == ["a", "b"]
+
+
+def test_a_folded_card_opens_and_closes(screen, tmp_path):
+    nn.seed(0)
+    picture = ag.draw((nn.MLP(3, [4, 4, 1])([1.0, 2.0, 3.0]) - 1) ** 2, depth=0)
+    closed, opened = (picture.scene.depths()[depth] for depth in (0, 1))
+    group = next(card.key for card in closed.cards if card.opens)
+    inside = {card.key for card in opened.cards if card.parent == group}
+
+    def shows(scene):
+        return set(screen.each(".node", "part.dataset.key")) == {card.key for card in scene.cards}
+
+    def focus():
+        return screen.run("() => document.activeElement.dataset.key")
+
+    screen.open(picture.save(tmp_path / "a.html"))
+    screen.press("0")
+    screen.click(f"[data-key={group}]")
+    assert shows(opened) and inside & set(screen.each(".active", "part.dataset.key"))
+    screen.click(".fold")
+    assert shows(closed) and screen.box(".fold")["width"] == 0
+
+    screen.open(tmp_path / "a.html")
+    screen.press("Tab", "Tab")
+    group = focus()
+    screen.press("Enter")
+    assert shows(opened) and screen.run(IN_VIEW) and screen.smallest_text(".player") >= 12
+    assert screen.each("html", "part.scrollWidth") == [screen.width]
+    screen.press("Escape")
+    assert shows(closed) and focus() == group

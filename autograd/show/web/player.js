@@ -1,6 +1,7 @@
 // A picture to step through, with its caption and controls.
 import { mountCamera } from "./camera.js";
 import { add, addButton, onKeys, onResize } from "./dom.js";
+import { stepAbout, watchFolds } from "./folds.js";
 import { watchGestures } from "./gestures.js";
 import { mountOverview } from "./overview.js";
 import { mountScene } from "./scene.js";
@@ -10,11 +11,13 @@ import { mountStepper } from "./stepper.js";
  * Fills `host`, which needs a height, with a player of `picture`, from Python's `player_data`.
  *
  * Options: `step` to start at; `onStep(step)`; `keys`, the element or window whose keys count, by default
- * the player itself; and `pageScrolls`, false if the player may have the wheel and every swipe.
+ * the player itself; `pageScrolls`, false if the player may have the wheel and every swipe; and
+ * `pictureAt(depth)`, which gives the same pass with more or fewer of its groups open.
  * Returns `{ step, go(step), load(picture), destroy() }`. `load` keeps the step and the reader's zoom.
  */
-export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls = true } = {}) {
+export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls = true, pictureAt = () => null } = {}) {
   const root = add(host, "div", { class: "chalkgrad player" });
+  const heading = add(root, "div", { class: "heading" });
   const stage = add(root, "div", { class: "stage paper", tabindex: 0, role: "group" });
   const sheet = add(add(stage, "svg", { "text-rendering": "geometricPrecision" }), "g", { class: "sheet" });
   const legend = add(root, "div", { class: "legend", hidden: "" });
@@ -30,9 +33,11 @@ export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls
   const count = add(steps, "span", { class: "count" });
   const camera = mountCamera(stage, sheet, afterMove);
   const overview = mountOverview(tools, camera);
+  const folds = watchFolds(pictureAt, changeDepth);
   let scene = null;
   let isMeasured = false;
 
+  const fold = addButton(tools, "fold", "Fold", "Close the open groups (Escape)", closeGroups);
   const zoomIn = () => camera.zoomBy(1.4);
   const zoomOut = () => camera.zoomBy(1 / 1.4);
   addButton(tools, "zoom-out", "−", "Zoom out (−)", zoomOut).ariaLabel = "Zoom out";
@@ -49,6 +54,19 @@ export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls
     if (!camera.showsAll()) return camera.fit();
     camera.takeOver();
     aim(true);
+  }
+
+  function closeGroups() {
+    const isHere = (card) => scene.part(card.key).matches(sheet.contains(document.activeElement) ? ":focus" : ".active");
+    folds.close(picture.cards.find(isHere));
+  }
+
+  function changeDepth(next, cards) {
+    load(next, stepAbout(next, cards, stepper.step / (picture.frames.length - 1 || 1)));
+    const parts = cards.map(scene.part).filter(Boolean);
+    camera.follow([...scene.subjects(stepper.step).slice(0, 1), ...parts], false);
+    const buttons = parts.filter((part) => part.matches("[role=button]"));
+    (buttons.find((part) => part.matches(".active")) ?? buttons[0] ?? stage).focus({ preventScroll: true });
   }
 
   function afterMove() {
@@ -82,10 +100,14 @@ export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls
     picture = next;
     scene = mountScene(sheet, picture);
     isMeasured = false;
+    folds.attach(picture, scene);
+    fold.hidden = !folds.canClose();
     stage.ariaLabel = picture.title;
+    heading.replaceChildren();
+    add(heading, "b", {}, picture.title);
+    for (const note of picture.notes) add(heading, "div", {}, note);
     longest.textContent = picture.frames.map(([text]) => text).reduce((a, b) => (b.length > a.length ? b : a));
     legend.replaceChildren();
-    add(legend, "b", {}, picture.title);
     for (const sentence of picture.legend) add(legend, "p", {}, sentence);
     stepper.reset(picture.frames.length - 1, at);
   }
@@ -100,12 +122,16 @@ export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls
     "=": zoomIn,
     "-": zoomOut,
     0: fitOrFollow,
+    ...(pictureAt(picture.depth) ? { Escape: closeGroups } : {}),
     "Shift+ArrowLeft": () => camera.panBy(80, 0),
     "Shift+ArrowRight": () => camera.panBy(-80, 0),
     "Shift+ArrowUp": () => camera.panBy(0, 80),
     "Shift+ArrowDown": () => camera.panBy(0, -80),
   }, life.signal);
   watchGestures(stage, camera, pageScrolls);
+  stage.addEventListener("focusin", ({ target }) => {
+    if (target !== stage && target.matches(":focus-visible")) camera.follow([target], true);
+  });
   onResize(stage, () => aim(false));
   showLegend(false);
   load(picture, step);
@@ -113,6 +139,7 @@ export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls
 }
 
 /** The saved page, and the frame in a notebook. */
-export function fillWindow(picture) {
-  mountPlayer(document.body, picture, { keys: window, pageScrolls: window !== window.top });
+export function fillWindow({ depth, pictures }) {
+  const options = { keys: window, pageScrolls: window !== window.top, pictureAt: (wanted) => pictures[wanted] };
+  mountPlayer(document.body, pictures[depth], options);
 }

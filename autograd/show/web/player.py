@@ -17,6 +17,8 @@ def player_data(scene: Scene) -> dict[str, object]:
         "svg": to_svg(scene),
         "title": scene.title,
         "legend": scene.legend,
+        "notes": scene.notes,
+        "depth": scene.depth,
         "frames": scene.frames,
         "still": scene.still,
         "lines": {
@@ -25,7 +27,7 @@ def player_data(scene: Scene) -> dict[str, object]:
             if isinstance(row, Line) and list(row.versions) != [0]
         },
         "grids": {key: row.since for key, row in rows.items() if not isinstance(row, Line)},
-        "cards": [_fields(card, "key since fill border") for card in scene.cards],
+        "cards": [_fields(card, "key since fill border opens parent") for card in scene.cards],
         "arrows": [_fields(arrow, "key since color width user source") for arrow in scene.arrows],
         "colors": {"rule": RULE, "active": ACTIVE},
     }
@@ -36,8 +38,13 @@ def _fields(part: Card | Arrow, names: str) -> dict[str, object]:
 
 
 def to_html(scene: Scene) -> str:
-    """The page that steps through this scene."""
-    return fill_page(scene.title, FOLDER / "player.js", player_data(scene))
+    """The page that steps through this scene, and can open its groups."""
+    # The scene's own picture comes first, since a notebook's frame takes its height from that.
+    scenes = {scene.depth: scene} | scene.depths()
+    pictures = {depth: player_data(each) for depth, each in scenes.items()}
+    return fill_page(
+        scene.title, FOLDER / "player.js", {"depth": scene.depth, "pictures": pictures}
+    )
 
 
 @dataclass(frozen=True, repr=False)
