@@ -117,7 +117,7 @@ def test_a_name_shows_as_typed(name):
     page = picture.player().page
     assert page.count("</script>") == 2
     data = json.loads(re.search(r'application/json">(.*?)</script>', page)[1])
-    assert re.search(rf"δ\({held_together}\) = 3 \+ 2", data["frames"][-1][0])
+    assert re.search(rf"δ\({held_together}\) = 3 \+ 2", data["pictures"]["0"]["frames"][-1][0])
 
 
 @pytest.mark.parametrize("name", ["long" * 5000, "<&\\" * 7000, "two\nlines\0"], ids=len)
