@@ -3,8 +3,9 @@
 import html
 import itertools
 import textwrap
+from pathlib import Path
 
-from autograd.show import font
+from autograd.show import bitmaps, font
 from autograd.show.scene import (
     ACTIVE,
     FAINT,
@@ -25,8 +26,10 @@ _TABLE = '<TABLE BORDER="0" CELLBORDER="0" CELLSPACING="{}" CELLPADDING="{}"{}>{
 _LETTERS_TO_A_LINE = 140
 
 
-def to_dot(scene: Scene, frame: int | None = None, dpi: int | None = None) -> str:
-    """The still picture, or one frame with its caption."""
+def to_dot(
+    scene: Scene, frame: int | None = None, dpi: int | None = None, images: Path | None = None
+) -> str:
+    """The still picture, or one frame with its caption. `images` is the folder of its bitmaps."""
     import graphviz
 
     now = scene.still if frame is None else frame
@@ -48,7 +51,7 @@ def to_dot(scene: Scene, frame: int | None = None, dpi: int | None = None) -> st
     if dpi:
         graph.attr(dpi=str(dpi), size="50,50")  # inches at most, however large the graph
     for card in scene.cards:
-        label = _label(card.key, card.rows, now, split=card.split)
+        label = _label(card.key, card.rows, now, split=card.split, images=images)
         graph.node(card.key, label, **_card(card, now, card.key in active))
     wide = {card.key for card in scene.cards if card.shape == "box" and card.diameter}
     for arrow in scene.arrows:
@@ -123,12 +126,17 @@ def _arrow(arrow: Arrow, now: int, forward: bool) -> dict[str, str]:
 
 
 def _label(
-    key: str, rows: list[Line | Grid], now: int, padding: int = 0, split: int | None = None
+    key: str,
+    rows: list[Line | Grid],
+    now: int,
+    padding: int = 0,
+    split: int | None = None,
+    images: Path | None = None,
 ) -> str:
     cells = [
         # TITLE makes Graphviz keep the ID, and the unseen fill tells `svg.py` where the cell is.
         f'<TR><TD ID="{key}_{i}" TITLE="." BGCOLOR="#ffffff01"'
-        + (_line(row, now) if isinstance(row, Line) else _grid(row, now))
+        + (_line(row, now) if isinstance(row, Line) else _grid(row, now, images))
         + "</TD></TR>"
         for i, row in enumerate(rows)
     ]
@@ -151,7 +159,7 @@ def _line(row: Line, now: int) -> str:
     return f' WIDTH="{room:.0f}" HEIGHT="{row.size * 1.2 + 4:.0f}">{text}'
 
 
-def _grid(grid: Grid, now: int) -> str:
+def _grid(grid: Grid, now: int, images: Path | None) -> str:
     def cell(span: Span, fill: str, column: int) -> str:
         if now < grid.since:
             span, fill = span._replace(color=_CLEAR), _CLEAR
@@ -159,6 +167,9 @@ def _grid(grid: Grid, now: int) -> str:
             size = f' WIDTH="{grid.widths[column]}" HEIGHT="{grid.height}" ALIGN="LEFT"'
         else:
             size = f' WIDTH="{font.width([span], grid.size) + 4:.0f}"'
+        if grid.png and images and now >= grid.since:
+            file = html.escape((images / bitmaps.file_name(grid)).as_posix())
+            return f'<TD FIXEDSIZE="TRUE"{size}><IMG SCALE="BOTH" SRC="{file}"/></TD>'
         return f'<TD BGCOLOR="{fill}"{size}>{_span(span, grid.size) if span.text else ""}</TD>'
 
     rows = "".join(

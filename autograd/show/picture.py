@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from autograd.show import bitmaps
 from autograd.show.dot import to_dot
 from autograd.show.render import render
 from autograd.show.scene import Scene
@@ -73,8 +74,12 @@ class Picture:
         return range(len(self.scene.frames))
 
     def _still(self, suffix: str, frame: int | None, dpi: int | None) -> bytes:
-        source = to_dot(self.scene, frame, (dpi or 144) if suffix == ".png" else None)
-        return source.encode() if suffix == ".dot" else render(source, suffix[1:])
+        if suffix == ".dot":
+            return to_dot(self.scene, frame).encode()
+        with bitmaps.as_files(self.scene) as images:
+            source = to_dot(self.scene, frame, (dpi or 144) if suffix == ".png" else None, images)
+            drawn = render(source, suffix[1:])
+        return bitmaps.embedded(drawn, self.scene) if suffix == ".svg" else drawn
 
     def _gif(self, dpi: int | None) -> bytes:
         from PIL import Image

@@ -55,6 +55,13 @@ class Grid:
     """The width of each column, in points. Without them, cells fit their text."""
     height: int = 0
     size: float = 12
+    png: bytes = b""
+    """Pixels that fill its one cell. See `bitmaps.py`."""
+
+    @property
+    def has_text(self) -> bool:
+        """Whether any cell has something to read."""
+        return any(span.text for row in self.rows for span, _ in row)
 
 
 @dataclass
@@ -160,7 +167,7 @@ class Scene:
         """The size in points of the smallest text on a card or an arrow."""
         rows = [row for card in self.cards for row in card.rows]
         rows += [row for arrow in self.arrows for row in arrow.rows]
-        return min((row.size for row in rows), default=12)
+        return min((row.size for row in rows if isinstance(row, Line) or row.has_text), default=12)
 
     def add_frame(self, caption: str, *active: str) -> int:
         """Add a step, and return its number."""

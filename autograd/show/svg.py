@@ -8,6 +8,7 @@ import itertools
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
+from autograd.show import bitmaps
 from autograd.show.dot import heading, to_dot
 from autograd.show.font import FAMILIES
 from autograd.show.render import render
@@ -44,6 +45,9 @@ def to_svg(scene: Scene) -> str:
 def _rewrite(group: ElementTree.Element, row: Line | Grid, frame: int) -> None:
     box, *content = group[0]
     group.set("id", group.attrib["id"].removeprefix("a_"))
+    if isinstance(row, Grid) and row.png:
+        group[:] = [_image(content[0], row)] if frame >= row.since else []
+        return
     if isinstance(row, Grid):
         group[:] = content
         for cell, number in itertools.pairwise(content):
@@ -59,6 +63,16 @@ def _rewrite(group: ElementTree.Element, row: Line | Grid, frame: int) -> None:
         style = {"fill": span.color} | ({"font-weight": "bold"} if span.bold else {})
         ElementTree.SubElement(text, "tspan", style).text = span.text
     group[:] = [text]
+
+
+def _image(cell: ElementTree.Element, row: Grid) -> ElementTree.Element:
+    corners = [map(float, point.split(",")) for point in cell.attrib["points"].split()]
+    xs, ys = zip(*corners, strict=True)
+    box = {"x": min(xs), "y": min(ys), "width": max(xs) - min(xs), "height": max(ys) - min(ys)}
+    image = ElementTree.Element("image", {name: f"{x:.2f}" for name, x in box.items()})
+    image.attrib |= {"preserveAspectRatio": "none", "style": "image-rendering:pixelated"}
+    image.set("href", bitmaps.data_url(row))
+    return image
 
 
 def _centred_in(box: ElementTree.Element) -> dict[str, str]:

@@ -1,0 +1,71 @@
+"""Pixels on a card, for arrays with too many numbers to have a cell each.
+
+To the layout a bitmap is one empty cell. An SVG holds its pixels, and for a PNG or a PDF Graphviz
+reads them from a file.
+"""
+
+import base64
+import hashlib
+import io
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from autograd.ops import Array
+from autograd.show.scene import CONSTANT, Grid, Scene, Span
+
+_PIXELS_TO_A_POINT = 4  # Graphviz blurs what it enlarges, so it gets more than it needs
+
+
+def bitmap(colors: Array, width: int, height: int, since: int = 0) -> Grid:
+    """A row of a card, so many points wide and high. `colors` is (rows, columns, RGB) in bytes."""
+    from PIL import Image
+
+    file = io.BytesIO()
+    Image.fromarray(np.asarray(colors, np.uint8)).save(file, "PNG")
+    return Grid([[(Span(""), CONSTANT)]], since, [width], height, png=file.getvalue())
+
+
+def data_url(grid: Grid) -> str:
+    """A bitmap as an SVG holds it."""
+    return f"data:image/png;base64,{base64.b64encode(grid.png).decode()}"
+
+
+def file_name(grid: Grid) -> str:
+    """Graphviz remembers a file by its name, so the name stands for the content."""
+    content = hashlib.sha256(grid.png).hexdigest()[:24]
+    return f"{content}-{sum(grid.widths or [])}x{grid.height}.png"
+
+
+def embedded(svg: bytes, scene: Scene) -> bytes:
+    """Graphviz's own SVG, with the pixels in place of the names of their files."""
+    urls = {file_name(grid).encode(): data_url(grid).encode() for grid in _bitmaps(scene)}
+    return re.sub(
+        rb'(?<=<image )xlink:href="[^"]*/([^"/]*)"',
+        lambda link: b'style="image-rendering:pixelated" xlink:href="%s"' % urls[link[1]],
+        svg,
+    )
+
+
+def _bitmaps(scene: Scene) -> list[Grid]:
+    return [row for card in scene.cards for row in card.rows if isinstance(row, Grid) and row.png]
+
+
+@contextmanager
+def as_files(scene: Scene) -> Iterator[Path | None]:
+    """A folder with the scene's bitmaps, for as long as Graphviz needs it. None if it has none."""
+    if not (grids := _bitmaps(scene)):
+        yield None
+        return
+    from PIL import Image
+
+    with tempfile.TemporaryDirectory() as folder:
+        for grid in grids:
+            size = _PIXELS_TO_A_POINT * sum(grid.widths or []), _PIXELS_TO_A_POINT * grid.height
+            enlarged = Image.open(io.BytesIO(grid.png)).resize(size, Image.Resampling.NEAREST)
+            enlarged.save(Path(folder, file_name(grid)), compress_level=1)
+        yield Path(folder)
