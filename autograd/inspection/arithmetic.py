@@ -26,6 +26,7 @@ In an exercise, `Sheet(digits, blanks=True)` prints each `sheet.answer(x)` as a 
 numbers that are given keep the digits that it takes to work the answers out.
 """
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -49,7 +50,11 @@ Redo = Callable[..., ArrayLike]
 
 @dataclass(eq=False)
 class Number:
-    """A number or an array, and how many significant digits it is printed with."""
+    """A number or an array, and how many significant digits it is printed with.
+
+    Digits that are added to an array go to its largest element. The others stop at the same
+    decimal place, but keep the sheet's digits.
+    """
 
     sheet: "Sheet"
     value: Array
@@ -60,7 +65,7 @@ class Number:
     @property
     def math(self) -> Math:
         """As it is printed."""
-        return self.write(self.value)
+        return BLANK if self.blank else notation.numbers(self.value, self.sheet.digits, self.write)
 
     @property
     def norm(self) -> Math:
@@ -71,20 +76,42 @@ class Number:
             else notation.number(notation.size_of(self.value), self.sheet.digits)
         )
 
-    def write(self, part: ArrayLike) -> Math:
-        """One element, with this number's digits."""
+    def write(self, element: float) -> Math:
+        """One element, as it is printed."""
         self.sheet.settle()
-        return BLANK if self.blank else notation.numbers(part, self.digits)
+        return BLANK if self.blank else notation.number(element, self._digits_of(element))
 
-    def rounded(self, digits: int | None = None) -> Array:
+    def rounded(self) -> Array:
         """What a reader would type into a calculator."""
+        if self.digits not in self._rounded:
+            self._rounded[self.digits] = self._typed(self._digits_of)
+        return self._rounded[self.digits]
+
+    def in_full(self) -> Array:
+        """The most of it that a reader could type."""
+        return self._typed(lambda _: max(self.sheet.digits, MOST_DIGITS))
+
+    def last_places(self) -> Array:
+        """What 1 in the last printed digit of each element is worth."""
+        pairs = zip(self.rounded().ravel().tolist(), self.value.ravel().tolist(), strict=True)
+        units = [notation.last_place(typed, self._digits_of(x)) for typed, x in pairs]
+        return np.reshape(units, self.value.shape)
+
+    def _typed(self, digits_of: Callable[[float], int]) -> Array:
         if self.value.dtype.kind != "f" or self.value.size > LARGEST_ARRAY:
             return self.value
-        digits = digits or self.digits
-        if digits not in self._rounded:
-            typed = [float(notation.decimal(x, digits)) for x in self.value.ravel().tolist()]
-            self._rounded[digits] = np.reshape(typed, self.value.shape)
-        return self._rounded[digits]
+        typed = [float(notation.decimal(x, digits_of(x))) for x in self.value.ravel().tolist()]
+        return np.reshape(typed, self.value.shape)
+
+    def _digits_of(self, element: float) -> int:
+        digits = self.digits
+        if digits > self.sheet.digits and self.value.size > 1 and 0 < abs(element) < math.inf:
+            digits -= self._highest_place - _exponent(element)
+        return max(self.sheet.digits, min(digits, MOST_DIGITS))
+
+    @functools.cached_property
+    def _highest_place(self) -> int:
+        return max(_exponent(x) for x in self.value.ravel().tolist() if 0 < abs(x) < math.inf)
 
 
 @dataclass(eq=False)
@@ -191,9 +218,9 @@ class Sheet:
             # A longer operand is the result of an earlier line, which must now hold to that length.
             self._settled = True
             for line in reversed(self._lines):
-                if self._checked.get(line) != _digits_of(line):
+                if self._checked.get(line) != _digits_in(line):
                     _lengthen(line)
-                    self._checked[line], self._settled = _digits_of(line), False
+                    self._checked[line], self._settled = _digits_in(line), False
 
 
 def equation(
@@ -228,16 +255,15 @@ def _exponent(x: float) -> int:
     return Decimal(float(x)).adjusted()
 
 
-def _digits_of(line: Equation) -> list[int]:
+def _digits_in(line: Equation) -> list[int]:
     return [x.digits for x in (*line.operands, line.result)]
 
 
 def _lengthen(line: Equation) -> None:
     """Add one digit at a time, to the operand whose rounding does most harm, until the line holds."""
     result = np.asarray(line.result.rounded(), float)
-    units = [notation.last_place(x, line.result.digits) for x in result.ravel().tolist()]
     # The margin keeps a miss of exactly 2 from turning on how a calculator rounds.
-    allowed = 1.998 * np.reshape(units, result.shape)
+    allowed = 1.998 * line.result.last_places()
 
     def miss(typed: list[Array]) -> Array:
         """For each element, how far off it comes out. Up to 1 is allowed."""
@@ -251,7 +277,7 @@ def _lengthen(line: Equation) -> None:
     line.exact = True
     if not (wrong := miss([x.rounded() for x in line.operands]) > 1).any():
         return
-    best = [x.rounded(max(x.digits, MOST_DIGITS)) for x in line.operands]
+    best = [x.in_full() for x in line.operands]
     curable = miss(best) <= 1
 
     def harm(i: int) -> float:

@@ -1,10 +1,11 @@
 """Numbers and names, written twice over: as plain text, and as LaTeX."""
 
+import functools
 import math
 import re
 import sys
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, SupportsFloat
 
 import numpy as np
@@ -110,6 +111,7 @@ def words(prose: str) -> Math:
     return Math(prose, rf"\text{{{prose}}}")
 
 
+@functools.lru_cache(maxsize=1024)
 def name(typed: str) -> Math:
     """A name as it was typed, shortened if it is long, and in quotes if it would be misread."""
     text = shortened(typed)
@@ -172,11 +174,14 @@ def _typeset(python: str) -> Math:
     return piece if size == python else fill("−{}", piece, tightness=NEGATION)
 
 
-def numbers(x: ArrayLike, digits: int = 3) -> Math:
-    """A number, a small array in full, or a larger one by its shape and size."""
-    array = np.asarray(x)
+def numbers(x: ArrayLike, digits: int = 3, write: Callable[[float], Math] | None = None) -> Math:
+    """A number, a small array in full, or a larger one by its shape and size.
+
+    `write` is for elements that do not all have the same digits.
+    """
+    array, write = np.asarray(x), write or functools.partial(number, digits=digits)
     if array.ndim == 0:
-        return number(array, digits)
+        return write(float(array))
     if not (array.ndim <= 2 and 0 < array.size <= 9):
         return fill(
             "({} {} {})",
@@ -185,7 +190,7 @@ def numbers(x: ArrayLike, digits: int = 3) -> Math:
             number(size_of(x), digits),
             latex="({}~{}~{})",
         )
-    rows = [[number(x, digits) for x in row] for row in np.atleast_2d(array)]
+    rows = [[write(x) for x in row] for row in np.atleast_2d(array)]
     text = ", ".join(f"[{', '.join(cell.text for cell in row)}]" for row in rows)
     latex = r" \\ ".join(" & ".join(cell.latex for cell in row) for row in rows)
     # MathJax stops at a formula's thousandth \begin, but does not count those inside an argument.

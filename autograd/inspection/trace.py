@@ -1,7 +1,7 @@
 """The record of one backward pass. Every picture, text and diagnosis is made from it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, cast
 
@@ -15,7 +15,7 @@ from autograd.inspection import formula, notation
 from autograd.inspection.formula import Term
 from autograd.inspection.names import Names, is_named
 from autograd.inspection.notation import Math
-from autograd.ops import Numbers, Op
+from autograd.ops import Array, Numbers, Op
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -91,6 +91,18 @@ def input_terms(node: Node, names: Callable[[Node], str]) -> list[Term | Numbers
     """A node's inputs, with a term for each that has a name."""
     pairs = zip(node.inputs, node.seen, strict=True)
     return [Term(notation.name(names(x)), seen) if is_named(x) else seen for x, seen in pairs]
+
+
+def replayed(nodes: Iterable[Node], given: Mapping[int, Array]) -> dict[int, Array]:
+    """What these nodes would hold, if some before them held other numbers. Both go by `id`."""
+    values = dict(given)
+    for node in nodes:
+        if node.op is not None:
+            inputs = (
+                values.get(id(x), seen) for x, seen in zip(node.inputs, node.seen, strict=True)
+            )
+            values[id(node)] = np.asarray(node.op.kernel(*inputs, **node.params))
+    return values
 
 
 @dataclass(eq=False, repr=False)

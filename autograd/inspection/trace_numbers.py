@@ -1,5 +1,6 @@
 """The numbers of a trace, and every line that a reader can redo from them."""
 
+import functools
 from collections.abc import Hashable
 
 import numpy as np
@@ -8,9 +9,10 @@ from numpy.typing import ArrayLike
 from autograd.backward import match_input
 from autograd.graph import Node
 from autograd.inspection import notation
-from autograd.inspection.arithmetic import Equation, Number, Operand, Sheet
+from autograd.inspection.arithmetic import LARGEST_ARRAY, Equation, Number, Operand, Sheet
 from autograd.inspection.names import is_named
-from autograd.inspection.trace import Step, Trace
+from autograd.inspection.trace import Step, Trace, replayed
+from autograd.inspection.windowed import Windowed
 from autograd.ops import Array
 
 _TYPED_DIGITS = 6  # a constant that is no longer than this was probably typed, and is kept whole
@@ -91,21 +93,48 @@ class TraceNumbers:
         def local(y: Array, *xs: Array) -> Array:
             return np.asarray(step.op.local(step.position, y, xs, node.params))
 
-        def passed(delta: Array, y: Array, *xs: Array) -> Array:
-            unsummed = np.asarray(step.op.pass_back(step.position, delta, y, xs, node.params))
-            return np.asarray(match_input(unsummed, np.asarray(xs[step.position], float)))
-
         if step.is_product:
             self.rules[step] = sheet.equation("", values, local, np.asarray(step.local))
             factors = [self.grad(node), self.rules[step].result]
             self.products[step] = sheet.product(factors, self.passed(step))
         else:
             operands = [self.grad(node), *values]
-            self.array_rules[step] = sheet.equation("", operands, passed, self.passed(step))
+            self.array_rules[step] = sheet.equation(
+                "", operands, functools.partial(_passed, step), self.passed(step)
+            )
         arrivals = self.trace.arrivals[step.input]
         if 1 < (count := len(arrivals) - step.still_to_come) <= self.most_terms:
             sheet.total([*map(self.passed, arrivals[:count])], self.so_far(step), count)
         self.state_fork(step.input)
+
+    def state_window(self, window: Windowed) -> None:
+        """Have a convolution or a pooling, and the deltas that leave it, hold as printed."""
+        if np.size(window.nodes[-1].result) > LARGEST_ARRAY:
+            return
+        given = window.images, window.weight, window.bias
+        sources = [x for x in given if isinstance(x, Node) and x in self.trace.grads]
+        inputs, last = [self.value(x) for x in sources], window.nodes[-1]
+        inside = set(window.nodes)
+        steps = [step for step in self.trace.steps if step.node in inside]
+
+        def forward(*xs: Array) -> dict[int, Array]:
+            return replayed(window.nodes, dict(zip(map(id, sources), xs, strict=True)))
+
+        def passed(wanted: Step, delta: Array, *xs: Array) -> Array:
+            values, deltas = forward(*xs), {last: delta}
+            for step in steps[: steps.index(wanted) + 1]:
+                node = step.node
+                seen = [
+                    values.get(id(x), own) for x, own in zip(node.inputs, node.seen, strict=True)
+                ]
+                deltas[step.input] = _passed(step, deltas[node], values[id(node)], *seen)
+            return deltas[wanted.input]
+
+        self.sheet.equation("", inputs, lambda *xs: forward(*xs)[id(last)], self.value(last))
+        for step in steps:
+            if step.input not in inside:
+                redo = functools.partial(passed, step)
+                self.sheet.equation("", [self.grad(last), *inputs], redo, self.passed(step))
 
     def state_fork(self, node: Node) -> None:
         """Have the sum of the node's deltas hold as printed."""
@@ -117,3 +146,9 @@ class TraceNumbers:
 
     def _inputs(self, node: Node) -> list[Number]:
         return [self.input(node, position) for position in range(len(node.inputs))]
+
+
+def _passed(step: Step, delta: Array, y: Array, *xs: Array) -> Array:
+    """What a step would pass on, if its node had these numbers."""
+    unsummed = np.asarray(step.op.pass_back(step.position, delta, y, xs, step.node.params))
+    return np.asarray(match_input(unsummed, np.asarray(xs[step.position], float)))

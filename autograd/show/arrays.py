@@ -9,7 +9,6 @@ from autograd.inspection.arithmetic import LARGEST_ARRAY, Number
 from autograd.ops import Array
 from autograd.show.scene import (
     BROKEN,
-    CONSTANT,
     FAINT,
     INK,
     Grid,
@@ -21,36 +20,53 @@ from autograd.show.scene import (
 )
 
 _HEAT_MAP = (6, 24)
+_CELL = "#e9ecf1"  # darker than any card
+
+
+def is_small(array: Array) -> bool:
+    """Whether a card has room for each of its numbers."""
+    table = _as_table(array)
+    return table.ndim == 2 and 0 < array.size <= LARGEST_ARRAY and max(table.shape) <= 5
 
 
 def number_rows(
-    number: Number, since: int, delta: bool = False, brief: bool = False
+    number: Number,
+    since: int,
+    delta: bool = False,
+    most_numbers: int = LARGEST_ARRAY,
+    heat_maps: bool = True,
 ) -> list[Line | Grid]:
-    """The rows that show a node's numbers, or its delta. `brief` keeps an array to one line."""
+    """The rows that show a node's numbers, or its delta. Past `most_numbers`, they give a norm."""
     array, shape = number.value, notation.shape(number.value.shape).text
 
-    def written(x: Array) -> Span:
+    def written(x: float) -> Span:
         color = sign_color(x) if delta and not number.blank else INK
         return Span(number.write(x).text, FAINT if number.blank else color)
 
     if array.ndim == 0:
-        text, color, _ = written(array)
+        text, color, _ = written(float(array))
         return [line(Span(f"δ {text}", color, True) if delta else text, since=since)]
-    if not brief and array.ndim <= 2 and 0 < array.size <= LARGEST_ARRAY and max(array.shape) <= 5:
-        rows = [[(written(x), CONSTANT) for x in row] for row in np.atleast_2d(array)]
+    if is_small(array) and array.size <= most_numbers:
+        rows = [[(written(x), _CELL) for x in row] for row in _as_table(array)]
         label = Span("δ", bold=True) if delta else Span(f"shape {shape}", FAINT)
         return [line(label, since=since), Grid(rows, since)]
     norm = number.norm.text
     label = Span(f"‖δ‖ {norm}", bold=True) if delta else Span(f"shape {shape}, norm {norm}", FAINT)
-    summary = line(label, since=since)
-    return (
-        [summary] if brief or number.blank or not array.size else [summary, _heat_map(array, since)]
-    )
+    if number.blank or not array.size or not heat_maps:
+        return [line(label, since=since)]
+    return [line(label, since=since), _heat_map(array, since)]
+
+
+def _as_table(array: Array) -> Array:
+    """Without the axes of length 1 at its front, so that one image of one channel is a matrix."""
+    while array.ndim > 2 and len(array) == 1:
+        array = array[0]
+    return np.atleast_2d(array)
 
 
 def _heat_map(array: Array, since: int) -> Grid:
     """Each cell shows the element of largest size in its block, so that no outlier is hidden."""
-    matrix = np.atleast_2d(np.asarray(array, float))
+    matrix = _as_table(np.asarray(array, float))
     matrix = matrix.reshape(len(matrix), -1)
     counts = [min(length, most) for length, most in zip(matrix.shape, _HEAT_MAP, strict=True)]
     cells = [

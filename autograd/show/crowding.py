@@ -7,7 +7,7 @@ from dataclasses import replace
 from autograd.show.scene import FAINT, Card, Grid, Line, Point, Scene, Span, line
 
 _MOST_CROSSINGS = 400  # Graphviz's time grows steeply with the ranks that arrows pass through
-_GUTTERS = 22, 90  # the least and the most room between the cards of a grid
+_GUTTERS = 22, 90  # the least and the most room between cards in rows
 
 
 def with_rows_in_cards(scene: Scene) -> Scene:
@@ -78,28 +78,40 @@ def with_stubs(scene: Scene) -> Scene:
     return replace(scene, cards=cards, arrows=arrows, legend=legend)
 
 
-def on_a_grid(scene: Scene, sizes: Mapping[str, Point], columns: int, room: Point) -> Scene:
+def in_rows(scene: Scene, sizes: Mapping[str, Point], columns: int, room: Point) -> Scene:
     """The cards in rows that run right and left in turn, spread over the room that there is."""
+    order = _in_order_of_use(scene)
+    rows = [order[i : i + columns] for i in range(0, len(order), columns)]
+    widths = [[sizes[key][0] for key in row] for row in rows]
+    heights = [max(sizes[key][1] for key in row) for row in rows]
+    width = max(_room_taken(each, room[0]) for each in widths)
+    ys = _centres(heights, _room_taken(heights, room[1]))
+    places = {}
+    for i, row in enumerate(rows):
+        is_full = len(row) == columns
+        xs = _centres(widths[i], width if is_full else _room_taken(widths[i], width))
+        for key, x in zip(row, xs, strict=True):
+            places[key] = width - x if i % 2 else x, -ys[i]
+    cards = [replace(card, at=places[card.key]) for card in scene.cards]
+    arrows = [replace(arrow, rows=[]) for arrow in scene.arrows]
+    return replace(scene, cards=cards, arrows=arrows, detours=True)
+
+
+def _in_order_of_use(scene: Scene) -> list[str]:
+    """The keys of the cards, with each leaf just before its first use."""
     users, made = defaultdict(list), {arrow.user for arrow in scene.arrows}
     place: dict[str, float] = {card.key: i for i, card in enumerate(scene.cards)}
     for arrow in scene.arrows:
         users[arrow.source].append(place[arrow.user])
-    # A leaf stands just before its first use.
     place |= {key: min(users[key]) - 0.5 for key in users if key not in made}
-    cells = {}
-    for i, key in enumerate(sorted(place, key=place.__getitem__)):
-        row, column = divmod(i, columns)
-        cells[key] = columns - 1 - column if row % 2 else column, row
+    return sorted(place, key=place.__getitem__)
 
-    def centres(axis: int) -> list[float]:
-        lengths = [0.0] * (1 + max(cell[axis] for cell in cells.values()))
-        for key, cell in cells.items():
-            lengths[cell[axis]] = max(lengths[cell[axis]], sizes[key][axis])
-        spare = (room[axis] - sum(lengths)) / max(len(lengths) - 1, 1)
-        gutter = min(max(spare, _GUTTERS[0]), _GUTTERS[1])
-        return [sum(lengths[:i]) + i * gutter + length / 2 for i, length in enumerate(lengths)]
 
-    xs, ys = centres(0), centres(1)
-    cards = [replace(c, at=(xs[cells[c.key][0]], -ys[cells[c.key][1]])) for c in scene.cards]
-    arrows = [replace(arrow, rows=[]) for arrow in scene.arrows]
-    return replace(scene, cards=cards, arrows=arrows, detours=True)
+def _room_taken(lengths: list[float], room: float) -> float:
+    least, most = (sum(lengths) + gutter * (len(lengths) - 1) for gutter in _GUTTERS)
+    return min(max(room, least), most)
+
+
+def _centres(lengths: list[float], room: float) -> list[float]:
+    gutter = (room - sum(lengths)) / max(len(lengths) - 1, 1)
+    return [sum(lengths[:i]) + i * gutter + length / 2 for i, length in enumerate(lengths)]

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar, cast
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,9 +13,9 @@ from autograd.graph import Node, downstream
 from autograd.inspection import notation
 from autograd.inspection.names import is_named
 from autograd.inspection.notation import ATOM, SUM, Math, fill, words
-from autograd.inspection.trace import Step, Trace, trace
+from autograd.inspection.trace import Step, Trace, replayed, trace
 from autograd.inspection.working import NumberFormat, Working
-from autograd.ops import Array, Numbers, Op
+from autograd.ops import Array, Numbers
 from autograd.show.paths import sum_over_paths
 
 Row = list[Math]
@@ -183,8 +183,5 @@ def _measured(working: Working, leaf: Node) -> Math:
 
 def _replay(record: Trace, affected: list[Node], start: Array) -> float:
     """The loss in float64, if the first of these nodes held `start`."""
-    values = {id(affected[0]): start}
-    for node in affected[1:]:
-        inputs = (values.get(id(x), seen) for x, seen in zip(node.inputs, node.seen, strict=True))
-        values[id(node)] = np.asarray(cast(Op, node.op).kernel(*inputs, **node.params))
+    values = replayed(affected[1:], {id(affected[0]): start})
     return float(np.sum(values[id(record.root)] * record.grads[record.root]))

@@ -18,24 +18,38 @@ from autograd.show.folding import contents
 from autograd.show.groups import Group, Part, kind_of, nodes_of
 from autograd.show.scene import FAINT, INK, Card, Grid, Line, Span, line
 
-_LETTERS_TO_A_LINE = 34
+_SHORTEST_LINE, _LETTERS_TO_A_LINE = 12, 34
 
 
 def wrapped(text: str, color: str = INK, bold: bool = False, since: int = 0) -> list[Line | Grid]:
-    """A formula, on several lines if it is long."""
-    parts = textwrap.wrap(text, _LETTERS_TO_A_LINE, break_long_words=False, break_on_hyphens=False)
+    """A formula, on several lines if it is long. They are evened out if the last would be a scrap."""
+    parts = _lines(text, _LETTERS_TO_A_LINE)
+    if len(parts) > 1 and len(parts[-1]) < _SHORTEST_LINE:
+        tries = (_lines(text, letters) for letters in range(_SHORTEST_LINE, _LETTERS_TO_A_LINE + 1))
+        parts = next(narrow for narrow in tries if len(narrow) == len(parts))
     return [line(Span(part, color, bold), since=since) for part in parts]
+
+
+def _lines(text: str, letters: int) -> list[str]:
+    return textwrap.wrap(text, letters, break_long_words=False, break_on_hyphens=False) or [text]
 
 
 class GraphCards:
     """Makes the cards, once it is known in which frame each step is taken."""
 
     def __init__(
-        self, working: Working, flowed: Mapping[Step, int], started: int, brief: bool
+        self,
+        working: Working,
+        flowed: Mapping[Step, int],
+        started: int,
+        most_numbers: int,
+        heat_maps: bool,
     ) -> None:
         self.working, self.trace, self.numbers = working, working.trace, working.numbers
         self.flowed, self.started = flowed, started
-        self._number_rows = functools.partial(number_rows, brief=brief)
+        self._number_rows = functools.partial(
+            number_rows, most_numbers=most_numbers, heat_maps=heat_maps
+        )
 
     def card(self, key: str, part: Part, outputs: list[Node], computed: int) -> Card:
         """A part's card. `outputs` are its nodes that deltas reach from outside."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from autograd.graph import Node
-from autograd.inspection.arithmetic import Number
+from autograd.inspection.arithmetic import LARGEST_ARRAY, Number
 from autograd.inspection.modules import LoggedCall
 from autograd.inspection.names import is_named
 from autograd.inspection.notation import ATOM, BLANK
@@ -15,15 +15,18 @@ from autograd.inspection.trace import Step, trace
 from autograd.inspection.working import NumberFormat, Working
 from autograd.ops import Numbers
 from autograd.show import scene
+from autograd.show.arrays import is_small
 from autograd.show.folding import MOST_NODES, Folding, choose, foldings
 from autograd.show.graph_cards import GraphCards, name, title, wrapped
 from autograd.show.groups import Group, Part, grouped, nodes_of
+from autograd.show.layout import is_legible
 from autograd.show.options import Options
 from autograd.show.paths import sum_over_paths
 from autograd.show.picture import Picture
 from autograd.show.scene import FAINT, INK, Arrow, Grid, Line, Scene, Span, line
 
 _MOST_CARDS_WITH_ARRAYS = 120  # past it an array has only its shape and norm, to save time
+_MOST_CARDS_ON_A_SLIDE = 16
 _MOST_NODES_TO_OPEN = 200  # in the player, whose page holds every depth
 
 
@@ -39,6 +42,7 @@ def draw(
     direction: str | None = None,
     legend: bool = True,
     forward_only: bool = False,
+    in_full: bool = False,
     names: Mapping[Node, str] | None = None,
     calls: Sequence[LoggedCall] = (),
 ) -> Picture:
@@ -47,7 +51,8 @@ def draw(
     `focus` keeps only the paths to one node. `blanks` makes an exercise of it. A graph of more
     than `max_nodes` nodes folds into its modules and repeats, and `depth` opens that many levels
     of them. `direction` is "right" or "down"; by default it is whatever fills a slide best.
-    `forward_only` stops at the loss. `names` and `calls` are for a library such as `nn`, which
+    `forward_only` stops at the loss. `in_full` writes out every small array, even where that makes
+    the text too small for a slide. `names` and `calls` are for a library such as `nn`, which
     knows what its nodes are called and which module made them.
     """
     if not 1 <= max_nodes <= MOST_NODES:
@@ -61,8 +66,8 @@ def draw(
     groups = dict.fromkeys(p for each in levels for p in each.parts if isinstance(p, Group))
     keys = {group: f"g{i}" for i, group in enumerate(groups)}
 
-    def drawn(folding: Folding) -> Scene:
-        return options.apply(_GraphView(folding, format, keys).scene)
+    def drawn(folding: Folding, most_numbers: int = LARGEST_ARRAY) -> Scene:
+        return options.apply(_GraphView(folding, format, keys, most_numbers).scene)
 
     def other_depths() -> dict[int, Scene]:
         others = [
@@ -72,13 +77,27 @@ def draw(
         ]
         return {} if chosen.middle else {each.depth: drawn(each) for each in others}
 
-    picture = Picture(drawn(chosen))
-    picture.scene.other_depths = other_depths
-    return picture
+    shown = drawn(chosen)
+    if not (in_full or blanks or len(chosen.parts) > _MOST_CARDS_ON_A_SLIDE or is_legible(shown)):
+        briefer = (drawn(chosen, size - 1) for size in _sizes_written_out(chosen))
+        shown = next(filter(is_legible, briefer), shown)
+    shown.other_depths = other_depths
+    return Picture(shown)
+
+
+def _sizes_written_out(folding: Folding) -> list[int]:
+    """The sizes of the arrays whose numbers may stand on a card, the largest first."""
+    nodes = [part for part in folding.parts if isinstance(part, Node)]
+    arrays = [np.asarray(folding.trace.value(node)) for node in nodes]
+    arrays += [np.asarray(x) for node in nodes if node.op for x in node.seen]
+    return sorted({x.size for x in arrays if x.size > 1 and is_small(x)}, reverse=True)
 
 
 class _GraphView:
-    def __init__(self, folding: Folding, format: NumberFormat, groups: Mapping[Group, str]) -> None:
+    def __init__(
+        self, folding: Folding, format: NumberFormat, groups: Mapping[Group, str], most_numbers: int
+    ) -> None:
+        self.most_numbers = most_numbers
         self.folding, self.trace, self.part_of = folding, folding.trace, folding.part_of
         self.keys: dict[Part, str] = {
             node: f"n{i}" for i, node in enumerate(self.trace.nodes) if node in folding.parts
@@ -90,6 +109,9 @@ class _GraphView:
         nodes = [part for part in self.parts if isinstance(part, Node)]
         steps = [steps[0] for steps in self.bundles if self._shows_working(steps)]
         self.working = Working(self.trace, format, nodes, steps)
+        for part in self.parts:
+            if isinstance(part, Group) and part.window:
+                self.working.numbers.state_window(part.window)
         self.outputs: dict[Part, dict[Node, None]] = defaultdict(dict)
         for node in [*(step.input for steps in self.bundles for step in steps), self.trace.root]:
             self.outputs[self.part_of[node]][node] = None
@@ -143,6 +165,8 @@ class _GraphView:
                 "numbered in the order of the sweep · blue positive, orange negative"
                 f"{', slate both' if arrays else ''} · width by size"
             )
+        if self.most_numbers < LARGEST_ARRAY:
+            legend[-1] += " · in_full=True writes the arrays out"
         if not folding.is_open:
             count = len(self.trace.nodes)
             hidden = sum(len(nodes_of(part)) for part in self.parts if _is_closed(part))
@@ -194,7 +218,9 @@ class _GraphView:
             arrow.mark = chr(ord("①") + place - 1) if len(deltas) <= 10 else f"({place:,})"
             arrow.rows = self._arrow_rows(arrow, steps, delta, arrow.since)
             self.scene.arrows.append(arrow)
-        return GraphCards(working, flowed, started, len(self.parts) > _MOST_CARDS_WITH_ARRAYS)
+        if len(self.parts) > _MOST_CARDS_WITH_ARRAYS:
+            return GraphCards(working, flowed, started, most_numbers=0, heat_maps=False)
+        return GraphCards(working, flowed, started, self.most_numbers, heat_maps=True)
 
     @np.errstate(all="ignore")
     def _carried(self, steps: list[Step]) -> Number:

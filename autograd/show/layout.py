@@ -27,11 +27,19 @@ _FEW_CARDS = 24  # with more than these, no saving of room makes a slide legible
 def text_height(scene: Scene) -> float:
     """How many pixels high the smallest text is, when the picture is fitted to a slide."""
     _, _, width, height = map(float, json.loads(render(to_dot(scene), "json0"))["bb"].split(","))
-    return _fitted(scene, width, height)
+    return scene.smallest_text() * _zoom_to_fit(width, height)
 
 
-def _fitted(scene: Scene, width: float, height: float) -> float:
-    return scene.smallest_text() * min(SLIDE[0] / (width + _MARGIN), SLIDE[1] / (height + _MARGIN))
+def is_legible(scene: Scene) -> bool:
+    """Whether its text can be read on a slide. Without Graphviz, nothing says that it cannot."""
+    try:
+        return text_height(scene) >= LEGIBLE
+    except NoGraphvizError:
+        return True
+
+
+def _zoom_to_fit(width: float, height: float) -> float:
+    return min(SLIDE[0] / (width + _MARGIN), SLIDE[1] / (height + _MARGIN))
 
 
 def fill_slide(scene: Scene, direction: str | None = None) -> Scene:
@@ -44,13 +52,13 @@ def fill_slide(scene: Scene, direction: str | None = None) -> Scene:
     scene = crowding.with_stubs(replace(scene, downward=direction == "down"))
     try:
         layouts = list(_in_ranks(scene, direction, 1))
-        for more in (_with_rows_in_cards, _on_grids):
+        for more in (_with_rows_in_cards, _in_rows):
             marked = any(arrow.mark for arrow in scene.arrows) and len(scene.cards) <= _FEW_CARDS
             if marked and max(layout.text for layout in layouts) < LEGIBLE:
                 layouts += more(crowding.with_rows_in_cards(scene), direction)
     except NoGraphvizError:  # it can still be saved as DOT
         return scene
-    return max(layouts, key=_Layout.merit).pinned()
+    return max(layouts, key=_Candidate.merit).pinned()
 
 
 class _Placed:
@@ -89,17 +97,20 @@ class _Placed:
         half = np.array([height, width] if self.scene.downward else [width, height]) / 2
         return np.array([centre - half, centre + half])
 
-    def layouts(self, most_pieces: int, plainness: float) -> Iterator["_Layout"]:
+    def layouts(self, most_pieces: int, plainness: float) -> Iterator["_Candidate"]:
         """The ways to wrap it."""
         head_width, head_height = _size(heading(self.scene))
+        size = self.scene.smallest_text()
         for wrap in self.strip.wraps(most_pieces):
             width, height = wrap.size[::-1] if self.scene.downward else wrap.size
-            text = _fitted(self.scene, max(width, head_width) + 4, height + head_height + 12)
-            yield _Layout(self, wrap, text, plainness * (0.8 if wrap.cuts else 1))
+            text = size * _zoom_to_fit(max(width, head_width) + 4, height + head_height + 12)
+            yield _Candidate(self, wrap, text, plainness * (0.8 if wrap.cuts else 1))
 
 
 @dataclass
-class _Layout:
+class _Candidate:
+    """One layout to choose from, and how high its smallest text is on a slide."""
+
     placed: _Placed
     wrap: Wrap
     text: float
@@ -129,7 +140,7 @@ class _Layout:
         return replace(scene, cards=cards, arrows=arrows)
 
 
-def _in_ranks(scene: Scene, direction: str | None, plainness: float) -> Iterator[_Layout]:
+def _in_ranks(scene: Scene, direction: str | None, plainness: float) -> Iterator[_Candidate]:
     if direction:
         yield from _Placed(scene).layouts(1, plainness)
         return
@@ -139,16 +150,16 @@ def _in_ranks(scene: Scene, direction: str | None, plainness: float) -> Iterator
         yield from _Placed(replace(scene, downward=True)).layouts(most_pieces, 0.9 * plainness)
 
 
-def _with_rows_in_cards(scene: Scene, direction: str | None) -> Iterator[_Layout]:
+def _with_rows_in_cards(scene: Scene, direction: str | None) -> Iterator[_Candidate]:
     return _in_ranks(scene, direction, 0.75)
 
 
-def _on_grids(scene: Scene, direction: str | None) -> Iterator[_Layout]:
+def _in_rows(scene: Scene, direction: str | None) -> Iterator[_Candidate]:
     if direction is None:
         sizes = _Placed(scene).sizes
         room = SLIDE[0] - 2 * _MARGIN, SLIDE[1] - 2 * _MARGIN - _size(heading(scene))[1]
-        for columns in (4, 5, 6):
-            yield from _Placed(crowding.on_a_grid(scene, sizes, columns, room)).layouts(1, 0.55)
+        for columns in (4, 5, 6, 7):
+            yield from _Placed(crowding.in_rows(scene, sizes, columns, room)).layouts(1, 0.55)
 
 
 def _size(rows: list[Line | Grid]) -> tuple[float, float]:

@@ -1,9 +1,7 @@
 """A finished picture, and the files that it can become."""
 
-import io
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,9 +11,6 @@ from autograd.show.render import render
 from autograd.show.scene import Scene
 from autograd.show.svg import to_svg
 from autograd.show.web import Player, to_html
-
-if TYPE_CHECKING:
-    from PIL import Image
 
 MOST_FRAMES = 300
 _GIF_SIDE = 1280
@@ -82,19 +77,12 @@ class Picture:
         return bitmaps.embedded(drawn, self.scene) if suffix == ".svg" else drawn
 
     def _gif(self, dpi: int | None) -> bytes:
-        from PIL import Image
-
-        def image(frame: int, dpi: int) -> "Image.Image":
-            return Image.open(io.BytesIO(self._still(".png", frame, dpi))).convert("RGB")
+        from autograd.show import gif  # which takes Pillow
 
         frames = self._frames()
         if dpi is None:  # drawing at the final size is far quicker than shrinking each frame
-            dpi = min(96, 24 * _GIF_SIDE // (max(image(0, 24).size) + 1))
-        first, *rest = (_with_palette(image(frame, dpi)) for frame in frames)
-        durations = [1800] * len(rest) + [5000]
-        file = io.BytesIO()
-        first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
-        return file.getvalue()
+            dpi = min(96, 24 * _GIF_SIDE // (gif.longer_side(self._still(".png", 0, 24)) + 1))
+        return gif.animated([self._still(".png", frame, dpi) for frame in frames])
 
     _repr_svg_ = svg
 
@@ -104,22 +92,6 @@ class Picture:
 
     def __repr__(self) -> str:
         return f"Picture({len(self.scene.cards)} cards; see it with .save('picture.svg'))"
-
-
-def _with_palette(picture: "Image.Image") -> "Image.Image":
-    """The commonest colours are kept exactly, or a card's fill would flicker from frame to frame."""
-    from PIL import Image
-
-    rough = picture.quantize(112, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-    palette, indices = rough.getpalette() or [], np.array(rough)
-    codes = np.asarray(picture) @ [1 << 16, 1 << 8, 1]
-    colours, counts = np.unique(codes, return_counts=True)
-    for colour in colours[np.argsort(-counts)[:16]].tolist():
-        indices[codes == colour] = len(palette) // 3
-        palette += colour.to_bytes(3)
-    exact = Image.fromarray(indices)
-    exact.putpalette(palette)
-    return exact
 
 
 def _require_dpi(dpi: object) -> None:

@@ -9,7 +9,7 @@ import pytest
 import autograd as ag
 from autograd import ops
 from autograd.show import text_height
-from tests.show.models import captions, cards, neuron, texts
+from tests.show.models import captions, cards, neuron, noise, texts
 
 
 def smallest_text(picture):
@@ -61,6 +61,32 @@ def test_a_dozen_nodes_are_legible(seed):
     assert smallest_text(picture) >= 12
     assert text_height(picture.scene) == pytest.approx(smallest_text(picture), rel=0.02)
     assert_apart(picture)
+
+
+def two_layers(rows, width):
+    """A dozen cards, each with an array."""
+    shapes = {"W1": (rows, width), "b1": (width,), "W2": (width, 1)}
+    W1, b1, W2 = (ag.Tensor(noise(*shape).round(1), name, True) for name, shape in shapes.items())
+    return (((noise(rows, rows).round(1) @ W1 + b1).tanh() @ W2 - np.ones((rows, 1))) ** 2).mean()
+
+
+@pytest.mark.parametrize("sizes", [(2, 2), (2, 3), (3, 4), (4, 5), (8, 30)])
+def test_a_dozen_arrays_are_legible(sizes):
+    picture = ag.draw(two_layers(*sizes))
+    assert len(picture.scene.cards) == 12
+    assert smallest_text(picture) >= 12
+    assert_apart(picture)
+
+
+def test_only_arrays_that_crowd_a_slide_lose_their_numbers():
+    def summarised(picture):
+        return any("norm" in line for line in texts(picture))
+
+    assert not summarised(ag.draw(two_layers(2, 3)))
+    crowded = ag.draw(two_layers(4, 5))
+    assert summarised(crowded) and "in_full=True" in " ".join(texts(crowded))
+    assert not summarised(ag.draw(two_layers(4, 5), in_full=True))
+    assert not summarised(ag.draw(two_layers(4, 5), blanks=True))
 
 
 @pytest.mark.parametrize("length", [1, 2, 5, 8, 12, 20])

@@ -1,17 +1,21 @@
 """Every line of a picture, a caption and a worked solution holds on a calculator."""
 
 import re
+from decimal import Decimal
 
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from numpy.lib.stride_tricks import sliding_window_view
 
 import autograd as ag
+import nn
 from autograd import ops
+from autograd.show.scene import Grid
 from tests import random_graphs
 from tests.show.calculator import Calculator
-from tests.show.models import captions, cards, neuron, texts
+from tests.show.models import captions, cards, neuron, noise, texts
 
 NAMES = ["a+b", "-x", "2", "a/b", "x²", "2x", "two words", "a)+(b", "δ", "1e-3", "w", "p,q", "a=b"]
 UNARY = [ops.tanh, ops.sigmoid, ops.sin, ops.square, ops.negative, ops.relu, lambda x: x**3]
@@ -71,6 +75,39 @@ def test_a_solution_with_arrays_holds(program, seed):
 def test_the_latex_has_the_digits_of_the_text(graph):
     solution = ag.explain(graph[0])
     assert re.findall(r"\d+\.\d+", solution.latex()) == re.findall(r"\d+\.\d+", solution.text())
+
+
+def printed_arrays(picture, name):
+    """The value and the δ on a card, as the texts of their cells."""
+    (card,) = (card for card in picture.scene.cards if card.name == name)
+    grids = (row for row in card.rows if isinstance(row, Grid))
+    return [
+        np.array([[span.text.replace("−", "-") for span, _ in row] for row in grid.rows])
+        for grid in grids
+    ]
+
+
+def assert_holds(redone, printed):
+    for number, text in zip(redone.flat, printed.flat, strict=True):
+        assert abs(number - float(text)) <= 2 * 10.0 ** Decimal(text).as_tuple().exponent
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_small_convolution_holds(seed):
+    x = ag.Tensor(noise(1, 1, 4, 4, seed=seed), "x", True)
+    w = ag.Tensor(noise(1, 1, 2, 2, seed=seed + 100), "w", True)
+    y = nn.functional.conv2d(x, w)
+    picture = ag.draw(y, noise(1, 1, 3, 3, seed=seed + 200))
+    (image, dx), (filter, dw), (result, dy) = (printed_arrays(picture, name) for name in "xwy")
+    image, filter, dy = (cells.astype(float) for cells in (image, filter, dy))
+    assert_holds(np.sum(sliding_window_view(image, (2, 2)) * filter, (2, 3)), result)
+    assert_holds(np.sum(sliding_window_view(image, (3, 3)) * dy, (2, 3)), dw)
+    assert_holds(np.sum(sliding_window_view(np.pad(dy, 1), (2, 2)) * np.flip(filter), (2, 3)), dx)
+
+
+def test_the_small_elements_of_an_array_get_no_digits_that_only_the_large_need():
+    x = ag.Tensor([1.000123456, 0.0123456], "x", True)
+    assert "x = [1.000123, 0.012346]" in ag.explain((x - 1).sum()).text()
 
 
 def test_the_calculator_finds_a_false_line():
