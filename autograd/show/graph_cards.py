@@ -18,20 +18,16 @@ from autograd.show.folding import contents
 from autograd.show.groups import Group, Part, kind_of, nodes_of
 from autograd.show.scene import FAINT, INK, Card, Grid, Line, Span, line
 
-_SHORTEST_LINE, _LETTERS_TO_A_LINE = 12, 34
+_SHORTEST_LINE, _LETTERS_TO_A_LINE = 10, 34
 
 
 def wrapped(text: str, color: str = INK, bold: bool = False, since: int = 0) -> list[Line | Grid]:
-    """A formula, on several lines if it is long. They are evened out if the last would be a scrap."""
-    parts = _lines(text, _LETTERS_TO_A_LINE)
-    if len(parts) > 1 and len(parts[-1]) < _SHORTEST_LINE:
-        tries = (_lines(text, letters) for letters in range(_SHORTEST_LINE, _LETTERS_TO_A_LINE + 1))
-        parts = next(narrow for narrow in tries if len(narrow) == len(parts))
+    """A formula, on several lines if it is long. They get narrower until the last is no scrap."""
+    for letters in range(_LETTERS_TO_A_LINE, 2 * _SHORTEST_LINE - 1, -1):
+        parts = textwrap.wrap(text, letters, break_long_words=False, break_on_hyphens=False)
+        if len(parts) < 2 or len(parts[-1]) > _SHORTEST_LINE:
+            break
     return [line(Span(part, color, bold), since=since) for part in parts]
-
-
-def _lines(text: str, letters: int) -> list[str]:
-    return textwrap.wrap(text, letters, break_long_words=False, break_on_hyphens=False) or [text]
 
 
 class GraphCards:
