@@ -19,8 +19,8 @@ A PHRASE is a name such as `a+b` or `hidden sum`, which has to hold together any
 
 LONGEST_NAME = 28
 
-# a+b and x² look like formulas, and so does 2x. A path such as 0.weight does not.
-_LIKE_A_FORMULA = re.compile(r"[-−+*/·×÷^@%⊙,<>≤≥≠\s⁰¹²³⁴⁵⁶⁷⁸⁹ᵀ]|^\d(?![\d.]*\.[^\W\d])")
+# a+b, x² and 2x look like formulas, and w.0·3 would seem to hold 0·3. The path 0.weight is safe.
+_LIKE_A_FORMULA = re.compile(r"[-−+*/·×÷^@%⊙,<>≤≥≠\s⁰¹²³⁴⁵⁶⁷⁸⁹ᵀ]|^\d(?![\d.]*\.[^\W\d])|\.\d+$")
 # δ and π have a meaning of their own in a formula.
 _LIKE_A_NUMBER = re.compile(r"[-−+]?((\d+(\.\d*)?|\.\d+)([eE][-−+]?\d+)?|inf|NaN)|[δπ]?")
 
@@ -174,6 +174,11 @@ def _typeset(python: str) -> Math:
     return piece if size == python else fill("−{}", piece, tightness=NEGATION)
 
 
+def fits_a_line(x: ArrayLike) -> bool:
+    """Whether a line of text has room for every number of an array."""
+    return np.ndim(x) <= 2 and 0 < np.size(x) <= 9
+
+
 def numbers(x: ArrayLike, digits: int = 3, write: Callable[[float], Math] | None = None) -> Math:
     """A number, a small array in full, or a larger one by its shape and size.
 
@@ -182,7 +187,7 @@ def numbers(x: ArrayLike, digits: int = 3, write: Callable[[float], Math] | None
     array, write = np.asarray(x), write or functools.partial(number, digits=digits)
     if array.ndim == 0:
         return write(float(array))
-    if not (array.ndim <= 2 and 0 < array.size <= 9):
+    if not fits_a_line(array):
         return fill(
             "({} {} {})",
             shape(array.shape),

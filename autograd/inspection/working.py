@@ -162,8 +162,15 @@ class Working:
 
     def gradient(self, node: Node) -> Math:
         """1.6 + 0.321 = 1.92"""
-        fork = self.numbers.forks.get(node)
-        return fork.math if fork else self.numbers.grad(node).math
+        fork, grad = self.numbers.forks.get(node), self.numbers.grad(node)
+        if fork is None:
+            return grad.math
+        if notation.fits_a_line(grad.value):
+            return fork.math
+        # Only the terms' norms could be written, and norms do not add.
+        return fill(
+            "{} = {}", words(f"sum of {len(self.trace.arrivals[node]):,} deltas"), grad.math
+        )
 
     def outcome(self, step: Step) -> Math:
         """δ(w) = 1.6 so far, waiting for 1 more"""

@@ -1,5 +1,6 @@
 """A scene in Graphviz's language. Every frame has the same layout: what is to come is transparent."""
 
+import functools
 import html
 import itertools
 import textwrap
@@ -23,12 +24,10 @@ from autograd.show.scene import (
 
 _CLEAR = "transparent"
 _TABLE = '<TABLE BORDER="0" CELLBORDER="0" CELLSPACING="{}" CELLPADDING="{}"{}>{}</TABLE>'
-_LETTERS_TO_A_LINE = 140
+_LETTERS_TO_A_LINE, _LETTERS_TO_A_CAPTION = 140, 90
 
 
-def to_dot(
-    scene: Scene, frame: int | None = None, dpi: int | None = None, images: Path | None = None
-) -> str:
+def to_dot(scene: Scene, frame: int | None = None, images: Path | None = None) -> str:
     """The still picture, or one frame with its caption. `images` is the folder of its bitmaps."""
     import graphviz
 
@@ -48,8 +47,6 @@ def to_dot(
         graph.attr(rankdir="TB" if scene.downward else "LR", nodesep="0.35", ranksep="0.25")
         if len(scene.arrows) > 100:  # a rougher search for the best order and spacing
             graph.attr(mclimit="0.1", nslimit="0.5")
-    if dpi:
-        graph.attr(dpi=str(dpi), size="50,50")  # inches at most, however large the graph
     for card in scene.cards:
         label = _label(card.key, card.rows, now, split=card.split, images=images)
         graph.node(card.key, label, **_card(card, now, card.key in active))
@@ -75,12 +72,19 @@ def heading(scene: Scene, frame: int | None = None) -> list[Line | Grid]:
         ]
         return [title, *under, line(" ", size=6)]
     # Room for the longest caption is kept in every frame.
-    captions = [textwrap.wrap(each.caption, 90) for each in scene.frames]
-    rows = []
-    for row in itertools.zip_longest(*captions, fillvalue=" "):
-        widest = max(row, key=lambda text: font.width([Span(text)], 13))
-        rows.append(Line({-2: [Span(widest)], -1: [Span(row[frame])]}, 13))
+    captions = tuple(each.caption for each in scene.frames)
+    lines = textwrap.wrap(captions[frame], _LETTERS_TO_A_CAPTION)
+    pairs = itertools.zip_longest(_widest_lines(captions), lines, fillvalue=" ")
+    rows = [Line({-2: [Span(widest)], -1: [Span(text)]}, 13) for widest, text in pairs]
     return [title, *rows, line(" ", size=6)]
+
+
+@functools.lru_cache(maxsize=1)  # each frame asks
+def _widest_lines(captions: tuple[str, ...]) -> list[str]:
+    """Of all the captions' first lines the widest, then of their second lines, and so on."""
+    wrapped = (textwrap.wrap(caption, _LETTERS_TO_A_CAPTION) for caption in captions)
+    rows = itertools.zip_longest(*wrapped, fillvalue=" ")
+    return [max(row, key=lambda text: font.width([Span(text)], 13)) for row in rows]
 
 
 def _card(card: Card, now: int, active: bool) -> dict[str, str]:

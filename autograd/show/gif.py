@@ -21,11 +21,6 @@ def animated(pngs: Sequence[bytes]) -> bytes:
     return file.getvalue()
 
 
-def longer_side(png: bytes) -> int:
-    """In pixels."""
-    return max(_read(png).size)
-
-
 def _read(png: bytes) -> Image.Image:
     return Image.open(io.BytesIO(png)).convert("RGB")
 

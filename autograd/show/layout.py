@@ -54,7 +54,7 @@ def fill_slide(scene: Scene, direction: str | None = None) -> Scene:
         layouts = list(_in_ranks(scene, direction, 1))
         for more in (_with_rows_in_cards, _in_rows):
             marked = any(arrow.mark for arrow in scene.arrows) and len(scene.cards) <= _FEW_CARDS
-            if marked and max(layout.text for layout in layouts) < LEGIBLE:
+            if marked and not any(layout.is_legible for layout in layouts):
                 layouts += more(crowding.with_rows_in_cards(scene), direction)
     except NoGraphvizError:  # it can still be saved as DOT
         return scene
@@ -116,9 +116,14 @@ class _Candidate:
     text: float
     plainness: float
 
+    @property
+    def is_legible(self) -> bool:
+        """With a little to spare, since `text` is an estimate."""
+        return self.text >= 1.01 * LEGIBLE
+
     def merit(self) -> tuple[bool, float, float]:
         """A plainer layout wins, unless the other has much larger text."""
-        return self.text >= LEGIBLE, self.plainness * min(self.text, _AMPLE), -len(self.wrap.cuts)
+        return self.is_legible, self.plainness * min(self.text, _AMPLE), -len(self.wrap.cuts)
 
     def pinned(self) -> Scene:
         """The scene, with everything in its place."""
@@ -158,7 +163,7 @@ def _in_rows(scene: Scene, direction: str | None) -> Iterator[_Candidate]:
     if direction is None:
         sizes = _Placed(scene).sizes
         room = SLIDE[0] - 2 * _MARGIN, SLIDE[1] - 2 * _MARGIN - _size(heading(scene))[1]
-        for columns in (4, 5, 6, 7):
+        for columns in range(3, 8):
             yield from _Placed(crowding.in_rows(scene, sizes, columns, room)).layouts(1, 0.55)
 
 

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +14,17 @@ from autograd.show.svg import to_svg
 from autograd.show.web import Player, to_html
 
 MOST_FRAMES = 300
-_GIF_SIDE = 1280
 _STILLS = (".svg", ".png", ".pdf", ".dot")
+
+
+class _ImageSize(NamedTuple):
+    """How large an image is, if nobody asks for a dpi."""
+
+    dpi: int
+    most_pixels: int
+
+
+_PNG, _GIF, _IN_A_NOTEBOOK = _ImageSize(144, 5000), _ImageSize(96, 1280), _ImageSize(96, 2000)
 
 
 class Picture:
@@ -39,8 +49,8 @@ class Picture:
     def save(self, path: str | os.PathLike[str], dpi: int | None = None) -> Path:
         """Write a .svg, .png, .pdf or .dot picture, a .html page to step through, or a .gif.
 
-        `dpi` is the dots per inch of a PNG, by default 144, or of a GIF, which by default is
-        1280 pixels across at most. The other kinds are sharp at any size.
+        `dpi` is the dots per inch of a PNG or a GIF. Without it, a PNG has 144 and is 5,000 pixels
+        across at most, and a GIF 1,280. The other kinds are sharp at any size.
         """
         path = Path(path).expanduser()
         suffix = _suffix(path, (*_STILLS, ".html", ".gif"))
@@ -68,27 +78,26 @@ class Picture:
             )
         return range(len(self.scene.frames))
 
-    def _still(self, suffix: str, frame: int | None, dpi: int | None) -> bytes:
+    def _still(
+        self, suffix: str, frame: int | None, dpi: int | None, size: _ImageSize = _PNG
+    ) -> bytes:
         if suffix == ".dot":
             return to_dot(self.scene, frame).encode()
         with bitmaps.as_files(self.scene) as images:
-            source = to_dot(self.scene, frame, (dpi or 144) if suffix == ".png" else None, images)
-            drawn = render(source, suffix[1:])
+            source = to_dot(self.scene, frame, images)
+            drawn = render(source, suffix[1:], dpi or size.dpi, None if dpi else size.most_pixels)
         return bitmaps.embedded(drawn, self.scene) if suffix == ".svg" else drawn
 
     def _gif(self, dpi: int | None) -> bytes:
         from autograd.show import gif  # which takes Pillow
 
-        frames = self._frames()
-        if dpi is None:  # drawing at the final size is far quicker than shrinking each frame
-            dpi = min(96, 24 * _GIF_SIDE // (gif.longer_side(self._still(".png", 0, 24)) + 1))
-        return gif.animated([self._still(".png", frame, dpi) for frame in frames])
+        return gif.animated([self._still(".png", i, dpi, _GIF) for i in self._frames()])
 
     _repr_svg_ = svg
 
     def _repr_png_(self) -> bytes:
         """For a notebook that is not trusted, such as a downloaded one, which shows no SVG."""
-        return self._still(".png", None, dpi=96)
+        return self._still(".png", None, None, _IN_A_NOTEBOOK)
 
     def __repr__(self) -> str:
         return f"Picture({len(self.scene.cards)} cards; see it with .save('picture.svg'))"

@@ -39,14 +39,17 @@ class NoGraphvizError(RuntimeError):
     """Neither pygraphviz nor a `dot` program is there."""
 
 
-def render(source: str, format: str, dpi: float | None = None) -> bytes:
+def render(
+    source: str, format: str, dpi: float | None = None, most_pixels: int | None = None
+) -> bytes:
     """Lay out a graph that is written in DOT, and draw it as "svg", "png" or "pdf".
 
-    `dpi` is a PNG's dots per inch, where 72 gives a pixel for each point.
+    `dpi` is a PNG's dots per inch, where 72 gives a pixel for each point. It shrinks to have
+    `most_pixels` a side, and by default to 50 inches.
     """
     if dpi is not None and format == "png":
-        # However large the graph, the image is 50 inches at most.
-        source = source.rstrip().removesuffix("}") + f'graph [dpi={dpi:f}, size="50,50"]}}'
+        inches = most_pixels / dpi if most_pixels else 50
+        source = source.rstrip().removesuffix("}") + f'graph [dpi={dpi:f}, size="{inches:f}"]}}'
     with _one_at_a_time:
         return _renderer()(source, format)
 

@@ -5,6 +5,7 @@ from PIL import Image
 
 import autograd as ag
 from tests.show.models import olah
+from tests.show.test_layout import chain
 
 
 def size_of(path):
@@ -29,3 +30,9 @@ def test_frames_take_a_dpi_too(tmp_path):
 def test_a_dpi_that_makes_no_sense_is_refused(tmp_path, dpi):
     with pytest.raises(ValueError, match="dots per inch"):
         ag.draw(olah()[0]).save(tmp_path / "a.png", dpi=dpi)
+
+
+def test_without_a_dpi_a_large_picture_shrinks(tmp_path):
+    picture = ag.draw(chain(24), direction="right")
+    assert max(size_of(picture.save(tmp_path / "a.png"))) == pytest.approx(5000, abs=2)
+    assert 1270 < max(size_of(picture.save(tmp_path / "a.gif"))) <= 1280

@@ -110,6 +110,17 @@ def test_the_small_elements_of_an_array_get_no_digits_that_only_the_large_need()
     assert "x = [1.000123, 0.012346]" in ag.explain((x - 1).sum()).text()
 
 
+def test_norms_are_not_written_as_a_sum():
+    x = ag.Tensor(np.ones((4, 4)), "x", True)
+    assert (
+        "δ(x) = sum of 2 deltas = (4×4 array of norm 4)" in ag.explain((3 * x - 2 * x).sum()).text()
+    )
+
+
+def test_a_path_that_ends_in_a_number_is_not_read_as_a_factor():
+    assert "(w.0)·3" in ag.explain(ag.Value(1.0, "w.0") * 3).text()
+
+
 def test_the_calculator_finds_a_false_line():
     text = ag.explain(neuron()[0]).text()
     Calculator().check_solution(text)

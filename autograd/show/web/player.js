@@ -109,6 +109,8 @@ export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls
     longest.textContent = picture.frames.map(([text]) => text).reduce((a, b) => (b.length > a.length ? b : a));
     legend.replaceChildren();
     for (const sentence of picture.legend) add(legend, "p", {}, sentence);
+    if (sheet.querySelector(".opens")) add(legend, "p", {}, "a click on a grey card opens it");
+    key.hidden = !legend.children.length;
     stepper.reset(picture.frames.length - 1, at);
   }
 
