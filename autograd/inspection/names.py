@@ -22,7 +22,7 @@ class FoundModel(NamedTuple):
     parameters: list[tuple[str, Node]]
 
 
-class Names:
+class NodeNames:
     """The names of one graph's nodes, and of the constant arrays beside them."""
 
     def __init__(self, order: Sequence[Node], given: Mapping[Node, str]) -> None:

@@ -13,7 +13,7 @@ from autograd.backward import backpropagate
 from autograd.graph import Node, downstream, topological_order
 from autograd.inspection import formula, notation
 from autograd.inspection.formula import Term
-from autograd.inspection.names import Names, is_named
+from autograd.inspection.names import NodeNames, is_named
 from autograd.inspection.notation import Math
 from autograd.ops import Array, Numbers, Op
 
@@ -111,7 +111,7 @@ class Trace:
 
     nodes: list[Node]
     """The nodes that deltas flow through, each after its inputs. The last is the loss."""
-    names: Names
+    names: NodeNames
     focus: Node | None
     steps: list[Step] = field(default_factory=list)
     grads: dict[Node, Numbers] = field(default_factory=dict)
@@ -158,7 +158,7 @@ def trace(
         )
     loss.require_graph()
     order = topological_order(loss)
-    record = Trace(order, Names(order, names or {}), focus)
+    record = Trace(order, NodeNames(order, names or {}), focus)
     if focus is not None:
         record.nodes = downstream(order, [focus]) if isinstance(focus, Node) else []
         if not record.nodes:

@@ -27,7 +27,7 @@ def _read(png: bytes) -> Image.Image:
 
 def _palette(pngs: Sequence[bytes]) -> Image.Image:
     """The commonest colours of these frames exactly, and a spread of the others."""
-    frames = Image.fromarray(np.vstack([np.reshape(_read(png), (-1, 1, 3)) for png in pngs]))
+    frames = Image.fromarray(np.vstack([np.asarray(_read(png)).reshape(-1, 1, 3) for png in pngs]))
     counted = sorted(frames.getcolors(frames.height) or [], reverse=True)
     colours = np.array([colour for _, colour in counted])
     spread = Image.fromarray(colours[None].astype(np.uint8)).quantize(

@@ -50,18 +50,17 @@ class GraphCards:
     def card(self, key: str, part: Part, outputs: list[Node], computed: int) -> Card:
         """A part's card. `outputs` are its nodes that deltas reach from outside."""
         rows = wrapped(title(self.working, part), bold=True)
-        closed = isinstance(part, Group) and part.window is None
-        if isinstance(part, Group) and closed:
-            rows += self._about(part, outputs)
+        closed = part if isinstance(part, Group) and part.window is None else None
+        if closed:
+            rows += self._about(closed, outputs)
         if len(outputs) == 1:
             rows += self._number_rows(self.numbers.value(outputs[0]), computed)
             rows += self._delta_rows(outputs[0])
         else:
             rows += self._output_rows(outputs, computed)
-        if isinstance(part, Group) and closed:
-            rows += self._weight_rows(part, outputs)
         fill = scene.LEAF if isinstance(part, Node) and part.op is None else scene.WHITE
         if closed:
+            rows += self._weight_rows(closed, outputs)
             fill = scene.CONSTANT
         if any(node is self.trace.root for node in outputs):
             fill = scene.LOSS
@@ -120,10 +119,8 @@ class GraphCards:
     def _output_rows(self, outputs: list[Node], computed: int) -> list[Line | Grid]:
         """Several outputs stand side by side, as one array."""
         sheet, done = self.numbers.sheet, self._done(outputs)
-        values, grads = (
-            [self.trace.value(x) for x in outputs],
-            [self.trace.grads[x] for x in outputs],
-        )
+        values = [self.trace.value(x) for x in outputs]
+        grads = [self.trace.grads[x] for x in outputs]
         count = line(Span(f"{len(outputs):,} outputs", FAINT), since=computed)
         if any(map(np.ndim, values)):
             norm = sheet.answer([size_of(grad) for grad in grads]).norm.text
@@ -135,10 +132,8 @@ class GraphCards:
         grads = [self.trace.grads[node] for node in nodes_of(group) if node.op is None]
         if not grads or not group.kind:
             return []
-        count, norm = (
-            sum(map(np.size, grads)),
-            self.numbers.sheet.answer([*map(size_of, grads)]).norm,
-        )
+        count = sum(map(np.size, grads))
+        norm = self.numbers.sheet.answer([*map(size_of, grads)]).norm
         noun = "weight" if group.module or isinstance(group.parts[0], Group) else "input"
         text = f"{count:,} {noun}{'' if count == 1 else 's'}, ‖∇‖ {norm.text}"
         return [line(Span(text, FAINT), since=self._done(outputs))]

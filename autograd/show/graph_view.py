@@ -211,10 +211,8 @@ class _GraphView:
             )
             flowed |= dict.fromkeys(steps, arrow.since)
             if not delta.blank:
-                arrow.color, arrow.width = (
-                    scene.sign_color(delta.value),
-                    scene.width(delta.value, scale),
-                )
+                arrow.color = scene.sign_color(delta.value)
+                arrow.width = scene.width(delta.value, scale)
             arrow.mark = chr(ord("①") + place - 1) if len(deltas) <= 10 else f"({place:,})"
             arrow.rows = self._arrow_rows(arrow, steps, delta, arrow.since)
             self.scene.arrows.append(arrow)

@@ -10,10 +10,10 @@ from autograd.graph import Node
 from autograd.inspection import modules
 from autograd.inspection.modules import Extent, LoggedCall
 from autograd.inspection.notation import shortened
+from autograd.inspection.repeats import repeat_at
 from autograd.inspection.trace import Trace
 from autograd.inspection.windowed import Windowed, windowed
 
-_LONGEST_PERIOD = 48
 _FEWEST_REPEATS, _FEWEST_REPEATED_OPS = 3, 9
 
 
@@ -143,7 +143,7 @@ def _with_repeats(parts: list[Part], whole: bool = False) -> list[Part]:
     result: list[Part] = []
     start = 0
     while start < len(parts):
-        period, times = _repeat_at(likeness, start)
+        period, times = repeat_at(likeness, start, _FEWEST_REPEATS)
         run = parts[start : start + period * times]
         small = (
             sum(len(nodes_of(part)) for part in run[:_FEWEST_REPEATED_OPS]) < _FEWEST_REPEATED_OPS
@@ -160,21 +160,6 @@ def _with_repeats(parts: list[Part], whole: bool = False) -> list[Part]:
             result.append(Group(title, title, run))
         start += len(run)
     return result
-
-
-def _repeat_at(likeness: list[int], start: int) -> tuple[int, int]:
-    """The period that repeats for longest from here, and how many times."""
-    best, times = 1, 1
-    for period in range(1, min(_LONGEST_PERIOD, (len(likeness) - start) // _FEWEST_REPEATS) + 1):
-        if times > 1 and period % best == 0 and period <= best * times:
-            continue  # the same run again
-        end = start + period
-        while end < len(likeness) and likeness[end] == likeness[end - period]:
-            end += 1
-        count = (end - start) // period
-        if count >= _FEWEST_REPEATS and count * period > best * times:
-            best, times = period, count
-    return best, times
 
 
 def _holders(

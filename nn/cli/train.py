@@ -21,7 +21,7 @@ from nn.cli.recipes import (
     settings_for,
 )
 from nn.files import replacing
-from nn.show.report import Recording, progress
+from nn.show.report import Reporter, progress
 
 _FILES = {
     "model.safetensors": "the weights",
@@ -138,7 +138,7 @@ def _train_and_write(settings: Settings, setup: Setup, out: Path) -> None:
     model, loss_fn, optimizer, training, test = setup
     title = f"Training on {settings.data}"
     names = nn.data.CLOTHES if settings.data == "fashion-mnist" else []
-    recording = Recording(model, loss_fn, optimizer, training, test, title, names)
+    reporter = Reporter(model, loss_fn, optimizer, training, test, title, names)
     start = time.perf_counter()
     try:
         try:
@@ -150,14 +150,14 @@ def _train_and_write(settings: Settings, setup: Setup, out: Path) -> None:
                 settings.epochs,
                 settings.batch_size,
                 validation=test,
-                callbacks=[recording],
+                callbacks=[reporter],
             )
             seconds = time.perf_counter() - start
         finally:  # however it ended, and before all that could be made again from them
             _save_weights(model, out / "model.safetensors")
     except nn.Diverged as error:
         with suppress(ValueError):  # the loss may refuse such outputs, and that is not the news
-            recording.write(out / "report.html", error.history, failure=str(error))
+            reporter.write(out / "report.html", error.history, failure=str(error))
         raise
 
     if history.stopped:
@@ -170,7 +170,7 @@ def _train_and_write(settings: Settings, setup: Setup, out: Path) -> None:
         if samples:
             loss, accuracy = nn.evaluate(model, loss_fn, *samples)
             print(f"{name} loss {loss:.4g}, accuracy {accuracy:.2%}", flush=True)
-    recording.write(out / "report.html", history)
+    reporter.write(out / "report.html", history)
     _save_backward_pass(settings, setup, out)
     _save_curves(history, out / "curves.png")
 

@@ -1,6 +1,7 @@
 """Pictures fill a slide, and take a lecturer's options."""
 
 import itertools
+import time
 from xml.etree import ElementTree
 
 import numpy as np
@@ -143,3 +144,15 @@ def test_long_arrows_to_one_weight_end_at_stubs():
     reaching = [arrow for arrow in scene.arrows if arrow.source == key]
     assert len(reaching) == 40
     assert sum(arrow.stub is None for arrow in reaching) <= 2
+
+
+def test_forty_steps_that_share_a_weight_take_under_a_second():
+    def seconds():
+        start = time.process_time()
+        ag.draw(v, max_nodes=500).svg()
+        return time.process_time() - start
+
+    v, w = ag.Value(0.5), ag.Value(0.9)
+    for _ in range(40):
+        v = (v * w + 0.1).tanh()
+    assert min(seconds() for _ in range(3)) < 1

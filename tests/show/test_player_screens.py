@@ -177,3 +177,8 @@ def test_a_folded_card_opens_and_closes(screen, tmp_path):
     assert screen.each("html", "part.scrollWidth") == [screen.width]
     screen.press("Escape")
     assert shows(closed) and focus() == group
+
+
+def test_without_a_legend_there_is_no_key(screen, tmp_path):
+    screen.open(ag.draw(olah()[0], legend=False).save(tmp_path / "a.html"))
+    assert screen.box(".key")["width"] == 0 < screen.box(".fit")["width"]

@@ -54,16 +54,16 @@ def report(
     remember_columns(model, x, y)
     data, validation = samples_for(model, x, y), options.get("validation")
     path.parent.mkdir(parents=True, exist_ok=True)
-    recording = Recording(model, loss_fn, optimizer, data, validation, title, names)
-    options["callbacks"] = [*options.get("callbacks", ()), recording]
+    reporter = Reporter(model, loss_fn, optimizer, data, validation, title, names)
+    options["callbacks"] = [*options.get("callbacks", ()), reporter]
     try:
         history = fit(model, loss_fn, optimizer, x, y, epochs, batch_size, **options)
     except Diverged as error:
         with suppress(ValueError):  # the loss may refuse such outputs, and that is not the news
-            recording.write(path, error.history, failure=str(error))
+            reporter.write(path, error.history, failure=str(error))
         raise
     try:
-        recording.write(path, history, went_back=bool(options.get("patience")))
+        reporter.write(path, history, went_back=bool(options.get("patience")))
     except BaseException as error:
         vars(error)["history"] = history
         error.add_note("The model is trained, and the History is in this exception's .history.")
@@ -71,7 +71,7 @@ def report(
     return history
 
 
-class Recording:
+class Reporter:
     """A callback for `fit` that keeps the weights of some epochs, to make the page from later."""
 
     def __init__(
@@ -118,7 +118,8 @@ class Recording:
             for epoch, kept_numbers in sorted(self.moments.items()):
                 kept_numbers.restore()
                 frames[epoch] = {"epoch": epoch, **moments.now()}
-        notes.append(note_on_the_loss(history.loss, moments.losses[0], moments.losses[-1]))
+        if not failure:
+            notes.append(note_on_the_loss(history.loss, moments.losses[0], moments.losses[-1]))
         data = moments.fixed() | {
             "title": self.title,
             "summary": self.summary,

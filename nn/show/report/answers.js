@@ -1,5 +1,5 @@
 // What the model says: a plane, a curve or a few samples, with each sample's own δ.
-import { add, scale, short } from "../../../autograd/show/web/dom.js";
+import { add, clamp, scale, short } from "../../../autograd/show/web/dom.js";
 import { BLUE, INK, ORANGE, SLATE, bitmap, bytes, drawnSize, peak, signColor, signedBitmap, signedShares } from "./paint.js";
 import { addSample } from "./samples.js";
 
@@ -79,9 +79,10 @@ function drawCurve(body, data, frame, deltas) {
   const y = scale(Math.min(...data.targets), Math.max(...data.targets), 270, 30);
   const places = data.points.map((a, i) => ({ cx: x(a), cy: y(data.targets[i]) }));
   const note = drawPoints(svg, data, frame, places, deltas);
-  const points = frame.line.map((b, i) => `${x(data.across[i])},${y(b)}`).join(" ");
+  const points = frame.line.map((b, i) => `${x(data.across[i])},${clamp(y(b), 2, 298)}`).join(" ");
   add(svg, "polyline", { points, fill: "none", stroke: BLUE, "stroke-width": 2.5 });
-  return `The model's curve. ${note}`;
+  const isOff = frame.line.some((b) => y(b) < 0 || y(b) > 300);
+  return `The model's curve${isOff ? ", which runs along the edge where it is off the scale" : ""}. ${note}`;
 }
 
 function drawSamples(body, data, frame, deltas) {

@@ -54,7 +54,7 @@ export function mountNetwork(panel, data, { onPoint, onFollow }) {
   function paintNetwork(width) {
     const backward = choice.value === "deltas";
     const counts = [2, ...shape.map((layer) => layer.tiles.length)];
-    const pitch = Math.min(80, Math.max(24, 330 / Math.max(...counts)), (0.75 * width) / shape.length);
+    const pitch = Math.min(80, Math.max(24, 330 / Math.max(...counts)), (0.55 * width) / shape.length);
     const [side, height] = [0.76 * pitch, pitch * Math.max(...counts) + 36];
     const x = scale(0, shape.length, 22, width - side - 16);
     const y = (k, j) => height / 2 + (j - (counts[k] - 1) / 2) * pitch;

@@ -3,6 +3,7 @@
 import itertools
 import math
 
+from autograd.inspection.repeats import repeat_at
 from nn.containers import Sequential
 from nn.module import Module
 from nn.optim import Optimizer
@@ -29,13 +30,7 @@ def _with_repeats_counted(names: list[str]) -> list[str]:
     """["a", "b", "a", "b", "c"] gives ["[a → b] × 2", "c"]."""
     parts = []
     while names:
-        length, times = 1, 1
-        for tried in range(1, 9):
-            repeats = 1
-            while names[repeats * tried : (repeats + 1) * tried] == names[:tried]:
-                repeats += 1
-            if repeats > 1 and tried * repeats > length * times:
-                length, times = tried, repeats
+        length, times = repeat_at(names, 0, fewest=2)
         block = " → ".join(names[:length])
         parts.append(f"[{block}] × {times}" if times > 1 else block)
         names = names[length * times :]
