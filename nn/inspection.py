@@ -1,7 +1,7 @@
 """One forward and backward pass for looking at. It leaves no mark on the model."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeGuard
@@ -52,6 +52,8 @@ class Pass:
     frozen: set[Node]
     trace: Trace
     """It goes through the frozen layers too, for their sake in the picture. See `reached`."""
+    pixels: Node | None = None
+    """The input as a node, if the trace goes back to it."""
 
     @property
     def loss_title(self) -> str:
@@ -67,9 +69,10 @@ class Pass:
     @cached_property
     def reached(self) -> set[Node]:
         """The nodes that deltas really flow to: those computed from something that learns."""
-        return computed_from(
-            self.trace, {x for x in self.trace.nodes if x.op is None} - self.frozen
-        )
+        leaves = {x for x in self.trace.nodes if x.op is None} - self.frozen
+        if self.model.parameters()[0] in self.frozen:  # then training stops short of the pixels
+            leaves -= {self.pixels}
+        return computed_from(self.trace, leaves)
 
     def dense_layers(self) -> list[DenseLayer]:
         """The layers from first to last, or none if the model is not a plain stack of dense ones."""
@@ -90,10 +93,26 @@ class Pass:
                 return np.nan
 
 
-def inspect(model: Module, loss_fn: LossFunction, x: ArrayLike, y: ArrayLike) -> Pass:
-    """Record the model's forward and backward pass on a batch."""
+def inspect(
+    model: Module, loss_fn: LossFunction, x: ArrayLike, y: ArrayLike, to_pixels: bool = False
+) -> Pass:
+    """Record the model's forward and backward pass on a batch.
+
+    `to_pixels` takes δ back to the input too.
+    """
     x, y = samples_for(model, x, y)
     _require_parameters(model)
+    if to_pixels:
+        floats = x if x.dtype.kind == "f" else x.astype(np.float32)
+        # A model may do with its input what only an array can. A real error comes again below.
+        with suppress(Exception):
+            return _recorded(model, loss_fn, x, y, ag.Tensor(floats, requires_grad=True))
+    return _recorded(model, loss_fn, x, y, None)
+
+
+def _recorded(
+    model: Module, loss_fn: LossFunction, x: Array, y: Array, pixels: ag.Tensor | None
+) -> Pass:
     log: list[Call] = []
     frozen = {parameter for parameter in model.parameters() if not parameter.requires_grad}
     token = calls.set(log)
@@ -101,13 +120,13 @@ def inspect(model: Module, loss_fn: LossFunction, x: ArrayLike, y: ArrayLike) ->
         for parameter in frozen:
             parameter.requires_grad = True
         with undisturbed(model):
-            output, loss = _forward(model, loss_fn, x, y)
+            output, loss = _forward(model, loss_fn, x if pixels is None else pixels, y)
             trace = ag.trace(loss, names=_names(model))
     finally:
         calls.reset(token)
         for parameter in frozen:
             parameter.requires_grad = False
-    return Pass(model, loss_fn, x, y, output, log, frozen, trace)
+    return Pass(model, loss_fn, x, y, output, log, frozen, trace, pixels)
 
 
 @contextmanager
@@ -145,8 +164,10 @@ def _require_parameters(model: Module) -> None:
         )
 
 
-def _forward(model: Module, loss_fn: LossFunction, x: Array, y: Array) -> tuple[Outputs, Node]:
-    output = on_batches(model, y.shape[1:])(x)
+def _forward(
+    model: Module, loss_fn: LossFunction, x: Array | ag.Tensor, y: Array
+) -> tuple[Outputs, Node]:
+    output = model(x) if isinstance(x, ag.Tensor) else on_batches(model, y.shape[1:])(x)
     return output, loss_fn(output, y)
 
 

@@ -22,7 +22,7 @@ _PIXELS_TO_A_POINT = 4  # Graphviz blurs what it enlarges, so it gets more than 
 
 
 def bitmap(colors: Array, width: int, height: int, since: int = 0) -> Grid:
-    """A row of a card, so many points wide and high. `colors` is (rows, columns, RGB) in bytes."""
+    """A row of a card, so many points wide and high. `colors` is (rows, columns, RGB or RGBA)."""
     from PIL import Image
 
     file = io.BytesIO()

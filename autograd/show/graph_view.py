@@ -20,7 +20,7 @@ from autograd.show.folding import MOST_NODES, Folding, choose, foldings
 from autograd.show.graph_cards import GraphCards, name, title, wrapped
 from autograd.show.groups import Group, Part, grouped, nodes_of
 from autograd.show.layout import is_legible
-from autograd.show.options import Options
+from autograd.show.options import Options, require_depth
 from autograd.show.paths import sum_over_paths
 from autograd.show.picture import Picture
 from autograd.show.scene import FAINT, INK, Arrow, Grid, Line, Scene, Span, line
@@ -57,8 +57,7 @@ def draw(
     """
     if not 1 <= max_nodes <= MOST_NODES:
         raise ValueError(f"max_nodes goes from 1 to {MOST_NODES}. To see a part, use focus=.")
-    if depth is not None and not (isinstance(depth, int | np.integer) and depth >= 0):
-        raise ValueError(f"depth is how many levels to open: 0, 1, 2 and so on, not {depth!r}.")
+    require_depth(depth)
     format, options = NumberFormat(digits, blanks), Options(direction, legend, forward_only)
     record = trace(loss, seed, focus=focus, names=names)
     levels = list(foldings(record, grouped(record, calls)))

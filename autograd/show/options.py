@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from autograd.show.layout import DIRECTIONS, fill_slide
 from autograd.show.scene import FAINT, RULE, WHITE, Grid, Line, Scene
 
@@ -28,6 +30,12 @@ class Options:
         if not self.legend:
             scene = replace(scene, legend=[])
         return fill_slide(scene, self.direction)
+
+
+def require_depth(depth: object) -> None:
+    """Refuse a `depth` that is neither None nor a count of levels."""
+    if depth is not None and not (isinstance(depth, int | np.integer) and depth >= 0):
+        raise ValueError(f"depth is how many levels to open: 0, 1, 2 and so on, not {depth!r}.")
 
 
 def _forward_pass(scene: Scene) -> Scene:

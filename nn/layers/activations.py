@@ -165,8 +165,6 @@ class GELU(Activation):
 class Softmax(Module):
     """Scores to probabilities. CrossEntropyLoss does this itself, so do not put one before it."""
 
-    backward_rule = "a ⊙ (δ − Σ δ ⊙ a)"
-
     def __init__(self, dim: int | None = None) -> None:
         self.dim = dim
 
@@ -176,8 +174,6 @@ class Softmax(Module):
 
 class LogSoftmax(Softmax):
     """Scores to log-probabilities, as NLLLoss takes them."""
-
-    backward_rule = "δ − exp(a)·Σ δ"
 
     def forward(self, x: Input) -> Result:
         return log_softmax(x, self.dim)

@@ -113,8 +113,6 @@ def flatten(input: Input, start_dim: int = 0, end_dim: int = -1) -> Batch:
 class Conv2d(WeightedSums):
     """Slides filters over images. The weight is (out_channels, in_channels, rows, columns)."""
 
-    backward_rule = "Wᵀ @ δ, added back into each window"
-
     def __init__(
         self,
         in_channels: int,
@@ -165,8 +163,6 @@ class _Pooling(Module):
 class MaxPool2d(_Pooling):
     """The largest number of each window. In a tie, the first gets the delta."""
 
-    backward_rule = "δ to the largest of each window"
-
     def forward(self, x: Input) -> Batch:
         return max_pool2d(x, self.kernel_size, self.stride, self.padding)
 
@@ -174,16 +170,12 @@ class MaxPool2d(_Pooling):
 class AvgPool2d(_Pooling):
     """The mean of each window."""
 
-    backward_rule = "δ shared evenly over each window"
-
     def forward(self, x: Input) -> Batch:
         return avg_pool2d(x, self.kernel_size, self.stride, self.padding)
 
 
 class Flatten(Module):
     """Makes each sample one row."""
-
-    backward_rule = "δ, reshaped"
 
     def __init__(self, start_dim: int = 1, end_dim: int = -1) -> None:
         self.start_dim, self.end_dim = start_dim, end_dim

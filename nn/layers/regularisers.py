@@ -42,7 +42,6 @@ def _mask(shape: Shape, p: float, dtype: np.dtype[np.floating]) -> Array:
 class Dropout(Module):
     """In training, zeroes each element with chance p, and scales up the rest to keep the mean."""
 
-    backward_rule = "δ ⊙ the same mask"
     inplace = False
 
     def __init__(self, p: float = 0.5, inplace: bool = False) -> None:
@@ -78,11 +77,13 @@ class _Normalising(Module):
         if self.bias is not None:
             init.zeros_(self.bias)
 
+    def _rule(self, through_statistics: bool) -> str:
+        scaled = "δ/σ" if self.weight is None else "δ ⊙ weight/σ"
+        return f"{scaled}, less what only shifts or scales" if through_statistics else scaled
+
 
 class LayerNorm(_Normalising):
     """(x − mean) / √(variance + eps) · weight + bias, over the last axes of each sample."""
-
-    backward_rule = "δ ⊙ weight/σ, less what only shifts or scales"
 
     def __init__(
         self,
@@ -99,6 +100,11 @@ class LayerNorm(_Normalising):
         self.eps = eps
         super().__init__(self.normalized_shape, elementwise_affine, bias, dtype)
         self.reset_parameters()
+
+    @property
+    def backward_rule(self) -> str:
+        """What the layers view says that it passes back, since its ops are too many to write out."""
+        return self._rule(through_statistics=True)
 
     def forward(self, x: Input) -> Batch:
         x = (
@@ -147,7 +153,7 @@ class BatchNorm(_Normalising):
     @property
     def backward_rule(self) -> str:
         """After eval() the mean and σ are constants, so no delta goes through them."""
-        return LayerNorm.backward_rule if self.training else "δ ⊙ weight/σ"
+        return self._rule(through_statistics=self.training)
 
     def reset_running_stats(self) -> None:
         """Forget the batches that it has seen."""

@@ -1,18 +1,20 @@
-"""Draw the backward pass of a model, at one of three zoom levels."""
+"""Draw the backward pass of a model, by its ops, its neurons, its layers or one layer's windows."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 import autograd as ag
-from autograd.show import NumberFormat, Picture
+from autograd.show import NumberFormat, Options, Picture
+from autograd.show.options import require_depth
 from nn.inspection import graph_of, inspect
 from nn.layers.dense import Linear
 from nn.module import Call, Module
 from nn.neurons import Neuron
-from nn.running import LossFunction, as_array, samples_for
-from nn.show.layer_view import LayerView
+from nn.running import LossFunction, as_array, is_scalar, samples_for
+from nn.show.layer_view import layer_scene, what_to_show
 from nn.show.neuron_view import NeuronView
 from nn.show.units import Units
+from nn.show.window_view import WindowStory, find_sliding
 
 
 @np.errstate(all="ignore")
@@ -27,23 +29,59 @@ def draw(
     lr: float = 0.1,
     blanks: bool = False,
     digits: int = 3,
+    show: str | None = None,
+    layer: Module | str | int | None = None,
+    depth: int | None = None,
+    direction: str | None = None,
+    legend: bool = True,
+    forward_only: bool = False,
 ) -> Picture:
     """Draw the backward pass on a batch, or on one sample. Nothing in the model changes.
 
-    `view` is "ops", "neurons" or "layers". By default it is neurons while they are legible, and
-    else layers. The neurons show `sample`, and the player ends with an update at the rate `lr`.
+    `view` is "ops", "neurons", "layers" or "windows". By default it is neurons while they are
+    legible, and else layers. The neurons show `sample`, and the player ends with an update at the rate `lr`.
+    The layers `show` their "maps" for `sample`, their "histograms" or only their "norms"; by
+    default maps for images. The windows are those of a small convolution or pooling, `layer`.
+    `depth`, `direction`, `legend` and `forward_only` are as in `ag.draw`.
     """
-    if view not in (None, "ops", "neurons", "layers"):
-        raise ValueError(f"view is 'ops', 'neurons' or 'layers', not {view!r}.")
+    if view not in (None, "ops", "neurons", "layers", "windows"):
+        raise ValueError(f"view is 'ops', 'neurons', 'layers' or 'windows', not {view!r}.")
     x, y = samples_for(model, *_as_batch(model, x, y))
     if sample not in range(-len(x), len(x)):
         raise ValueError(f"There is no sample {sample!r} in a batch of {len(x)}.")
+    require_depth(depth)
+    options = Options(direction, legend, forward_only)
+    if show is not None and view not in (None, "layers"):
+        raise ValueError(
+            f'show={show!r} is for the layers view. Leave it out, or use view="layers".'
+        )
+    if layer is not None and view != "windows":
+        raise ValueError('layer= is for the windows view. Leave it out, or use view="windows".')
+    pen, sample = NumberFormat(digits, blanks), sample % len(x)
+    if view == "windows":
+        run = inspect(model, loss_fn, x, y, to_pixels=not is_scalar(model))
+        about = (
+            f"sample {sample} of {len(x):,}, and its share of each gradient" if len(x) > 1 else ""
+        )
+        return Picture(WindowStory(find_sliding(run, layer, sample), pen, options, about).scene)
     if view == "ops":
         log: list[Call] = []
         with graph_of(model, loss_fn, x, y, log) as (loss, names):
-            return ag.draw(loss, blanks=blanks, digits=digits, names=names, calls=log)
-    pen, run = NumberFormat(digits, blanks), inspect(model, loss_fn, x, y)
-    layers = [] if view == "layers" else run.dense_layers()
+            return ag.draw(
+                loss,
+                blanks=blanks,
+                digits=digits,
+                depth=depth,
+                direction=direction,
+                legend=legend,
+                forward_only=forward_only,
+                names=names,
+                calls=log,
+            )
+    shown = what_to_show(model, x, show)
+    has_maps = shown == "maps" and view != "neurons"
+    run = inspect(model, loss_fn, x, y, to_pixels=has_maps)
+    layers = [] if view == "layers" or show or has_maps else run.dense_layers()
     if view == "neurons" and not layers:
         raise ValueError(
             "The neuron view is for a plain stack of dense layers and activations, and this model "
@@ -51,8 +89,8 @@ def draw(
         )
     legible = len(layers) <= 3 and all(max(layer.w.shape) <= 6 for layer in layers)
     if layers and (view or legible):
-        return Picture(NeuronView(run, layers, sample % len(x), pen, float(lr)).scene)
-    return Picture(LayerView(run, pen, float(lr)).scene)
+        return Picture(NeuronView(run, layers, sample, pen, float(lr)).scene)
+    return Picture(layer_scene(run, pen, float(lr), options, shown, sample, depth))
 
 
 def _as_batch(model: Module, x: ArrayLike, y: ArrayLike) -> tuple[ArrayLike, ArrayLike]:

@@ -49,6 +49,12 @@ def _colours(arrays: Array) -> Array:
     return shares.clip(0, 1)
 
 
+def peak_of(images: Array) -> float:
+    """The size that gets the full colour. If it were the largest, one outlier would make the rest pale."""
+    sizes = np.abs(images[np.isfinite(images) & (images != 0)], dtype=float)
+    return float(np.quantile(sizes, 0.995)) if sizes.size else 1
+
+
 def draw_grid(images: Array, titles: Sequence[str], title: str, signed: bool) -> "Figure":
     """All on one scale. `signed` makes positive numbers blue, and negative ones orange."""
     import matplotlib.pyplot as plt
@@ -59,8 +65,7 @@ def draw_grid(images: Array, titles: Sequence[str], title: str, signed: bool) ->
     rows = math.ceil(len(images) / columns)
     size = (max(columns * stretch, 4, len(title) / 10), 0.5 + rows * (1.2 if titles else 1))
     figure, axes = plt.subplots(rows, columns, figsize=size, layout="constrained", squeeze=False)
-    sizes = np.abs(images[np.isfinite(images) & (images != 0)], dtype=float)
-    peak = np.quantile(sizes, 0.995) if sizes.size else 1  # one outlier would make the rest pale
+    peak = peak_of(images)
     palette: Colormap | str = "gray_r"
     if signed:
         palette = LinearSegmentedColormap.from_list("", [NEGATIVE, "white", POSITIVE])

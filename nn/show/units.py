@@ -3,18 +3,24 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from autograd import Node
+from autograd import Node, ops
 from autograd.inspection.layers import before_activation, gradient_size, is_activation
-from autograd.inspection.notation import size_of
+from autograd.inspection.notation import shortened, size_of
+from autograd.inspection.windowed import Windowed, windowed
 from autograd.show import Step
 from nn.inspection import Pass, flat
 from nn.layers.activations import Activation
 from nn.module import Call, Module
 from nn.neurons import Layer, Neuron
 from nn.running import is_scalar
+
+_MOVES = (ops.reshape, ops.transpose, ops.astype)
+_SOFTMAXES = (ops.softmax, ops.log_softmax)
+_MOST_OPS_IN_A_RUN = 3
 
 
 @dataclass(eq=False)
@@ -29,6 +35,34 @@ class Unit:
     outputs: list[object] = field(default_factory=list)
     parameters: dict[Node, None] = field(default_factory=dict)
     activation: str = ""
+    path: str = ""
+    """Its module's place in the model, such as blocks.0.query."""
+    window: Windowed | None = None
+    """The convolution or pooling that is all it does, apart from its activation."""
+
+    @property
+    def full_title(self) -> str:
+        """0: Linear(4, 8), tanh"""
+        return self._with_activation(shortened(self.title, 56))
+
+    @property
+    def brief_title(self) -> str:
+        """0: Linear, tanh"""
+        if self.module is None:
+            return self.full_title
+        parts = filter(None, [self.path, type(self.module).__name__])
+        return self._with_activation(shortened(": ".join(parts), 44))
+
+    @property
+    def name(self) -> str:
+        """What a formula calls its output: query, Linear 0 or softmax."""
+        last = self.path.rpartition(".")[2]
+        if self.module is None:
+            return self.activation or self.title.rpartition(" ")[2]
+        return last if last.isidentifier() else f"{type(self.module).__name__} {last}".strip()
+
+    def _with_activation(self, title: str) -> str:
+        return title if self.activation in title else f"{title}, {shortened(self.activation)}"
 
 
 class Units:
@@ -38,6 +72,9 @@ class Units:
         self.run, self.trace, self.scalar = run, run.trace, is_scalar(run.model)
         self.input, self.loss = Unit("input", shape=run.x.shape), Unit(run.loss_title)
         self.owner: dict[int, Unit] = {id(run.x): self.input}
+        if run.follows(run.pixels):
+            self.input.sums, self.owner[id(run.pixels)] = [run.pixels], self.input
+        self.input.outputs = [run.x]
         self.steps: dict[tuple[Unit, Unit], list[Step]] = defaultdict(list)
         """For each user and source, the steps between them. A constant source has none."""
         self.order = [self.input]
@@ -46,7 +83,32 @@ class Units:
             self._claim_glue()
         self._claim(self.loss, [run.trace.root], set())
         self._merge_activations()
+        self._name_windows()
         self._connect()
+
+    @cached_property
+    def place(self) -> dict[Unit, int]:
+        """Each unit's position in `order`."""
+        return {unit: i for i, unit in enumerate(self.order)}
+
+    @cached_property
+    def nodes(self) -> dict[Unit, list[Node]]:
+        """The ops of each unit, each after its inputs."""
+        nodes = defaultdict(list)
+        for node in self.trace.nodes:
+            if node.op is not None:
+                nodes[self.owner[id(node)]].append(node)
+        return nodes
+
+    def own_ops(self, unit: Unit) -> list[Node]:
+        """A unit's ops without its activation, and without a mere change of dtype."""
+        nodes = [node for node in self.nodes[unit] if node.op is not ops.astype]
+        return nodes[:-1] if unit.activation else nodes
+
+    def inputs(self, unit: Unit) -> set[Node]:
+        """The nodes of other units that this one takes."""
+        taken = (x for node in self.nodes[unit] for x in node.inputs if self.run.follows(x))
+        return {x for x in taken if self.owner.get(id(x), unit) is not unit}
 
     def _claim_layers(self) -> None:
         paths = {id(module): path for path, module in self.run.model.named_modules()}
@@ -60,6 +122,7 @@ class Units:
                 continue
             if (unit := per_row.get(key)) is None:
                 unit = Unit(": ".join(filter(None, [paths.get(key), module.describe()])), module)
+                unit.path = paths.get(key, "")
                 self.order.append(unit)
                 if self.scalar:
                     per_row[key] = unit
@@ -86,16 +149,19 @@ class Units:
         """Give the unit all that lies behind its outputs and belongs to no other."""
         pending = list(outputs)
         for node in pending:
-            if self.run.follows(node) and id(node) not in given:
+            if self.run.follows(node) and id(node) not in self.owner:
                 if node.op is None:
                     unit.parameters[node] = None
-                elif id(node) not in self.owner:
+                elif id(node) not in given:
                     self.owner[id(node)] = unit
                     pending += node.inputs
 
     def _claim_glue(self) -> None:
-        """The ops between layers, such as the + of a skip connection. A run of them is one unit."""
+        """The ops between layers, such as the + of a skip connection. A short run is one unit."""
         inside = set(filter(self.run.follows, flat(self.run.output)))
+        windows = {node: window for window in windowed(self.trace.nodes) for node in window.nodes}
+        returned = {id(x) for call in self.run.calls for x in flat(call.output)}
+        of_the_data = self._computed_from_the_data()
         for node in reversed(self.trace.nodes):
             if node not in inside or node.op is None:
                 continue
@@ -104,15 +170,71 @@ class Units:
             if id(node) in self.owner:
                 continue
             users = {self.owner.get(id(step.node)) for step in self.trace.arrivals[node]}
-            unit = users.pop() if len(users) == 1 else None
-            if unit is None or unit.module is not None:
-                unit = Unit("", shape=np.shape(node.result), sums=[node], outputs=[node])
+            unit, window = users.pop() if len(users) == 1 else None, windows.get(node)
+            if window and node is not window.nodes[-1]:
+                unit = self.owner.get(id(window.nodes[-1]), self.loss)
+            elif (
+                window
+                or unit is None
+                or id(node) in returned
+                or not self._belongs(node, unit, of_the_data)
+            ):
+                title = window.name if window else str(node.op)
+                unit = Unit(title, None, np.shape(node.result), [node], [node], window=window)
                 self.order.append(unit)
+            elif node.op not in _MOVES and node in of_the_data:
+                unit.title = f"{node.op}, {unit.title}"
             self.owner[id(node)] = unit
-            unit.title = f"{node.op}, {unit.title}".strip(", ")
-            unit.parameters |= {x: None for x in sources if x.op is None}
+            unit.parameters |= {
+                x: None for x in sources if x.op is None and x is not self.run.pixels
+            }
             if any(x is self.run.x for x in node.inputs):
                 self.steps.setdefault((unit, self.input), [])
+        for unit in self.order:
+            if unit.module is None and unit.parameters:
+                unit.title = (
+                    f"{', '.join(map(self.trace.names, reversed(unit.parameters)))}: {unit.title}"
+                )
+
+    def _computed_from_the_data(self) -> set[Node]:
+        """All but the weights, and what is made of them alone, such as Wᵀ."""
+        found = set(self.input.sums)
+        for node in self.trace.nodes:
+            constant_array = any(np.ndim(x) for x in node.inputs if not isinstance(x, Node))
+            if (
+                id(node) in self.owner
+                or constant_array
+                or not found.isdisjoint(filter(self.run.follows, node.inputs))
+            ):
+                found.add(node)
+        return found
+
+    def _belongs(self, node: Node, unit: Unit, of_the_data: set[Node]) -> bool:
+        """Whether an op joins the run after it. Each branch of a sum or a product stays apart."""
+        if unit.module is not None:
+            return False
+        if node not in of_the_data or node.op is ops.astype:
+            return True
+
+        def joins(node: Node) -> bool:
+            return len(of_the_data.intersection(filter(self.run.follows, node.inputs))) > 1
+
+        if (
+            unit.window
+            or _bends(unit.sums[0])
+            or _bends(node)
+            or (node.op is ops.add and joins(node))
+        ):
+            return False
+        is_short = unit.title.count(",") + 1 < _MOST_OPS_IN_A_RUN
+        return node.op in _MOVES or (is_short and not joins(self.trace.arrivals[node][0].node))
+
+    def _name_windows(self) -> None:
+        """A module that is one convolution or pooling is known as that, whatever its class."""
+        for window in windowed(self.trace.nodes):
+            unit = self.owner.get(id(window.nodes[-1]), self.loss)
+            if unit.module is not None and set(self.own_ops(unit)) <= set(window.nodes):
+                unit.window = window
 
     def _merge_activations(self) -> None:
         """An activation that is the only use of a layer's output becomes part of that layer."""
@@ -120,9 +242,10 @@ class Units:
             z = before_activation(a)
             unit, layer = self.owner[id(a)], self.owner.get(id(z), self.input)
             alone = len(unit.outputs) == len(layer.outputs) == len(self.trace.arrivals[z]) == 1
-            bare = layer is not unit and layer.parameters and not layer.activation
-            if alone and bare and unit.outputs[0] is a:
-                layer.activation, self.owner[id(a)] = str(a.op), layer
+            bare = layer is not unit and not layer.activation
+            sums_up = layer.parameters or z.op is ops.add
+            if alone and bare and sums_up and unit.outputs[0] is a and layer.outputs[0] is z:
+                layer.activation, layer.outputs, self.owner[id(a)] = str(a.op), [a], layer
                 self.order.remove(unit)
 
     def _connect(self) -> None:
@@ -148,3 +271,7 @@ class Units:
             if unit.parameters and (size := self.gradient_size(unit.sums)) is not None:
                 sizes[unit.title] = size_of([size, sizes.get(unit.title, 0)])
         return sizes
+
+
+def _bends(node: Node) -> bool:
+    return is_activation(node) or node.op in _SOFTMAXES

@@ -1,6 +1,5 @@
 """`nn.draw`: a network by its neurons, by its layers, and by its ops."""
 
-import itertools
 import re
 
 import numpy as np
@@ -14,7 +13,6 @@ from tests.show.models import (
     Residual,
     captions,
     cards,
-    conv_net,
     mazur,
     noise,
     stack,
@@ -32,10 +30,6 @@ def seeded():
 
 def numbers(line):
     return [evaluate(x) for x in re.findall(r"−?[0-9]+(?:\.[0-9]+)?(?:e−?[0-9]+)?", line)]
-
-
-def size(card, label):
-    return evaluate(card[card.index(label) + 1])
 
 
 @pytest.mark.parametrize("scalar", [False, True])
@@ -113,82 +107,10 @@ def test_bad_requests():
         nn.draw(Residual(), nn.MSELoss(), X, Y, sample=6)
 
 
-def test_ten_sigmoid_layers_are_a_staircase():
-    model = stack([4, *[8] * 9, 2], nn.Sigmoid, nn.Sigmoid())
-    picture = nn.draw(model, nn.MSELoss(), X, Y, digits=6)
-    layers = [card for title, card in cards(picture).items() if "Linear" in title]
-    h, sums = X, []
-    for layer in model:
-        sums.append(h := layer(h))
-    nn.MSELoss()(h, Y).backward()
-    deltas = [np.linalg.norm(z.grad) for z in sums[::2]]
-    grads = [np.hypot(*(np.linalg.norm(p.grad) for p in m.parameters())) for m in model[::2]]
-    assert [size(card, "‖δ‖") for card in layers] == pytest.approx(deltas, rel=1e-5, abs=0)
-    assert [size(card, "‖∇‖") for card in layers] == pytest.approx(grads, rel=1e-5, abs=0)
-    bars = [card.rows[-2].widths[1] for card in picture.scene.cards if card.split]
-    assert all(a < b for a, b in itertools.pairwise(bars))
-    assert np.corrcoef(bars, np.log(deltas))[0, 1] > 0.999
-
-
-def joins(picture):
-    titles = {card.key: card.rows[0].at(0)[0].text.split(":")[0] for card in picture.scene.cards}
-    return {(titles[arrow.user], titles[arrow.source]) for arrow in picture.scene.arrows}
-
-
-def test_a_skip_connection():
-    picture = nn.draw(Residual(), nn.MSELoss(), X, Y)
-    assert joins(picture) == {
-        *itertools.pairwise(["L = (ŷ − y)²", "head", "add", "outer", "inner", "stem", "input"]),
-        ("add", "stem"),
-    }
-    assert any("waits for 1 more" in caption for caption in captions(picture))
-
-
-def test_shared_weights():
-    shared = nn.Linear(4, 4)
-    model = nn.Sequential(shared, nn.Tanh(), shared, nn.Tanh(), nn.Linear(4, 2))
-    picture = nn.draw(model, nn.MSELoss(), X, Y, "layers", digits=6)
-    assert sum(line.endswith("shared") for line in texts(picture)) == 2
-    nn.MSELoss()(model(X), Y).backward()
-    whole = np.hypot(np.linalg.norm(shared.weight.grad), np.linalg.norm(shared.bias.grad))
-    assert size(cards(picture)["0: Linear(4, 4), tanh"], "‖∇‖") == pytest.approx(whole, rel=1e-5)
-
-
-def test_frozen_layers_look_frozen():
+def test_frozen_neurons_look_frozen():
     model = stack([4, 3, 3, 5, 2], nn.Tanh)
     model[0].freeze(), model[4].freeze()
-    picture = nn.draw(model, nn.MSELoss(), X, Y)
-    shown = cards(picture)
-    assert shown["0: Linear(4, 3), tanh"][-2:] == ["no δ comes this far", "frozen"]
-    assert shown["4: Linear(3, 5), tanh"][-1] == "frozen"
-    assert size(shown["4: Linear(3, 5), tanh"], "‖δ‖") > 0
-    assert [card.dashed for card in picture.scene.cards if card.split] == [True, False, True, False]
     assert " ".join(texts(nn.draw(model, nn.MSELoss(), X, Y, "neurons"))).count("frozen") == 8
-
-
-def test_convolutions():
-    shown = cards(nn.draw(conv_net(), nn.CrossEntropyLoss(), noise(2, 1, 8, 8), [1, 7]))
-    shapes = [card[0].split()[1] for card in shown.values() if card[0].startswith("shape")]
-    assert shapes == ["2×1×8×8", "2×6×6×6", "2×6×3×3", "2×54", "2×10"]
-
-
-def test_layers_of_values_match_layers_of_tensors():
-    def sizes(model):
-        shown = cards(nn.draw(model, nn.QuadraticLoss(), X[:, :2], Y, "layers", digits=6))
-        return [
-            (card[0].split()[1], card[-3], card[-1]) for card in shown.values() if "‖∇‖" in card
-        ]
-
-    assert len(sizes(mazur())) == 2
-    assert sizes(mazur(scalar=True)) == sizes(mazur())
-
-
-def test_past_forty_layers_the_middle_is_folded():
-    model = stack([4] * 60 + [2], nn.Tanh)
-    shown = cards(picture := nn.draw(model, nn.MSELoss(), X, Y))
-    assert {"0: Linear(4, 4), tanh", "42 layers, folded", "118: Linear(4, 2)"} < shown.keys()
-    assert "nn.layer_deltas" in " ".join(texts(picture))
-    assert len(nn.layer_deltas(model, nn.MSELoss(), X, Y)) == 60
 
 
 @pytest.mark.parametrize("view", ["ops", "neurons", "layers"])

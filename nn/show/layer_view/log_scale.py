@@ -3,16 +3,20 @@
 import math
 from collections.abc import Iterable
 
-from autograd.show import NumberFormat, scene
-from autograd.show.scene import FAINT, INK, Grid, Span
+from autograd.show import NumberFormat, font, scene
+from autograd.show.scene import INK, Span
+from nn.show.layer_view.rows import CLEAR, SIZE, Cell
 
-_LENGTH, _TRACK, _CLEAR = 190, "#e1e5ec", "transparent"
+_TRACK = "#e1e5ec"
 
 
 class LogScale:
     """Whole powers of ten, from `bottom` to `top`, that span the sizes."""
 
     def __init__(self, sizes: Iterable[float | None], pen: NumberFormat) -> None:
+        sizes = list(sizes)
+        numbers = [Span(f" {pen.answer(size or 0).text}") for size in sizes]
+        self._number_width = math.ceil(max(font.width([x], SIZE) for x in numbers)) + 4
         powers = [math.log10(size) for size in sizes if size and math.isfinite(size)] or [0]
         self.top = math.ceil(max(powers))
         self.bottom = min(math.floor(min(powers) - 0.3), self.top - 4)
@@ -27,14 +31,13 @@ class LogScale:
             return 0 if self.pen.blanks or size == 0 else 1
         return min(max((math.log10(size) - self.bottom) / (self.top - self.bottom), 0), 1)
 
-    def bar(self, label: str, size: float, color: str, since: int) -> Grid:
-        """A label, a bar and its number, shown from the frame `since`."""
-        length = min(max(round(_LENGTH * self.share(size)), 1), _LENGTH - 1)
+    def bar(self, label: str, size: float, color: str, track: int) -> list[Cell]:
+        """A label, a bar in a track of that length, and its number."""
+        length = min(max(round(track * self.share(size)), 1), track - 1)
         color = _TRACK if length == 1 else color if math.isfinite(size) else scene.BROKEN
-        number = Span(f" {self.pen.answer(size).text}", INK)
-        cells = [(Span(label), _CLEAR), (Span(""), color), (Span(""), _TRACK), (number, _CLEAR)]
-        return Grid([cells], since, [30, length, _LENGTH - length, 50 + 8 * self.pen.digits], 13)
-
-    def remark(self, text: str) -> Grid:
-        """Words in the place of a bar."""
-        return Grid([[(Span(text, FAINT), _CLEAR)]], 0, [_LENGTH + 80 + 8 * self.pen.digits], 13)
+        return [
+            (Span(label), CLEAR, math.ceil(2.2 * SIZE)),
+            (Span(""), color, length),
+            (Span(""), _TRACK, track - length),
+            (Span(f" {self.pen.answer(size).text}", INK), CLEAR, self._number_width),
+        ]

@@ -1,0 +1,77 @@
+"""The backward pass of any Module, with a card for each layer.
+
+`parts` decides which layers share a card, `rules` and `loss` write what each passes back, and `sums`
+what adds up at a fork. `story` puts those in frames, and `cards` on the page.
+"""
+
+from dataclasses import replace
+
+from autograd.ops import Array
+from autograd.show import NumberFormat, Options
+from autograd.show.layout import is_legible
+from autograd.show.scene import Scene
+from nn.inspection import Pass
+from nn.module import Module
+from nn.running import is_scalar
+from nn.show.layer_view.cards import Style
+from nn.show.layer_view.maps import looks_like_images
+from nn.show.layer_view.parts import MOST_CARDS, Folding, foldings
+from nn.show.layer_view.story import Story
+from nn.show.units import Units
+
+_CARDS_ON_A_SLIDE, _CLOSED_ON_A_SLIDE = 20, 6
+_MOST_CARDS_TO_OPEN = 100  # in the player, whose page holds every depth
+
+
+def what_to_show(model: Module, x: Array, asked: str | None) -> str:
+    """What the cards hold: what was asked for, or else maps for images and norms for the rest."""
+    if asked not in (None, "maps", "histograms", "norms"):
+        raise ValueError(f"show is 'maps', 'histograms' or 'norms', not {asked!r}.")
+    if is_scalar(model):
+        if asked == "maps":
+            raise ValueError('A model of Values has no maps. Use show="histograms" or "norms".')
+        return asked or "norms"
+    return asked or ("maps" if looks_like_images(x) else "norms")
+
+
+def layer_scene(
+    run: Pass,
+    pen: NumberFormat,
+    lr: float,
+    options: Options,
+    show: str,
+    sample: int,
+    depth: int | None,
+) -> Scene:
+    """The scene at `depth`, or else at the greatest depth that is legible on a slide."""
+    levels = foldings(Units(run), with_maps=show == "maps")
+    style = Style(pen, show, sample, options)
+    scenes: dict[int, Scene] = {}
+
+    def drawn(folding: Folding) -> Scene:
+        if folding.depth not in scenes:
+            scene = Story(folding, style, lr).scene
+            way = "down" if scene.downward else options.direction
+            scenes[folding.depth] = replace(options, direction=way).apply(scene)
+        return scenes[folding.depth]
+
+    if depth is None:
+        few = [each for each in levels[1:] if _has_few_cards(each)]
+        chosen = next((each for each in reversed(few) if is_legible(drawn(each))), levels[0])
+    else:
+        chosen = levels[min(depth, len(levels) - 1)]
+        if len(chosen.parts) > MOST_CARDS:
+            raise ValueError(
+                f"At depth={depth} this model has {len(chosen.parts):,} cards, and the limit is "
+                f"{MOST_CARDS}. Use a smaller depth. nn.layer_deltas has every layer's ‖δ‖."
+            )
+    others = [x for x in levels if x.depth < chosen.depth or len(x.parts) <= _MOST_CARDS_TO_OPEN]
+    scene = drawn(chosen)
+    scene.other_depths = lambda: {each.depth: drawn(each) for each in others}
+    return scene
+
+
+def _has_few_cards(folding: Folding) -> bool:
+    """A dozen closed blocks say no more than one card with Block × 12."""
+    closed = sum(part.closed for part in folding.parts)
+    return len(folding.parts) <= _CARDS_ON_A_SLIDE and closed <= _CLOSED_ON_A_SLIDE
