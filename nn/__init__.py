@@ -49,7 +49,7 @@ if TYPE_CHECKING:
     from nn import plot
     from nn.checkpoint import load, save
     from nn.diagnosis import diagnose
-    from nn.show.drawing import draw, layer_deltas
+    from nn.show.drawing import card_numbers, draw, layer_deltas
     from nn.show.report import report
     from nn.show.tensorboard import TensorBoard
     from nn.sweeps import sweep
@@ -60,7 +60,7 @@ else:
         {
             "checkpoint": "load save",
             "diagnosis": "diagnose",
-            "show.drawing": "draw layer_deltas",
+            "show.drawing": "card_numbers draw layer_deltas",
             "show.report": "report",
             "show.tensorboard": "TensorBoard",
             "sweeps": "sweep",
@@ -113,6 +113,7 @@ __all__ = [
     "Step",
     "Tanh",
     "TensorBoard",
+    "card_numbers",
     "data",
     "diagnose",
     "draw",

@@ -56,6 +56,11 @@ class Pass:
     """The input as a node, if the trace goes back to it."""
 
     @property
+    def loss(self) -> float:
+        """The value of the loss."""
+        return float(np.asarray(self.trace.value(self.trace.root)).item())
+
+    @property
     def loss_title(self) -> str:
         """The loss as a formula, or else by its name."""
         name = getattr(self.loss_fn, "__name__", type(self.loss_fn).__name__)

@@ -5,7 +5,7 @@ import math
 import re
 import sys
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple, SupportsFloat
 
 import numpy as np
@@ -224,15 +224,6 @@ def added(terms: list[Math]) -> Math:
         else:
             total = fill("{} + {}", total, term, tightness=SUM)
     return total
-
-
-def written_sum(terms: Sequence[ArrayLike], digits: int = 3, most: int = 4) -> Math:
-    """1.6 + 0.321 − 2, or its first terms and a count of the rest."""
-    shown = terms if len(terms) <= most else terms[: most - 1]
-    total = added([numbers(term, digits) for term in shown])
-    if len(shown) < len(terms):
-        total = fill("{} + {}", total, words(f"{len(terms) - len(shown):,} more"))
-    return total._replace(tightness=SUM) if len(terms) > 1 else total
 
 
 def printable(text: str) -> str:

@@ -1,6 +1,6 @@
 """The working for a trace: each line that a teacher would write. Pictures and text share them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,19 +34,6 @@ class NumberFormat:
     def answer(self, x: ArrayLike) -> Math:
         """A number that an exercise leaves blank."""
         return BLANK if self.blanks else self.given(x)
-
-    def telling_apart(self, old: ArrayLike, new: ArrayLike) -> "NumberFormat":
-        """This format, with up to three more digits if it takes them to show a change."""
-        formats = (
-            NumberFormat(n, self.blanks) for n in range(self.digits, min(self.digits + 3, 17) + 1)
-        )
-        return next((each for each in formats if each.given(old) != each.given(new)), self)
-
-    def sum(self, terms: Sequence[ArrayLike], most: int = 4) -> Math:
-        """1.6 + 0.321, or a blank for each term."""
-        if self.blanks:
-            return notation.joined(" + ", [BLANK] * min(len(terms), most))
-        return notation.written_sum(terms, self.digits, most)
 
 
 class Working:

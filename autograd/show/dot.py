@@ -139,7 +139,7 @@ def _label(
 ) -> str:
     cells = [
         # TITLE makes Graphviz keep the ID, and the unseen fill tells `svg.py` where the cell is.
-        f'<TR><TD ID="{key}_{i}" TITLE="." BGCOLOR="#ffffff01"'
+        f'<TR><TD ID="{key}_{i}" TITLE="." BGCOLOR="{_fill(row, now)}"'
         + (_line(row, now) if isinstance(row, Line) else _grid(row, now, images))
         + "</TD></TR>"
         for i, row in enumerate(rows)
@@ -153,6 +153,12 @@ def _label(
     return f"<{_TABLE.format(0, padding, '', f'<TR><TD>{table}</TD></TR>') if padding else table}>"
 
 
+def _fill(row: Line | Grid, now: int) -> str:
+    if isinstance(row, Line) and row.fill and now >= max(row.versions):
+        return row.fill
+    return "#ffffff01"
+
+
 def _line(row: Line, now: int) -> str:
     widest = max(row.versions.values(), key=lambda spans: font.width(spans, row.size))
     spans = row.at(now) or [span._replace(color=_CLEAR) for span in widest]
@@ -160,7 +166,8 @@ def _line(row: Line, now: int) -> str:
     if len(row.versions) > 1:
         room += 8 + room / 20  # more than Graphviz finds for any version, so that nothing moves
     text = "".join(_span(span, row.size) for span in spans)
-    return f' WIDTH="{room:.0f}" HEIGHT="{row.size * 1.2 + 4:.0f}">{text}'
+    width = f'WIDTH="{row.width:.0f}" ALIGN="LEFT"' if row.width else f'WIDTH="{room:.0f}"'
+    return f' {width} HEIGHT="{row.height or row.size * 1.2 + 4:.0f}">{text}'
 
 
 def _grid(grid: Grid, now: int, images: Path | None) -> str:

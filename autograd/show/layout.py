@@ -27,7 +27,7 @@ _FEW_CARDS = 24  # with more than these, no saving of room makes a slide legible
 def text_height(scene: Scene) -> float:
     """How many pixels high the smallest text is, when the picture is fitted to a slide."""
     _, _, width, height = map(float, json.loads(render(to_dot(scene), "json0"))["bb"].split(","))
-    return scene.smallest_text() * _zoom_to_fit(width, height)
+    return scene.smallest_text() * zoom_to_fit(width, height)
 
 
 def is_legible(scene: Scene) -> bool:
@@ -38,7 +38,13 @@ def is_legible(scene: Scene) -> bool:
         return True
 
 
-def _zoom_to_fit(width: float, height: float) -> float:
+def heading_size(scene: Scene) -> tuple[float, float]:
+    """About how wide and how high the title, the legend and the notes are, in points."""
+    return _size(heading(scene))
+
+
+def zoom_to_fit(width: float, height: float) -> float:
+    """How many pixels a point takes, when a drawing of this size is fitted to a slide."""
     return min(SLIDE[0] / (width + _MARGIN), SLIDE[1] / (height + _MARGIN))
 
 
@@ -103,7 +109,7 @@ class _Placed:
         size = self.scene.smallest_text()
         for wrap in self.strip.wraps(most_pieces):
             width, height = wrap.size[::-1] if self.scene.downward else wrap.size
-            text = size * _zoom_to_fit(max(width, head_width) + 4, height + head_height + 12)
+            text = size * zoom_to_fit(max(width, head_width) + 4, height + head_height + 12)
             yield _Candidate(self, wrap, text, plainness * (0.8 if wrap.cuts else 1))
 
 

@@ -33,6 +33,12 @@ class Line:
 
     versions: dict[int, list[Span]]
     size: float = 12
+    width: float = 0
+    """A line that is given a width, in points, starts at the left of it. Any other is centred."""
+    height: float = 0
+    """In points. Without one, it has a little room above and below."""
+    fill: str = ""
+    """The colour behind it, from its last version on."""
 
     def at(self, frame: int) -> list[Span]:
         """What the line says in a frame."""

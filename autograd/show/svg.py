@@ -1,7 +1,7 @@
 """Tidy Graphviz's SVG, so that it reads well in any browser and the player can change its text.
 
 Graphviz places each change of colour at a fixed point, which leaves gaps and overlaps when the
-reader's font differs. Here every line becomes one centred piece of text.
+reader's font differs. Here every line becomes one piece of text.
 """
 
 import itertools
@@ -55,14 +55,16 @@ def _rewrite(group: ElementTree.Element, row: Line | Grid, frame: int) -> None:
                 number.attrib |= _centred_in(cell)
         return
     baseline = content[0].attrib["y"] if content else "0"
-    text = ElementTree.Element(
-        "text", _centred_in(box) | {"y": baseline, "font-size": str(row.size)}
-    )
+    place = {"x": f"{min(_xs(box)) + 1:.1f}"} if row.width else _centred_in(box)
+    text = ElementTree.Element("text", place | {"y": baseline, "font-size": str(row.size)})
     text.set("style", "white-space:pre")
     for span in row.at(frame):
         style = {"fill": span.color} | ({"font-weight": "bold"} if span.bold else {})
         ElementTree.SubElement(text, "tspan", style).text = span.text
     group[:] = [text]
+    if row.fill:
+        group.insert(0, ElementTree.Element("g", id=f"{group.get('id')}_fill"))
+        group[0].append(box)
 
 
 def _image(cell: ElementTree.Element, row: Grid) -> ElementTree.Element:
@@ -76,5 +78,9 @@ def _image(cell: ElementTree.Element, row: Grid) -> ElementTree.Element:
 
 
 def _centred_in(box: ElementTree.Element) -> dict[str, str]:
-    xs = [float(point.split(",")[0]) for point in box.attrib["points"].split()]
+    xs = _xs(box)
     return {"x": f"{(min(xs) + max(xs)) / 2:.1f}", "text-anchor": "middle"}
+
+
+def _xs(box: ElementTree.Element) -> list[float]:
+    return [float(point.split(",")[0]) for point in box.attrib["points"].split()]

@@ -13,6 +13,7 @@ MOST_LAYERS = 200
 MOST_WEIGHTS = 50_000_000
 MOST_GIGABYTES = 4
 
+IMAGES = ("digits", "mnist", "fashion-mnist")
 ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "sigmoid": nn.Sigmoid,
     "tanh": nn.Tanh,
@@ -99,7 +100,7 @@ def prepare(settings: Settings) -> Setup:
         raise ValueError("--momentum is for sgd and rmsprop. Add --optimizer sgd.")
     nn.seed(settings.seed)
     load = getattr(nn.data, settings.data.replace("-", "_"))
-    images = settings.data in ("digits", "mnist", "fashion-mnist")
+    images = settings.data in IMAGES
     if images:
         (x, y), test = load()
     else:

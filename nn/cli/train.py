@@ -10,8 +10,10 @@ from pathlib import Path
 
 import nn
 from autograd.inspection.notation import printable
+from autograd.show import Picture
 from nn.cli.recipes import (
     ACTIVATIONS,
+    IMAGES,
     OPTIMIZERS,
     RECIPES,
     STARTS,
@@ -139,6 +141,8 @@ def _train_and_write(settings: Settings, setup: Setup, out: Path) -> None:
     title = f"Training on {settings.data}"
     names = nn.data.CLOTHES if settings.data == "fashion-mnist" else []
     reporter = Reporter(model, loss_fn, optimizer, training, test, title, names)
+    # A net that has learned a toy problem has next to no δ left to show.
+    untrained = None if settings.data in IMAGES else _backward_pass(settings, setup)
     start = time.perf_counter()
     try:
         try:
@@ -171,7 +175,7 @@ def _train_and_write(settings: Settings, setup: Setup, out: Path) -> None:
             loss, accuracy = nn.evaluate(model, loss_fn, *samples)
             print(f"{name} loss {loss:.4g}, accuracy {accuracy:.2%}", flush=True)
     reporter.write(out / "report.html", history)
-    _save_backward_pass(settings, setup, out)
+    _save_picture(untrained or _backward_pass(settings, setup), out)
     _save_curves(history, out / "curves.png")
 
 
@@ -183,11 +187,16 @@ def _save_weights(model: nn.Module, path: Path) -> None:
         raise
 
 
-def _save_backward_pass(settings: Settings, setup: Setup, out: Path) -> None:
+def _backward_pass(settings: Settings, setup: Setup) -> Picture:
     x, y = setup.training
-    # For XOR, the sample (1, 1): an input of 0 would give its weights no gradient.
-    one = slice(-1, None) if settings.data == "xor" else slice(1)
-    picture = nn.draw(setup.model, setup.loss_fn, x[one], y[one], lr=settings.lr)
+    if (
+        settings.data == "xor"
+    ):  # the sample (1, 1): an input of 0 would give its weights no gradient
+        return nn.draw(setup.model, setup.loss_fn, x, y, sample=-1, lr=settings.lr)
+    return nn.draw(setup.model, setup.loss_fn, x[:1], y[:1], lr=settings.lr)
+
+
+def _save_picture(picture: Picture, out: Path) -> None:
     for suffix in ("svg", "png", "html"):
         with replacing(out / f"backward.{suffix}") as draft:
             picture.save(draft)

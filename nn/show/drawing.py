@@ -11,8 +11,10 @@ from nn.layers.dense import Linear
 from nn.module import Call, Module
 from nn.neurons import Neuron
 from nn.running import LossFunction, as_array, is_scalar, samples_for
+from nn.show.cards.layers import fit_cards
+from nn.show.cards.sample import SamplePass
+from nn.show.cards.view import NeuronView
 from nn.show.layer_view import layer_scene, what_to_show
-from nn.show.neuron_view import NeuronView
 from nn.show.units import Units
 from nn.show.window_view import WindowStory, find_sliding
 
@@ -47,8 +49,7 @@ def draw(
     if view not in (None, "ops", "neurons", "layers", "windows"):
         raise ValueError(f"view is 'ops', 'neurons', 'layers' or 'windows', not {view!r}.")
     x, y = samples_for(model, *_as_batch(model, x, y))
-    if sample not in range(-len(x), len(x)):
-        raise ValueError(f"There is no sample {sample!r} in a batch of {len(x)}.")
+    _require_sample(sample, len(x))
     require_depth(depth)
     options = Options(direction, legend, forward_only)
     if show is not None and view not in (None, "layers"):
@@ -82,14 +83,15 @@ def draw(
     has_maps = shown == "maps" and view != "neurons"
     run = inspect(model, loss_fn, x, y, to_pixels=has_maps)
     layers = [] if view == "layers" or show or has_maps else run.dense_layers()
-    if view == "neurons" and not layers:
+    if view == "neurons" and not fit_cards(layers):
         raise ValueError(
             "The neuron view is for a plain stack of dense layers and activations, and this model "
             'is something else. Use view="layers".'
         )
-    legible = len(layers) <= 3 and all(max(layer.w.shape) <= 6 for layer in layers)
-    if layers and (view or legible):
-        return Picture(NeuronView(run, layers, sample, pen, float(lr)).scene)
+    few = len(layers) <= 3 or sum(layer.width for layer in layers) <= 6
+    legible = few and all(max(layer.w.shape) <= 6 for layer in layers)
+    if (view or legible) and fit_cards(layers):
+        return Picture(NeuronView(run, layers, sample, pen, float(lr), options).scene)
     return Picture(layer_scene(run, pen, float(lr), options, shown, sample, depth))
 
 
@@ -102,6 +104,31 @@ def _as_batch(model: Module, x: ArrayLike, y: ArrayLike) -> tuple[ArrayLike, Arr
         if width > 1 and np.shape(x) == (width,):
             return as_array(x)[None], as_array(y)[None]
     return x, y
+
+
+@np.errstate(all="ignore")
+def card_numbers(
+    model: Module, loss_fn: LossFunction, x: ArrayLike, y: ArrayLike, sample: int = 0
+) -> dict[str, float]:
+    """Each number that the neuron cards work out for one sample, by its name.
+
+    A neuron's name gives its δ, and a weight's, such as "h1.w2" or "h1.b", its gradient. There are
+    also "h1.z", "h1.a", "h1.slope", "h1.sum", "class0.p", "o1->h1", "L->o1" and "L".
+    """
+    x, y = samples_for(model, *_as_batch(model, x, y))
+    _require_sample(sample, len(x))
+    run = inspect(model, loss_fn, x, y)
+    if not fit_cards(layers := run.dense_layers()):
+        raise ValueError(
+            "Only a plain stack of dense layers and activations has neuron cards, and this model "
+            "is something else. For its gradients, call backward() and read each parameter's .grad."
+        )
+    return SamplePass(run, layers, sample % len(x)).numbers()
+
+
+def _require_sample(sample: int, count: int) -> None:
+    if sample not in range(-count, count):
+        raise ValueError(f"There is no sample {sample!r} in a batch of {count}.")
 
 
 def layer_deltas(

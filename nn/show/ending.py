@@ -1,5 +1,6 @@
 """How the story of a network ends, at any zoom level: the update, and the loss after it."""
 
+from autograd.inspection.arithmetic import change
 from autograd.inspection.notation import shortened
 from autograd.show import NumberFormat, scene
 from autograd.show.scene import Card, Scene, Span, line
@@ -8,7 +9,7 @@ from nn.inspection import Pass
 
 def add_loss(picture: Scene, run: Pass, pen: NumberFormat) -> Card:
     """The last frame of the forward pass, and the card that it fills in."""
-    value = pen.given(run.trace.value(run.trace.root)).text
+    value = pen.given(run.loss).text
     since = picture.add_frame(f"Forward: the loss, {run.loss_title}, is {value}.", "loss")
     title = line(Span(shortened(run.loss_title), bold=True))
     picture.cards.append(Card("loss", [title, line(value, since=since)], scene.LOSS))
@@ -16,17 +17,23 @@ def add_loss(picture: Scene, run: Pass, pen: NumberFormat) -> Card:
 
 
 def add_update(picture: Scene, run: Pass, pen: NumberFormat, lr: float, loss: Card) -> int:
-    """The two frames after the still picture. Returns the first."""
+    """The two frames after the still picture, and the new loss on its card. Returns the first."""
+    update, (again, before, after) = tell_update(picture, run, pen, lr)
+    assert isinstance(loss.rows[1], scene.Line)
+    loss.rows[1].versions[again] = [Span(f"{before} → "), Span(after, bold=True)]
+    return update
+
+
+def tell_update(
+    picture: Scene, run: Pass, pen: NumberFormat, lr: float, example: str = ""
+) -> tuple[int, tuple[int, str, str]]:
+    """Adds those frames. Returns the first, and the second with the loss before and after."""
     picture.still = len(picture.frames) - 1
-    old, new = run.trace.value(run.trace.root), run.loss_after_update(lr)
-    pen = pen.telling_apart(old, new)
-    before, after = pen.given(old).text, pen.answer(new).text
+    before, after = (x.text for x in change(run.loss, run.loss_after_update(lr), pen.digits))
     update = picture.add_frame(
-        f"The update: each weight takes a step, w ← w − η·grad, with η = {lr:g}."
+        f"The update: each weight takes a step, w ← w − η·grad, with η = {lr:g}.{example}"
     )
     again = picture.add_frame(
         f"With the new weights, the loss goes from {before} to {after}.", "loss"
     )
-    assert isinstance(loss.rows[1], scene.Line)
-    loss.rows[1].versions[again] = [Span(f"{before} → "), Span(after, bold=True)]
-    return update
+    return update, (again, before, after)

@@ -136,3 +136,11 @@ class Transformer(nn.Module):
         for block in self.blocks:
             x = block(x)
         return self.head(x[:, -1])
+
+
+class Times(nn.Module):
+    def __init__(self, scale):
+        self.scale = scale
+
+    def forward(self, x):
+        return x * self.scale

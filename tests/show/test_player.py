@@ -132,12 +132,16 @@ def test_zooming_and_hovering(tmp_path):
 def test_a_network_ends_with_its_update(tmp_path):
     picture = nn.draw(mazur(), nn.QuadraticLoss(), *MAZUR_DATA, lr=0.5)
     with opened(picture.save(tmp_path / "a.html")) as page:
-        page.fill(".scrub", "11")
-        assert lines(page, "h₁")[-1] == "Σ 0.0554"
+        waiting = next(i for i, text in enumerate(captions(picture)) if "waits for 1" in text)
+        page.fill(".scrub", str(waiting))
+        assert "0.0554 so far" in page.evaluate(SHOWN)
+        assert page.locator("[data-key$=_fill]:visible").count() == 2  # only the outputs have a δ
         page.keyboard.press("End")
-        assert lines(page, "w 0.4") == ["w 0.4", "→ 0.359"]
-        assert lines(page, "w 0.15") == ["w 0.15", "→ 0.1498"]  # three digits would show no change
-        assert lines(page, "L = ½‖ŷ − y‖²")[-1] == "0.298 → 0.28"
+        assert {
+            "w1 0.400 − 0.5 × 0.0822 = 0.359",
+            "w1 0.1500 − 0.5 × 0.000439 = 0.1498",  # three digits would show no change
+            "L: 0.298 → 0.280",
+        } < {" ".join(text.split()) for text in page.evaluate(SHOWN)}
 
 
 def test_awkward_names_show_as_typed(tmp_path):

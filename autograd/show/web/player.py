@@ -13,6 +13,10 @@ from autograd.show.web.page import FOLDER, fill_page
 def player_data(scene: Scene) -> dict[str, object]:
     """What `mountPlayer` takes, ready for JSON: the still picture, and how each part changes."""
     rows = dict(keyed_rows(scene))
+    since = {key: row.since for key, row in rows.items() if not isinstance(row, Line)}
+    for key, row in rows.items():
+        if isinstance(row, Line) and row.fill:
+            since[f"{key}_fill"] = max(row.versions)
     return {
         "svg": to_svg(scene),
         "title": scene.title,
@@ -26,7 +30,7 @@ def player_data(scene: Scene) -> dict[str, object]:
             for key, row in rows.items()
             if isinstance(row, Line) and list(row.versions) != [0]
         },
-        "grids": {key: row.since for key, row in rows.items() if not isinstance(row, Line)},
+        "grids": since,
         "cards": [_fields(card, "key since fill border opens parent") for card in scene.cards],
         "arrows": [_fields(arrow, "key since color width user source") for arrow in scene.arrows],
         "colors": {"rule": RULE, "active": ACTIVE},
