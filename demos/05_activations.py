@@ -139,6 +139,14 @@ ax.legend()
 nn.plot.save(figure, out / "vanishing.png")
 
 # %% [markdown]
+# A histogram shows more than a norm does. The sigmoids' outputs huddle around ½, and the range of
+# δ shrinks with each layer that it comes back through.
+
+# %%
+picture = nn.draw(deep_models["sigmoid"], loss_fn, x, y, show="histograms")
+nn.plot.save(picture, out / "histograms.png")
+
+# %% [markdown]
 # `nn.diagnose` looks for such troubles in any model.
 
 # %%

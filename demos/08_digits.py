@@ -100,8 +100,9 @@ nn.plot.save(figure, out / "mistakes.png")
 nn.plot.save(nn.plot.confusion(model, x_test, y_test), out / "confusion.png")
 
 # %% [markdown]
-# There are too many weights to draw one by one. The layer view shows the same backward pass with
-# one box for each layer, here on the first mistake.
+# There are too many weights to draw one by one. The layers view shows the same backward pass with
+# one card for each layer, here on the first mistake. The delta goes on to the pixels: more ink on an
+# orange one would lower the cost.
 
 # %%
 picture = nn.draw(model, quadratic, x_test[wrong[:1]], nn.data.one_hot(y_test[wrong[:1]], 10))

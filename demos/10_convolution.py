@@ -66,7 +66,27 @@ history = train(model, x, y, epochs, (x_test, y_test))
 accuracy = history.val_accuracy[-1]
 print(f"Test accuracy after {epochs} epochs: {accuracy:.2%}")
 
-nn.plot.save(nn.draw(model, loss_fn, x_test[:64], y_test[:64]), out / "layers.png")
+# %% [markdown]
+# ## The backward pass, down to the pixels
+#
+# Here is the test image that the network is least sure of. Above is what each layer makes of it, and
+# below is the delta that comes back. Pooling passes it only to the largest of each block, so the
+# maps before a pooling are dotted. A convolution spreads it out again. At the input, more ink on
+# an orange pixel would lower the loss.
+
+# %%
+unsure = np.argmin(nn.functional.softmax(nn.predict(model, x_test), 1).max(axis=1))
+sample = x_test[[unsure]], y_test[[unsure]]
+model.eval()  # no dropout
+nn.plot.save(nn.draw(model, loss_fn, *sample), out / "layers.png")
+
+# %% [markdown]
+# A small convolution can be followed number by number. Open the page, and step through its windows.
+
+# %%
+tiny = nn.Sequential(nn.Conv2d(1, 1, 3), nn.ReLU(), nn.Flatten(), nn.Linear(9, 10))
+patch = sample[0][:, :, 4::5, 4::5].round(1)
+nn.plot.save(nn.draw(tiny, loss_fn, patch, sample[1], view="windows"), out / "windows.html")
 
 # %% [markdown]
 # ## What each layer responds to
@@ -149,5 +169,5 @@ nn.plot.save(figure, out / "dropout.png")
 # - Shift the test images two pixels to the right, with `np.roll(x_test, 2, axis=3)`. How much does
 #   this network lose, and how much does lesson 8's?
 # - Put `nn.Sigmoid()` in the place of each ReLU. Compare the first epoch, and the deltas in the
-#   layer view.
+#   layers view, with `show="norms"`.
 # - Train on `nn.data.fashion_mnist()`. What are the parts now?

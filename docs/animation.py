@@ -41,5 +41,5 @@ small = nn.Sequential(nn.Linear(2, 4), nn.Tanh(), nn.Linear(4, 1), nn.Sigmoid())
 save_small(nn.draw(small, nn.BCELoss(), x, y, sample=1), "neurons.png", 1600)
 
 deep = nn.Sequential(*[part for _ in range(7) for part in (nn.Linear(8, 8), nn.Sigmoid())])
-save_small(nn.draw(deep, nn.MSELoss(), np.eye(8), np.eye(8)), "layers.png", 700)
+save_small(nn.draw(deep, nn.MSELoss(), np.eye(8), np.eye(8)), "layers.png", 1280)
 print(f"Wrote the pictures to {IMAGES}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeGuard
 
@@ -54,6 +54,7 @@ class Pass:
     """It goes through the frozen layers too, for their sake in the picture. See `reached`."""
     pixels: Node | None = None
     """The input as a node, if the trace goes back to it."""
+    _losses_after: dict[float, float] = field(default_factory=dict)
 
     @property
     def loss(self) -> float:
@@ -85,7 +86,15 @@ class Pass:
         return dense_layers(self.trace, outputs, self.model.parameters(), len(self.x))
 
     def loss_after_update(self, lr: float) -> float:
-        """What the loss would be after w ← w − lr·grad."""
+        """What the loss would be after w ← w − lr·grad.
+
+        It is kept, since a picture's other depths are drawn later, when the model may have changed.
+        """
+        if lr not in self._losses_after:
+            self._losses_after[lr] = self._loss_after_update(lr)
+        return self._losses_after[lr]
+
+    def _loss_after_update(self, lr: float) -> float:
         with undisturbed(self.model):
             for parameter in self.model.parameters():
                 if parameter in self.reached:

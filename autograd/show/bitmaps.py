@@ -18,7 +18,7 @@ import numpy as np
 from autograd.ops import Array
 from autograd.show.scene import CONSTANT, Grid, Scene, Span
 
-_PIXELS_TO_A_POINT = 4  # Graphviz blurs what it enlarges, so it gets more than it needs
+_PIXELS_TO_A_POINT = 3  # Graphviz blurs what it enlarges, so it gets them enlarged
 
 
 def bitmap(colors: Array, width: int, height: int, since: int = 0) -> Grid:

@@ -16,7 +16,7 @@ from nn.inspection import Pass, flat
 from nn.layers.activations import Activation
 from nn.module import Call, Module
 from nn.neurons import Layer, Neuron
-from nn.running import is_scalar
+from nn.running import as_array, is_scalar
 
 _MOVES = (ops.reshape, ops.transpose, ops.astype)
 _SOFTMAXES = (ops.softmax, ops.log_softmax)
@@ -118,7 +118,7 @@ class Units:
             module, key = call.module, id(call.module)
             ours = key not in inner and (key in paths or isinstance(module, Activation))
             idle = any(call.output is x for x in call.inputs)
-            if not ours or idle or not (isinstance(module, Layer) or not module.children()):
+            if not ours or idle or not self._is_one_layer(module):
                 continue
             if (unit := per_row.get(key)) is None:
                 unit = Unit(": ".join(filter(None, [paths.get(key), module.describe()])), module)
@@ -127,6 +127,13 @@ class Units:
                 if self.scalar:
                     per_row[key] = unit
             self._add(unit, call)
+
+    def _is_one_layer(self, module: Module) -> bool:
+        """A whole model that is written with bare parameters is not: its ops are read as layers."""
+        if module.children():
+            return isinstance(module, Layer)
+        is_built_in = type(module).forward.__module__.startswith("nn.")
+        return is_built_in or self.scalar or module is not self.run.model
 
     def _add(self, unit: Unit, call: Call) -> None:
         inputs, outputs = flat(call.inputs), flat(call.output)
@@ -188,13 +195,24 @@ class Units:
             unit.parameters |= {
                 x: None for x in sources if x.op is None and x is not self.run.pixels
             }
-            if any(x is self.run.x for x in node.inputs):
+            if any(map(self._is_the_input, node.inputs)):
                 self.steps.setdefault((unit, self.input), [])
         for unit in self.order:
             if unit.module is None and unit.parameters:
                 unit.title = (
                     f"{', '.join(map(self.trace.names, reversed(unit.parameters)))}: {unit.title}"
                 )
+
+    def _is_the_input(self, x: object) -> bool:
+        """The batch itself, or a copy in another shape or dtype."""
+        numbers = (
+            as_array(x) if isinstance(x, Node | np.ndarray) and not self.run.follows(x) else None
+        )
+        return (
+            numbers is not None
+            and numbers.size == self.run.x.size
+            and np.allclose(numbers.ravel(), self.run.x.ravel())
+        )
 
     def _computed_from_the_data(self) -> set[Node]:
         """All but the weights, and what is made of them alone, such as Wᵀ."""

@@ -64,6 +64,8 @@ WORDS = {
     "δ shared evenly over each window": shared_evenly,
     "δ, reshaped": lambda layer, x, a, d: d.reshape(x.shape),
     "δ, added into x[:, 1:]": lambda layer, x, a, d: np.pad(d, [(0, 0), (1, 0)]),
+    "δ, to each term of its sum": lambda layer, x, a, d: np.outer(d, np.ones(3)),
+    "δ/3, to each term of its mean": lambda layer, x, a, d: np.outer(d / 3, np.ones(3)),
     "δ ⊙ weight/σ, less what only shifts or scales": lambda layer, x, a, d: less_shift_and_scale(
         layer, x, d * layer.weight.numpy()
     ),
@@ -108,6 +110,8 @@ CASES = [
     (nn.Tanh(), ROWS, "δ ⊙ (1 − a²)"),
     (Doubled(3), ROWS, "δ·2"),
     (Own(lambda _, x: x[:, 1:]), ROWS, "δ, added into x[:, 1:]"),
+    (Own(lambda _, x: x.sum(1)), ROWS, "δ, to each term of its sum"),
+    (Own(lambda _, x: x.mean(1)), ROWS, "δ/3, to each term of its mean"),
     (Own(lambda own, x: x * own.keep / 4), ROWS, "δ/4 ⊙ keep"),
     (Own(lambda own, x: 1 - x * own.gain), ROWS, "−δ ⊙ gain"),
     (Own(lambda _, x: x * x + x), ROWS, "δ + δ ⊙ x + δ ⊙ x"),
@@ -145,7 +149,9 @@ def test_the_printed_rule_gives_the_engines_delta(rng, layer, shape, expected):
     picture = nn.draw(
         nn.Sequential(Before(), layer), weighted, numbers, delta, show="norms", depth=9
     )
-    (rule,) = re.findall(r"^1: .* passes back (.*), of norm", "\n".join(captions(picture)), re.M)
+    (rule,) = re.findall(
+        r"^1: .* passes back (.*)\. That reaches", "\n".join(captions(picture)), re.M
+    )
     assert rule == (expected or rule)
     if rule in WORDS:
         redone = WORDS[rule](layer, numbers, a, delta)
@@ -174,7 +180,7 @@ def test_every_rule_in_words_has_a_case():
     declared = {inspect.getattr_static(kind, "backward_rule", None) for kind in layers}
     tested = [nn.Layer, *(type(layer) for layer, _, _ in CASES)]
     assert declared == {inspect.getattr_static(kind, "backward_rule", None) for kind in tested}
-    assert {rule.format("x[:, 1:]") for rule in IN_WORDS.values()} < WORDS.keys()
+    assert {rule.format(result="x[:, 1:]", count=3) for rule in IN_WORDS.values()} < WORDS.keys()
     assert WORDS.keys() <= {rule for _, _, rule in CASES}
 
 
@@ -199,7 +205,7 @@ def test_a_loss_gets_a_formula_only_where_it_is_true(loss_fn, y, rule):
     nn.seed(0)
     model, x = nn.Sequential(nn.Linear(2, 3), nn.Sigmoid()).double(), noise(4, 2)
     assert any(
-        f"passes back {rule}, of" in text
+        f"passes back {rule}. That" in text
         for text in captions(nn.draw(model, loss_fn, x, y, "layers"))
     )
     output = model(x)

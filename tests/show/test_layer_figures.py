@@ -89,6 +89,19 @@ def test_lesson_ten_fits_a_slide_under_its_own_names(training):
     assert_apart(picture)
 
 
+@pytest.mark.parametrize("stages", range(1, 8))
+def test_a_long_net_wraps_or_folds_to_stay_legible(stages):
+    model = nn.Sequential()
+    for i in range(1, stages + 1):
+        model += nn.Sequential(
+            nn.Conv2d(i, i + 1, 2), nn.BatchNorm2d(i + 1), nn.ReLU(), nn.MaxPool2d(2, 1)
+        )
+    model += nn.Sequential(nn.Flatten(), nn.Linear((stages + 1) * (28 - 2 * stages) ** 2, 10))
+    picture = nn.draw(model, LOSS, PIXELS, [1, 2, 3])
+    assert smallest_text(picture) >= 12
+    assert_apart(picture)
+
+
 def test_functions_go_by_their_own_names_too():
     class Functional(nn.Module):
         def __init__(self):

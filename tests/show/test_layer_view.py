@@ -145,13 +145,39 @@ def test_layers_written_with_bare_parameters_are_told_apart():
     class Bare(nn.Module):
         def __init__(self):
             self.u, self.v = nn.Parameter(noise(4, 3)), nn.Parameter(noise(2, 3))
-            self.tanh = nn.Tanh()
 
         def forward(self, x):
-            return self.tanh(x @ self.u) @ self.v.T
+            return ag.tanh(x @ self.u) @ self.v.T
 
     assert titles(layers(Bare())) == ["input", "u: matmul, tanh", "v: matmul"]
+    assert ("u", "input") in joins(layers(Bare()))
     assert list(nn.layer_deltas(Bare(), nn.MSELoss(), X, Y)) == ["u: matmul", "v: matmul"]
+
+
+def test_a_layer_that_is_called_a_is_not_read_as_the_output():
+    class Gated(Skip):
+        def forward(self, x):
+            return self.c((h := self.a(x)) * self.b(h))
+
+    assert {"δ ⊙ ‘a’", "① δ ⊙ b"} < {lines[0] for lines in arrows(layers(Gated())) if lines}
+
+
+def test_a_penalty_in_the_loss_is_named():
+    model = stack([4, 3, 2], nn.Tanh)
+
+    def penalised(output, y):
+        return nn.MSELoss()(output, y) + (model[2].weight ** 2).sum()
+
+    first, last = list(cards(nn.draw(model, penalised, X, Y, "layers")).values())[1:3]
+    assert "a term from the loss itself" in " ".join(last)
+    assert "the loss" not in " ".join(first)
+
+
+def test_other_depths_are_of_the_model_as_it_was():
+    model = sigmoids(6)
+    picture = layers(model)
+    nn.init.zeros_(model[-2].weight)
+    assert len({scene.frames[-1].caption for scene in picture.scene.depths().values()}) == 1
 
 
 def test_frozen_layers_look_frozen():
@@ -220,7 +246,9 @@ def test_a_long_model_without_repeats_folds_its_middle():
 
 
 def test_a_depth_with_too_many_cards_is_refused():
-    with pytest.raises(ValueError, match="302 cards, and the limit is 200"):
+    with pytest.raises(
+        ValueError, match="302 cards and 301 arrows, and with norms the limits are 200"
+    ):
         layers(sigmoids(300), depth=1)
 
 

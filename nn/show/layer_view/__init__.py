@@ -15,11 +15,12 @@ from nn.module import Module
 from nn.running import is_scalar
 from nn.show.layer_view.cards import Style
 from nn.show.layer_view.maps import looks_like_images
-from nn.show.layer_view.parts import MOST_CARDS, Folding, foldings
+from nn.show.layer_view.parts import ROOM, Folding, foldings
+from nn.show.layer_view.rules import Rules
 from nn.show.layer_view.story import Story
 from nn.show.units import Units
 
-_CARDS_ON_A_SLIDE, _CLOSED_ON_A_SLIDE = 20, 6
+_CLOSED_ON_A_SLIDE = 6  # a dozen closed blocks say no more than one card with Block × 12
 _MOST_CARDS_TO_OPEN = 100  # in the player, whose page holds every depth
 
 
@@ -44,34 +45,40 @@ def layer_scene(
     depth: int | None,
 ) -> Scene:
     """The scene at `depth`, or else at the greatest depth that is legible on a slide."""
-    levels = foldings(Units(run), with_maps=show == "maps")
+    units, room = Units(run), ROOM[show]
+    levels, rules = foldings(units, show), Rules(units, pen.digits)
     style = Style(pen, show, sample, options)
     scenes: dict[int, Scene] = {}
 
     def drawn(folding: Folding) -> Scene:
         if folding.depth not in scenes:
-            scene = Story(folding, style, lr).scene
+            scene = Story(folding, rules, style, lr).scene
             way = "down" if scene.downward else options.direction
             scenes[folding.depth] = replace(options, direction=way).apply(scene)
         return scenes[folding.depth]
 
     if depth is None:
-        few = [each for each in levels[1:] if _has_few_cards(each)]
+        few = [
+            each
+            for each in levels[1:]
+            if len(each.parts) <= room.on_a_slide
+            and sum(part.closed for part in each.parts) <= _CLOSED_ON_A_SLIDE
+        ]
         chosen = next((each for each in reversed(few) if is_legible(drawn(each))), levels[0])
     else:
         chosen = levels[min(depth, len(levels) - 1)]
-        if len(chosen.parts) > MOST_CARDS:
+        if chosen.depth > 0 and not room.holds(chosen):
             raise ValueError(
-                f"At depth={depth} this model has {len(chosen.parts):,} cards, and the limit is "
-                f"{MOST_CARDS}. Use a smaller depth. nn.layer_deltas has every layer's ‖δ‖."
+                f"At depth={chosen.depth} this model has {len(chosen.parts):,} cards and "
+                f"{len(chosen.links):,} arrows, and with {show} the limits are {room.most} and "
+                f"{2 * room.most}. Use a smaller depth. nn.layer_deltas has every layer's ‖δ‖."
             )
-    others = [x for x in levels if x.depth < chosen.depth or len(x.parts) <= _MOST_CARDS_TO_OPEN]
+    others = [
+        each
+        for each in levels
+        if each.depth < chosen.depth
+        or (room.holds(each) and len(each.parts) <= _MOST_CARDS_TO_OPEN)
+    ]
     scene = drawn(chosen)
     scene.other_depths = lambda: {each.depth: drawn(each) for each in others}
     return scene
-
-
-def _has_few_cards(folding: Folding) -> bool:
-    """A dozen closed blocks say no more than one card with Block × 12."""
-    closed = sum(part.closed for part in folding.parts)
-    return len(folding.parts) <= _CARDS_ON_A_SLIDE and closed <= _CLOSED_ON_A_SLIDE

@@ -174,11 +174,12 @@ class Cards:
             shares = [self.scale.share(size) for size in self.inside[part]]
             foot += self.figures.staircase(shares, since)
         foot += self._sum(part, "arriving" if last.activation else "δ")
-        if slope := self._slope(part):
+        if (slope := self._slope(part)) and not self.figures.are_crowded:
             foot += lines(Span(slope, FAINT), width, since)
         figure = self.figures.delta(last, self._shape(part), since) if has_delta else []
         output = self.figures.output(last, self._shape(part), events.computed)
-        return [self._head(part), output, figure, [*foot, *self._norms(part), *self._passes(part)]]
+        passes = [] if self.figures.are_crowded else self._passes(part)
+        return [self._head(part), output, figure, [*foot, *self._norms(part), *passes]]
 
     def _head(self, part: Part) -> Rows:
         title, width = part.title, self.figures.width
@@ -203,7 +204,10 @@ class Cards:
     def _sharing(self, part: Part) -> list[str]:
         uses = Counter(parameter for unit in part.units for parameter in unit.parameters)
         most = max((uses[parameter] for parameter in part.parameters), default=0)
-        return [f"shared weights: ∇ adds up {most:,} uses"] if most > 1 else []
+        notes = [f"shared weights: ∇ adds up {most:,} uses"] if most > 1 else []
+        if any(parameter in self.units.loss.parameters for parameter in part.parameters):
+            notes.append("∇ has a term from the loss itself")
+        return notes
 
     def _slope(self, part: Part) -> str:
         last = part.units[-1]
@@ -305,7 +309,8 @@ class Cards:
         """The last layer's name, the classes, the loss, and then what flows back."""
         scores, rows = self.scores, list[Line | Grid]()
         activated = scores is not None and bool(scores.units[-1].activation)
-        classes = ClassTable(self.loss_rule, self.style.sample, self.pen, activated)
+        most = 3 if self.figures.are_crowded else 10
+        classes = ClassTable(self.loss_rule, self.style.sample, self.pen, activated, most)
 
         def add(text: str, since: int, bold: bool = False) -> None:
             if text:

@@ -33,6 +33,8 @@ class Figures:
         if self.wraps:
             in_two_rows = (_ROOM + 120) // (cards // 2) - _BESIDE_A_FIGURE
             self.width = max(min(in_two_rows, _TEXT_WIDTH), _NARROWEST)
+        self.are_crowded = self.wraps and show == "maps"
+        """Two rows of maps leave no room for rules, which are then only in the captions."""
         if show == "norms":
             self.width = _TEXT_WIDTH
 
@@ -45,8 +47,8 @@ class Figures:
         if self.show != "maps":
             return []
         return [
-            "above: what each layer gives · below: its δ (blue: more of this would raise the loss; "
-            "orange: lower it) · each on its own scale"
+            "above: what a layer gives (orange if negative) · below: its δ (blue: more of this would "
+            "raise the loss) · each on its own scale"
         ]
 
     def notes(self) -> list[str]:

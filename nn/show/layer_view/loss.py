@@ -20,7 +20,6 @@ from nn.inspection import Pass, flat
 from nn.running import as_array
 from nn.show.layer_view.rows import delta_span
 
-MOST_CLASSES = 10
 SLOPES_OF_THE_OUTPUT = (ops.sigmoid, ops.tanh)
 """Their slope can be worked from the output that the table shows."""
 
@@ -103,19 +102,21 @@ class LossRule:
 
 
 class ClassTable:
-    """One sample's output and δ for each class, or for those with the largest δ.
+    """One sample's output and δ for each class, or for the `most` with the largest δ.
 
     If the last layer is `activated`, a further column takes δ back through its activation.
     """
 
-    def __init__(self, rule: LossRule, sample: int, pen: NumberFormat, activated: bool) -> None:
+    def __init__(
+        self, rule: LossRule, sample: int, pen: NumberFormat, activated: bool, most: int
+    ) -> None:
         self.arriving = "arriving" if activated else "δ"
         """The heading for ∂L/∂ŷ."""
         self.rule, self.targets = rule, rule.targets[sample]
         outputs, deltas = rule.outputs[sample], rule.deltas[sample]
         self.label = int(np.argmax(self.targets))
         ranked = np.argsort(-np.where(self.targets, np.inf, np.abs(deltas)), kind="stable")
-        self.classes: list[int] = sorted(ranked[:MOST_CLASSES].tolist())
+        self.classes: list[int] = sorted(ranked[:most].tolist())
         sheet = Sheet(pen.digits, pen.blanks)
         self.said = {i: sheet.number(outputs[i]) for i in self.classes}
         self.deltas = {i: sheet.answer(deltas[i]) for i in self.classes}

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from autograd import Node, ops
 from autograd.inspection.notation import shortened
@@ -15,8 +16,19 @@ from autograd.show import Step
 from autograd.show.groups import Group, grouped
 from nn.show.units import Unit, Units
 
-MOST_CARDS = 200
-MOST_UNGROUPED = 40
+
+class Room(NamedTuple):
+    """How many cards suit a slide, and how many can be drawn in good time."""
+
+    on_a_slide: int
+    most: int
+
+    def holds(self, folding: "Folding") -> bool:
+        """Whether it has no more than the most cards, and twice as many arrows."""
+        return len(folding.parts) <= self.most and len(folding.links) <= 2 * self.most
+
+
+ROOM = {"norms": Room(20, 200), "histograms": Room(14, 60), "maps": Room(14, 60)}
 
 
 @dataclass(eq=False)
@@ -115,7 +127,7 @@ class Folding:
         return source in behind
 
 
-def foldings(units: Units, with_maps: bool) -> list[Folding]:
+def foldings(units: Units, show: str) -> list[Folding]:
     """The model at depth 0, 1, 2 and so on, until every group is open or it is too large."""
     around = _groups_around(units)
     groups = dict.fromkeys(group for each in around.values() for group in each)
@@ -134,12 +146,13 @@ def foldings(units: Units, with_maps: bool) -> list[Folding]:
             part.parent = keys[opened[-1]] if opened and len(opened) == depth else None
             parts.setdefault(closed[0] if closed else unit, part).units.append(unit)
         cards = sorted(parts.values(), key=lambda part: units.place[part.units[-1]])
-        if with_maps:
+        if show == "maps":
             cards = _without_reshapes(cards, units)
-        if depth == 0 and len(cards) > MOST_UNGROUPED:
-            levels.append(Folding(units, 0, _with_middle_folded(cards), is_deepest=False))
+        if depth == 0 and len(cards) > ROOM[show].on_a_slide:
+            ends = _with_middle_folded(cards, ROOM[show].on_a_slide // 4)
+            levels.append(Folding(units, 0, ends, is_deepest=False))
         levels.append(Folding(units, len(levels), cards, is_deepest=depth == deepest))
-        if len(cards) > MOST_CARDS:
+        if not ROOM[show].holds(levels[-1]):
             break
     return levels
 
@@ -155,7 +168,8 @@ def _groups_around(units: Units) -> dict[Unit, list[Group]]:
             elif part in firsts:
                 yield firsts[part], around
 
-    found = dict(holders(grouped(units.trace, units.run.calls), []))
+    # A model of Values has few layers and very many nodes, which take long to group.
+    found = {} if units.scalar else dict(holders(grouped(units.trace, units.run.calls), []))
     sizes = Counter(group for groups in found.values() for group in groups)
     around: dict[Unit, list[Group]] = {unit: [] for unit in units.order}
     for unit, groups in found.items():
@@ -186,9 +200,8 @@ def _without_reshapes(parts: list[Part], units: Units) -> list[Part]:
     return kept
 
 
-def _with_middle_folded(parts: list[Part]) -> list[Part]:
+def _with_middle_folded(parts: list[Part], ends: int) -> list[Part]:
     """A model that has no groups to fold keeps its two ends."""
-    ends = 5
     inside = [unit for part in parts[ends:-ends] for unit in part.units]
     middle = Part("fold", f"{len(inside):,} layers, folded", inside, closed=True, is_a_run=True)
     kept = [replace(part) for part in (*parts[:ends], *parts[-ends:])]

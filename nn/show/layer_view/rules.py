@@ -24,7 +24,9 @@ _DELTA = notation.fill("δ")
 
 IN_WORDS: dict[Op | None, str] = {
     ops.reshape: "δ, reshaped",
-    ops.index: "δ, added into {}",
+    ops.index: "δ, added into {result}",
+    ops.reduce_sum: "δ, to each term of its sum",
+    ops.reduce_mean: "δ/{count}, to each term of its mean",
     ops.softmax: "a ⊙ (δ − Σ δ ⊙ a)",
     ops.log_softmax: "δ − exp(a)·Σ δ",
 }
@@ -38,6 +40,7 @@ class Rules:
         self.units, self.trace, self.digits = units, units.trace, digits
         attributes = (item for module in units.run.model.modules() for item in vars(module).items())
         self._constants = {id(x): name for name, x in attributes} | {id(units.run.x): "input"}
+        self._declared = {unit: _declared_rule(unit.module) for unit in units.order}
 
     def slope(self, unit: Unit) -> str:
         """The derivative of a layer's activation, such as a·(1 − a)."""
@@ -65,13 +68,16 @@ class Rules:
 
     def _rule(self, unit: Unit, steps: Sequence[Step]) -> str:
         to_a_layer = id(steps[0].input) in self.units.owner
-        if to_a_layer and (declared := _declared_rule(unit.module)):
-            return declared
+        if to_a_layer and self._declared[unit]:
+            return self._declared[unit]
         nodes = self.units.own_ops(unit)
         if unit.window:
             return unit.window.rule(unit.window.images if to_a_layer else steps[0].input)
         if len(nodes) == 1 and nodes[0].op in IN_WORDS:
-            return IN_WORDS[nodes[0].op].format(self._applied(unit, nodes[0]).math.text)
+            return IN_WORDS[nodes[0].op].format(
+                result=self._applied(unit, nodes[0]).math.text,
+                count=np.size(nodes[0].seen[0]) // max(np.size(nodes[0].result), 1),
+            )
         if len(nodes) <= _MOST_OPS and len(unit.sums) == 1:
             written = re.sub(r"\((\w+)ᵀ\)ᵀ", r"\1", self._total(unit, steps).math.text)
             if len(written) <= _LONGEST:
@@ -133,17 +139,17 @@ class Rules:
             is_matrix = name == "weight" and (
                 node.op in MATRIX_PRODUCTS or node.op is ops.transpose
             )
-            return _term("W" if is_matrix else name, seen)
+            return _term("W", seen) if is_matrix else _named(name, seen)
         if owner is unit:
             return self._value(unit, x)
-        return _term("x" if len(self.units.inputs(unit)) == 1 else owner.name, seen)
+        return _term("x", seen) if len(self.units.inputs(unit)) == 1 else _named(owner.name, seen)
 
     def _constant(self, x: object, seen: Numbers) -> Term | Numbers:
         """A number is written out. An array goes by its attribute's name, or by what it does."""
         if np.ndim(seen) == 0:
             return float(notation.decimal(seen, self.digits))
         if id(x) in self._constants:
-            return _term(self._constants[id(x)], seen)
+            return _named(self._constants[id(x)], seen)
         array = np.asarray(seen)
         kept = np.unique(array[array != 0])
         if len(kept) != 1 or np.all(array):
@@ -155,6 +161,13 @@ class Rules:
 
 def _term(name: str, value: Numbers) -> Term:
     return Term(notation.name(name), value)
+
+
+def _named(name: str, value: Numbers) -> Term:
+    """A name that the user chose, in quotes if a rule has that letter for something else."""
+    if name in ("a", "x", "z"):
+        return Term(notation.fill(f"‘{name}’"), value)
+    return _term(name, value)
 
 
 def _declared_rule(module: Module | None) -> str:

@@ -22,10 +22,10 @@ _LABEL_WIDTH = 190
 class Story:
     """Builds the `scene` of one folding."""
 
-    def __init__(self, folding: Folding, style: Style, lr: float) -> None:
+    def __init__(self, folding: Folding, rules: Rules, style: Style, lr: float) -> None:
         self.folding, self.style, self.pen = folding, style, style.pen
         self.units, self.run = folding.units, folding.units.run
-        self.rules, self.loss_rule = Rules(self.units, style.pen.digits), LossRule(self.run)
+        self.rules, self.loss_rule = rules, LossRule(self.run)
         self.events: dict[Part, Events] = defaultdict(Events)
         self.cards = Cards(folding, style, self.rules, self.loss_rule, self.events)
         title = f"Backward pass of {shortened(type(self.run.model).__name__)}, layer by layer"
@@ -75,8 +75,8 @@ class Story:
         rule = BLANK.text if self.pen.blanks else self._rule(link, steps)
         role, due = self._role(link), len(arriving) - place - 1
         caption = (
-            f"{link.user.title} passes back {rule}, of norm {self.pen.answer(size).text}, "
-            f"{f'along the {role} ' if role else ''}to {link.source.title}."
+            f"{link.user.title} passes back {rule}. That reaches {link.source.title} "
+            f"{f'along the {role}, ' if role else ''}with norm {self.pen.answer(size).text}."
         )
         caption += self._outcome(link.source, due)
         active = [arrow.source] if arrow.user == arrow.source else [arrow.source, arrow.key]
@@ -96,7 +96,7 @@ class Story:
     def _outcome(self, part: Part, due: int) -> str:
         if due:
             why = " before it can pass its δ on" if part.units else ""
-            return f" That waits for {due:,} more{why}."
+            return f" The card waits for {due:,} more{why}."
         said = ""
         if fork := self.events[part].fork:
             said = f" The deltas add up, {self.cards.element(part)} {fork.total.math.text}."
