@@ -41,10 +41,10 @@ def draw(
     """Draw the backward pass on a batch, or on one sample. Nothing in the model changes.
 
     `view` is "ops", "neurons", "layers" or "windows". By default it is neurons while they are
-    legible, and else layers. The neurons show `sample`, and the player ends with an update at the rate `lr`.
-    The layers `show` their "maps" for `sample`, their "histograms" or only their "norms"; by
-    default maps for images. The windows are those of a small convolution or pooling, `layer`.
-    `depth`, `direction`, `legend` and `forward_only` are as in `ag.draw`.
+    legible, and else layers. Neurons, maps and windows are those of `sample`, and the player ends
+    with an update at the rate `lr`. The layers `show` "maps", "histograms" or only "norms"; by
+    default maps for images. `layer` is the small convolution or pooling whose windows to step
+    through. `depth`, `direction`, `legend` and `forward_only` are as in `ag.draw`.
     """
     if view not in (None, "ops", "neurons", "layers", "windows"):
         raise ValueError(f"view is 'ops', 'neurons', 'layers' or 'windows', not {view!r}.")
