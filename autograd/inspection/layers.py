@@ -196,7 +196,8 @@ def _only_step(trace: Trace, node: Node) -> Step | None:
         return None
     if isinstance(node, Value):  # a number that is added may be a skip from the model's input
         return steps[0] if is_activation(node) else None
-    return steps[0] if steps[0].op.elementwise or node.op in (*_SOFTMAXES, ops.reshape) else None
+    others = (*_SOFTMAXES, ops.reshape, ops.astype)
+    return steps[0] if steps[0].op.elementwise or node.op in others else None
 
 
 def _is_a_grid(sums: list[WeightedSum], width: int) -> bool:

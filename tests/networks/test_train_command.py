@@ -2,6 +2,7 @@ import itertools
 import os
 import re
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -157,3 +158,12 @@ def test_the_classic_recipe_reaches_94_5_percent_and_the_defaults_do_better():
     classic = [accuracy("mnist", **recipe, init="normal", samples=50_000, seed=s) for s in range(5)]
     assert np.median(classic) >= 0.945
     assert accuracy("mnist") > max(classic)
+
+
+def test_xor_is_drawn_while_it_has_something_to_learn():
+    assert main(["train", "xor"]) == 0
+    svg = ElementTree.parse("runs/xor/backward.svg")
+    lines = ["".join(text.itertext()) for text in svg.iterfind(".//{*}text")]
+    deltas = [float(x.split(" = ")[-1].replace("−", "-")) for x in lines if " × slope " in x]
+    assert len(deltas) == 5
+    assert np.median(np.abs(deltas)) > 0.02

@@ -17,7 +17,7 @@ ACTIVATIONS = {
     "gelu": lambda z: z * FUNCTIONS["Φ"](z),
 }
 _LABEL = re.compile(
-    r" \((\d+ more|penalty|\w+\.(w\d+|b))\)|\b(slope|mask|scale|share)\d* (?=[−\d])"
+    r" \(([\d,]+ more|penalty|\w+\.(w\d+|b))\)|\b(slope|mask|scale|share)\d* (?=−?\d)"
 )
 _SIGN = " [=≈] "
 

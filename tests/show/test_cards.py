@@ -217,3 +217,15 @@ def test_a_softmax_across_the_samples_has_no_cards():
         nn.card_numbers(model, nn.MSELoss(), X, Y)
     with pytest.raises(ValueError, match="no sample 6"):
         nn.card_numbers(mazur(), nn.MSELoss(), X, Y, 6)
+
+
+def test_a_scale_for_each_neuron_and_a_shift():
+    class Stretch(nn.Module):
+        def forward(self, x):
+            return ag.tanh((x + np.array([1.0, 2.0])) * np.array([0.5, 3.0]) - 1)
+
+    task = stack([2, 2, 2], Stretch), nn.MSELoss(), X[:1], Y[:1]
+    sheet = Sheet(nn.draw(*task))
+    assert sheet.layers[0][1].rule == "tanh((z + constant)·scale − 1)"
+    assert sheet.layers[0][1].constants == {"constant": "2", "scale": "3"}
+    assert sheet.check()

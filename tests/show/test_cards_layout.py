@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import nn
-from tests.show.models import MAZUR_DATA, mazur, noise, stack
+from tests.show.models import MAZUR_DATA, captions, mazur, noise, stack, texts
 from tests.show.test_layout import assert_apart, outlines, smallest_text
 
 
@@ -67,3 +67,25 @@ def test_larger_networks_are_tidy_too(sizes):
     picture = nn.draw(stack(sizes, nn.Tanh), nn.MSELoss(), x, y, "neurons")
     assert_apart(picture)
     assert_no_wire_crosses_a_card(picture)
+
+
+@pytest.mark.parametrize(("direction", "side"), [("right", 0), ("down", 1)])
+def test_a_direction_is_kept(direction, side):
+    model = stack([2] * 7, nn.Tanh)
+    picture = nn.draw(model, nn.MSELoss(), *MAZUR_DATA, "neurons", direction=direction)
+    places = [outlines(picture)[f"n{k}x0"][side] for k in range(7)]
+    assert places == sorted(set(places))
+    assert_no_wire_crosses_a_card(picture)
+
+
+def test_the_forward_pass_alone():
+    picture = nn.draw(mazur(), nn.QuadraticLoss(), *MAZUR_DATA, forward_only=True)
+    assert not {"δ", "∂", "∇"} & set("".join(texts(picture) + captions(picture)))
+    assert captions(picture)[-1].endswith("L = 0.275 + 0.0236 = 0.298.")
+    assert_fit_for_a_slide(picture, 14)
+
+
+def test_without_a_legend_the_rules_stay():
+    shown = " ".join(texts(nn.draw(mazur(), nn.QuadraticLoss(), *MAZUR_DATA, legend=False)))
+    assert "slope = a·(1 − a)" in shown
+    assert "what arrives" not in shown

@@ -12,7 +12,7 @@ from autograd.inspection.notation import Math
 from autograd.ops import Array
 from nn.show.cards.losses import Formula
 
-_MOST_FOLLOWED = 150  # with more lines than this behind an answer, nobody works it by hand
+_MOST_LINES = 400  # nobody works more by hand. A 6-6-6-6 network has about 300
 
 
 class Fact(NamedTuple):
@@ -82,24 +82,20 @@ class FactSheet(Sheet):
 
         Each line holds by itself, but a student carries errors on from one line to the next.
         """
-        for answer in list(self._sources):
+        if len(self._sources) > _MOST_LINES:
+            return
+        for answer in self._sources:
             lines: dict[Number, Equation] = {}
             self._collect(answer, lines)
-            if 1 < len(lines) <= _MOST_FOLLOWED:
+            if len(lines) > 1:
                 self._state_as_one(answer, lines)
 
     def _collect(self, number: Number, lines: dict[Number, Equation]) -> None:
         """The lines that a student works to get an answer, each after those that it needs."""
-        pending = [number]
-        while pending and len(lines) <= _MOST_FOLLOWED:
-            if not pending[-1].blank or pending[-1] in lines:
-                pending.pop()
-                continue
-            line = self._sources[pending[-1]]
-            if needed := [x for x in line.operands if x.blank and x not in lines]:
-                pending += needed
-            else:
-                lines[pending.pop()] = line
+        if number.blank and number not in lines:
+            for operand in self._sources[number].operands:
+                self._collect(operand, lines)
+            lines[number] = self._sources[number]
 
     def _state_as_one(self, answer: Number, lines: dict[Number, Equation]) -> None:
         operands = (x for line in lines.values() for x in line.operands)

@@ -24,7 +24,7 @@ def headed_scene(working: NetworkWorking, batch: Batch) -> Scene:
             f"A wide layer shows its {MOST_NEURONS} largest δ, and the inputs their {MOST_NEURONS} "
             'largest. view="layers" covers all.'
         )
-    notes = _packed([*_rules(working), *_batch_notes(batch), *_weight_notes(working)])
+    notes = _packed([*_rules(working), *_batch_notes(batch), *_factor_notes(working)])
     return Scene(_title(working), legend, notes=notes)
 
 
@@ -94,9 +94,12 @@ def _batch_notes(batch: Batch) -> list[str]:
     return notes
 
 
-def _weight_notes(working: NetworkWorking) -> list[str]:
+def _factor_notes(working: NetworkWorking) -> list[str]:
     weights = [weight for neuron in working.neurons() for weight in neuron.weights.values()]
     notes = []
+    masks = [layer.activation.constants.get("mask", 0) for layer in working.sample.layers]
+    if any(np.any(mask > 1) for mask in map(np.asarray, masks)):
+        notes.append("a mask is 0 where it drops, and scales up what it keeps")
     if any(working.sample.other_uses(weight.place) for weight in weights):
         notes.append("a shared weight adds δ × input from each other place where it is used")
     if any(np.any(penalty) for penalty in working.sample.penalties):

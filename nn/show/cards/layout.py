@@ -165,9 +165,9 @@ def best_plan(
 
 
 def _fan(sources: Block, users: Block) -> float:
-    """The room in which wires change their height. Those that cross need more."""
-    crossing = sources.count > 1 and users.count > 1
-    return min(36 + (0.05 if crossing else 0.02) * max(sources.height, users.height), 100)
+    """The room in which wires change their height. A lane with one wire needs less."""
+    steepness = 0.02 if sources.lane and users.count == 1 else 0.05
+    return min(38 + steepness * max(sources.height, users.height), 100)
 
 
 def _wrapped(blocks: list[Block]) -> Iterator[Plan]:

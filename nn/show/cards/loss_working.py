@@ -20,9 +20,9 @@ class LossWorking:
         self.sample, self.sheet, self.formula = sample, sheet, sample.formula
         self.terms: dict[int, Fact] = {}
         self.total = Fact("L", sheet.number(sample.run.loss))
-        self.title = sample.batch.loss_title
         for j, neuron in outputs.items():
             self._prepare(j, neuron)
+        self.title = sample.batch.loss_title.replace("ŷ", next(iter(outputs.values())).last.name)
         if self.formula:
             self._state(self.formula, outputs)
 

@@ -16,7 +16,7 @@ from nn.show.cards.story import Story
 
 TEXT = 14
 """The size of all text, in points."""
-ROW = 19
+ROW = 20
 """The height of a row."""
 _GAP = "   "
 _LETTERS_TO_A_LINE = 32

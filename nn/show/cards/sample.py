@@ -102,6 +102,8 @@ class SamplePass:
     def other_uses(self, place: Place) -> list[Place]:
         """The other places of a weight that is shared."""
         mine = self._identities[place.k][place.j, place.i]
+        if self._use_counts[mine] == 1:
+            return []
         uses = [
             Place(k, j, i)
             for k, identities in enumerate(self._identities)
@@ -125,6 +127,10 @@ class SamplePass:
                 serials[leaf] = count + np.arange(int(np.prod(shape))).reshape(shape)
                 count += serials[leaf].size
         return [layer.of_weights(serials.__getitem__) for layer in self.layers]
+
+    @cached_property
+    def _use_counts(self) -> Array:
+        return np.bincount(np.concatenate([each.ravel() for each in self._identities]))
 
     @cached_property
     def penalties(self) -> list[Array]:

@@ -118,7 +118,7 @@ class NeuronView:
         sources = list(layers[k] if b else self.working.inputs)
         users = list(layers[b]) if b < len(layers) else [0]
         for (s, j), (u, user) in itertools.product(enumerate(sources), enumerate(users)):
-            curve, label = wires.wire(self.plan, b, s, u, s + 1 if b < len(layers) else None)
+            curve, label = wires.wire(self.plan, b, s, u, self.options.forward_only)
             ends = self.cards[b + 1][u].key, self.cards[b][s].key
             arrow, flows = Arrow(wire_key(k, j, user), *ends, since=0), False
             if b and (layers[k][j].name, user) in self.story.arrived:

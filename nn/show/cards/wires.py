@@ -12,8 +12,11 @@ Curve = list[Point]
 """Cubic Bézier pieces, from the source of a wire to its user."""
 
 
-def wire(plan: Plan, b: int, source: int, user: int, row: int | None) -> tuple[Curve, Point | None]:
-    """From a card of block b to one of the next, which it meets at `row`. And its label's place."""
+def wire(plan: Plan, b: int, source: int, user: int, forward: bool) -> tuple[Curve, Point | None]:
+    """From a card of block b to its weight's row in a card of the next. And its label's place.
+
+    It starts near the δ that it brings, or at the a that it takes if it shows the `forward` pass.
+    """
     sources, users = plan.blocks[b : b + 2]
     start, end, way = sources.card(source), users.card(user), sources.way
     if sources.band != users.band:
@@ -22,10 +25,11 @@ def wire(plan: Plan, b: int, source: int, user: int, row: int | None) -> tuple[C
         return _down(top, bottom, plan.bands[sources.band][1], plan.bands[users.band][0]), None
     if plan.loss_below and users is plan.blocks[-1]:
         return _round_the_side(start, end, way, source, sources.count), None
-    meets = end.top + BORDER + ROW * (row + 0.5) if row is not None else None
-    finish = end.side(-way), meets or _spread(end.top, end.bottom, source, sources.count)
-    height = start.y
-    if b:  # the deltas come in near the δ, at the foot of the card
+    finish = end.side(-way), end.top + BORDER + ROW * (source + 1.5)
+    if users is plan.blocks[-1]:
+        finish = finish[0], _spread(end.top, end.bottom, source, sources.count)
+    height = start.top + BORDER + ROW / 2
+    if b and not forward:
         pitch = LANE if sources.lane else min(14, (start.bottom - start.top - ROW) / users.count)
         height = start.bottom - BORDER - ROW / 2 - pitch * (users.count - 1 - user)
     first = start.side(way), height
