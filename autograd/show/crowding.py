@@ -14,11 +14,11 @@ def with_rows_in_cards(scene: Scene) -> Scene:
     """Each arrow keeps only its mark, and its working stands in the card that it leaves."""
     moved: dict[str, list[Line | Grid]] = defaultdict(list)
     names = {card.key: card.name for card in scene.cards}
-    arrows = []
+    arrows, size = [], scene.smallest_text()
     for arrow in scene.arrows:
         if arrow.mark:
             moved[arrow.user] += _saying_where(arrow.rows, names[arrow.source])
-            mark = line(Span(arrow.mark, FAINT), size=scene.smallest_text(), since=arrow.since or 0)
+            mark = line(Span(arrow.mark, FAINT), size=size, since=arrow.since or 0)
             arrow = replace(arrow, rows=[mark])
         arrows.append(arrow)
     cards = [replace(card, rows=card.rows + moved[card.key]) for card in scene.cards]
@@ -66,11 +66,11 @@ def with_stubs(scene: Scene) -> Scene:
         return scene
     longest = next(n for n in (4, 2, 1, 0) if sum(k for k in crossed if k <= n) <= _MOST_CROSSINGS)
     named = {card.key: card for card in scene.cards if card.name}
-    cards, arrows = list(scene.cards), []
+    cards, arrows, size = list(scene.cards), [], scene.smallest_text()
     for arrow, count in zip(scene.arrows, crossed, strict=True):
         if count > longest and arrow.source in named:
             far, key = named[arrow.source], f"{arrow.source}-{arrow.key}"
-            rows: list[Line | Grid] = [line(Span(far.name, FAINT), size=scene.smallest_text())]
+            rows: list[Line | Grid] = [line(Span(far.name, FAINT), size=size)]
             cards.append(Card(key, rows, far.fill, FAINT, dashed=True, parent=far.parent))
             arrow = replace(arrow, stub=key)
         arrows.append(arrow)

@@ -125,7 +125,7 @@ class _Candidate:
     @property
     def is_legible(self) -> bool:
         """With a little to spare, since `text` is an estimate."""
-        return self.text >= 1.01 * LEGIBLE
+        return self.text >= 1.02 * LEGIBLE
 
     def merit(self) -> tuple[bool, float, float]:
         """A plainer layout wins, unless the other has much larger text."""
