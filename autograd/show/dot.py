@@ -7,6 +7,7 @@ import textwrap
 from pathlib import Path
 
 from autograd.show import bitmaps, font
+from autograd.show.render import line_spacing
 from autograd.show.scene import (
     ACTIVE,
     FAINT,
@@ -198,4 +199,6 @@ def _span(span: Span, size: float) -> str:
     # Even inside HTML, Graphviz reads \N and \G as the names of the node and the graph.
     text = html.escape(span.text or " ", quote=False).replace("\\", "\\\\").replace("]", "&#93;")
     text = f"<B>{text}</B>" if span.bold else text
+    if line_spacing() > font.LINE_SPACING:  # a taller font must not stretch the cards
+        size = round(size * font.LINE_SPACING / line_spacing(), 1)
     return f'<FONT COLOR="{span.color}" POINT-SIZE="{size}">{text}</FONT>'

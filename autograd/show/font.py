@@ -12,6 +12,7 @@ from autograd.show.scene import Span
 
 NAME = "DejaVu Sans"
 FAMILIES = f"{NAME},Arial,sans-serif"
+LINE_SPACING = 1.17  # how many times its size a line is high, rounded up
 _LARGE = 1000  # at this size, rounding to whole pixels does not matter
 
 

@@ -55,6 +55,17 @@ def render(
 
 
 @functools.cache
+def line_spacing() -> float:
+    """How many times its size a line of text is high, in the font that Graphviz finds."""
+    size = 500
+    node = f'a [shape=plain, label=<x>, fontname="{font.FAMILIES}", fontsize={size}]'
+    try:
+        return 72 * float(render(f"digraph {{ {node} }}", "plain").split()[3]) / size
+    except NoGraphvizError:
+        return font.LINE_SPACING
+
+
+@functools.cache
 def _renderer() -> Callable[[str, str], bytes]:
     try:
         with _no_standard_error():  # on first use its Fontconfig complains of the system's settings
