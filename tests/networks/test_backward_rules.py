@@ -193,7 +193,7 @@ LOSSES = [
     (nn.L1Loss(), CHANCES, "sign(ŷ − y)/12"),
     (nn.BCELoss(), CHANCES, "(ŷ − y)/(ŷ·(1 − ŷ))/12"),
     (nn.BCEWithLogitsLoss(), CHANCES, "(σ(ŷ) − y)/12"),
-    (nn.CrossEntropyLoss(), LABELS, "(p − y)/4"),
+    (nn.CrossEntropyLoss(), LABELS, "(softmax(ŷ) − y)/4"),
     (nn.NLLLoss(), LABELS, "−y/4"),
     (nn.CrossEntropyLoss(label_smoothing=0.1), LABELS, "∂L/∂ŷ"),
     (nn.CrossEntropyLoss(weight=[1.0, 2.0, 3.0]), LABELS, "∂L/∂ŷ"),
@@ -212,5 +212,5 @@ def test_a_loss_gets_a_formula_only_where_it_is_true(loss_fn, y, rule):
     loss_fn(output, y).backward()
     if rule != "∂L/∂ŷ":
         said = output.numpy()
-        names = {"ŷ": said, "p": ag.softmax(said), "y": np.eye(3)[y] if y is LABELS else y}
+        names = {"ŷ": said, "y": np.eye(3)[y] if y is LABELS else y}
         np.testing.assert_allclose(evaluate(rule, names), output.grad, 1e-6)

@@ -255,10 +255,16 @@ def test_a_depth_with_too_many_cards_is_refused():
 PICTURES = {
     **{f"{n} sigmoids": lambda n=n: layers(sigmoids(n)) for n in (1, 4, 5, 10, 11, 12, 18, 40)},
     "histograms": lambda: layers(sigmoids(10), show="histograms"),
+    "long rules": lambda: layers(stack([4] * 5 + [2], lambda: nn.LayerNorm(4), nn.Sigmoid())),
     "skip": lambda: layers(Skip()),
     "two blocks": lambda: transformer(2),
     "twelve blocks": lambda: transformer(12),
 }
+
+
+@pytest.mark.parametrize("show", ["norms", "histograms"])
+def test_eleven_layers_are_all_open(show):
+    assert len(titles(layers(sigmoids(11), show=show))) == 12
 
 
 @pytest.mark.parametrize("name", PICTURES)

@@ -1,9 +1,11 @@
 """The backward pass of any Module, with a card for each layer.
 
 `parts` decides which layers share a card, `rules` and `loss` write what each passes back, and `sums`
-what adds up at a fork. `story` puts those in frames, and `cards` on the page.
+what adds up at a fork. `story` puts those in frames, and `columns`, `stairs` and
+`loss_card` on cards.
 """
 
+import functools
 from dataclasses import replace
 
 from autograd.ops import Array
@@ -48,15 +50,15 @@ def layer_scene(
     units, room = Units(run), ROOM[show]
     levels, rules = foldings(units, show), Rules(units, pen.digits)
     style = Style(pen, show, sample, options)
-    scenes: dict[int, Scene] = {}
 
-    def drawn(folding: Folding) -> Scene:
-        if folding.depth not in scenes:
-            scene = Story(folding, rules, style, lr).scene
-            way = "down" if scene.downward else options.direction
-            scenes[folding.depth] = replace(options, direction=way).apply(scene)
-        return scenes[folding.depth]
+    def laid_out(folding: Folding, rows_allowed: bool) -> Scene:
+        scene = Story(folding, rules, style, lr, rows_allowed).scene
+        if not scene.downward:
+            return options.apply(scene)
+        rows = replace(options, direction="down").apply(scene)
+        return rows if options.direction or is_legible(rows) else laid_out(folding, False)
 
+    drawn = functools.cache(functools.partial(laid_out, rows_allowed=True))
     if depth is None:
         few = [
             each

@@ -17,7 +17,7 @@ from nn.show.layer_view.rows import Rows, lines
 from nn.show.units import Unit
 
 _ROOM, _BESIDE_A_FIGURE = 1160, 42  # points: a slide without the loss, and a card's edges and arrow
-_NARROWEST, _WIDEST, _WRAPPED = 120, 210, 100
+_NARROWEST, _WIDEST, _WRAPPED = 120, 210, 92
 _TEXT_WIDTH, _CHART_HEIGHT = 180, 48
 
 
@@ -33,8 +33,8 @@ class Figures:
         if self.wraps:
             in_two_rows = (_ROOM + 120) // (cards // 2) - _BESIDE_A_FIGURE
             self.width = max(min(in_two_rows, _TEXT_WIDTH), _NARROWEST)
-        self.are_crowded = self.wraps and show == "maps"
-        """Two rows of maps leave no room for rules, which are then only in the captions."""
+        self.are_crowded = self.wraps and show != "norms"
+        """Rows of figures leave no room for rules, which are then only in the captions."""
         if show == "norms":
             self.width = _TEXT_WIDTH
 

@@ -28,7 +28,7 @@ class Room(NamedTuple):
         return len(folding.parts) <= self.most and len(folding.links) <= 2 * self.most
 
 
-ROOM = {"norms": Room(20, 200), "histograms": Room(14, 60), "maps": Room(14, 60)}
+ROOM = {"norms": Room(20, 200), "histograms": Room(16, 60), "maps": Room(14, 40)}
 
 
 @dataclass(eq=False)

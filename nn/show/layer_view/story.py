@@ -10,10 +10,13 @@ from autograd.show.scene import FAINT, MIXED, Arrow, Scene, Span
 from nn.inspection import flat
 from nn.show.ending import add_loss, add_update
 from nn.show.layer_view.cards import Cards, Events, Style
+from nn.show.layer_view.columns import as_columns
 from nn.show.layer_view.loss import LossRule
+from nn.show.layer_view.loss_card import loss_card
 from nn.show.layer_view.parts import Folding, Link, Part
 from nn.show.layer_view.rows import after, lines
 from nn.show.layer_view.rules import Rules
+from nn.show.layer_view.stairs import as_rows, suits_rows
 from nn.show.layer_view.sums import fork_of, norm_of
 
 _LABEL_WIDTH = 190
@@ -22,7 +25,9 @@ _LABEL_WIDTH = 190
 class Story:
     """Builds the `scene` of one folding."""
 
-    def __init__(self, folding: Folding, rules: Rules, style: Style, lr: float) -> None:
+    def __init__(
+        self, folding: Folding, rules: Rules, style: Style, lr: float, rows_allowed: bool
+    ) -> None:
         self.folding, self.style, self.pen = folding, style, style.pen
         self.units, self.run = folding.units, folding.units.run
         self.rules, self.loss_rule = rules, LossRule(self.run)
@@ -31,14 +36,16 @@ class Story:
         title = f"Backward pass of {shortened(type(self.run.model).__name__)}, layer by layer"
         self.scene = Scene(title, self.cards.legend(), depth=folding.depth)
         self.scene.notes = self.cards.figures.notes()
-        self.scene.downward = self.cards.in_rows
+        in_rows = self.scene.downward = rows_allowed and suits_rows(self.cards)
         self._forward()
         loss = add_loss(self.scene, self.run, self.pen)
         self.events[folding.parts[-1]].computed = len(self.scene.frames) - 1
-        self.scene.backward_from = len(self.scene.frames)
+        back = self.scene.backward_from = len(self.scene.frames)
         self._backward()
         add_update(self.scene, self.run, self.pen, lr, loss)
-        self.scene.cards = self.cards.all(loss, self.scene.backward_from)
+        parts = [part for part in folding.parts[:-1] if part is not self.cards.scores]
+        layers = as_rows(self.cards, parts) if in_rows else as_columns(self.cards, parts, back)
+        self.scene.cards = [*layers, loss_card(self.cards, loss, back, in_rows)]
 
     def _forward(self) -> None:
         for part in self.folding.parts[:-1]:
@@ -121,7 +128,8 @@ class Story:
             # The ops after the last layers of Values have no card, and count as part of the loss.
             outputs = set(map(id, flat(self.run.output)))
             if all(id(step.input) in outputs for step in steps):
-                return self.loss_rule.text
+                rule = self.loss_rule.text  # only a table of classes says what p is
+                return rule if self.cards.has_table else rule.replace("p −", "softmax(ŷ) −")
             return "∂L/∂a" if link.source.units else "the loss's own δ"
         if link.user.closed:
             return f"δ, through {len(link.user.units):,} layers"
