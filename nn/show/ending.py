@@ -1,10 +1,20 @@
 """How the story of a network ends, at any zoom level: the update, and the loss after it."""
 
+from typing import NamedTuple
+
 from autograd.inspection.arithmetic import change
 from autograd.inspection.notation import shortened
 from autograd.show import NumberFormat, scene
 from autograd.show.scene import Card, Scene, Span, line
 from nn.inspection import Pass
+
+
+class Ending(NamedTuple):
+    """The frame of the update, that of the new loss, and the loss before and after."""
+
+    updated: int
+    scored: int
+    loss: list[Span]
 
 
 def add_loss(picture: Scene, run: Pass, pen: NumberFormat) -> Card:
@@ -18,16 +28,16 @@ def add_loss(picture: Scene, run: Pass, pen: NumberFormat) -> Card:
 
 def add_update(picture: Scene, run: Pass, pen: NumberFormat, lr: float, loss: Card) -> int:
     """The two frames after the still picture, and the new loss on its card. Returns the first."""
-    update, (again, before, after) = tell_update(picture, run, pen, lr)
+    ending = tell_update(picture, run, pen, lr)
     assert isinstance(loss.rows[1], scene.Line)
-    loss.rows[1].versions[again] = [Span(f"{before} → "), Span(after, bold=True)]
-    return update
+    loss.rows[1].versions[ending.scored] = ending.loss
+    return ending.updated
 
 
 def tell_update(
     picture: Scene, run: Pass, pen: NumberFormat, lr: float, example: str = ""
-) -> tuple[int, tuple[int, str, str]]:
-    """Adds those frames. Returns the first, and the second with the loss before and after."""
+) -> Ending:
+    """Add those two frames. The `example` of a step ends the caption of the first."""
     picture.still = len(picture.frames) - 1
     before, after = (x.text for x in change(run.loss, run.loss_after_update(lr), pen.digits))
     update = picture.add_frame(
@@ -36,4 +46,4 @@ def tell_update(
     again = picture.add_frame(
         f"With the new weights, the loss goes from {before} to {after}.", "loss"
     )
-    return update, (again, before, after)
+    return Ending(update, again, [Span(f"{before} → "), Span(after, bold=True)])

@@ -1,5 +1,6 @@
 """A number on a card, with its name, its rule and the line of arithmetic that gives it."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -64,7 +65,9 @@ class FactSheet(Sheet):
         numbers = list(operands.values())
 
         def write(parts: list[Math]) -> Math:
-            return formula.written(compute(*terms(parts, numbers)))
+            written = formula.written(compute(*terms(parts, numbers)))
+            # A setting goes without its keyword: leaky_relu's slope= is not the slope of a card.
+            return written._replace(text=re.sub(r", \w+=", ", ", written.text))
 
         def redo(*values: Array) -> Array:
             return np.asarray(compute(*values))

@@ -6,7 +6,7 @@ and a long network goes on in the next band, the other way round. Here y grows d
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -157,8 +157,8 @@ def best_plan(
     tallest_first = sorted(laned, key=lambda b: laned[b].card_height - plain[b].card_height)
     for count in range(len(laned) + 1):
         blocks = [laned[b] if b in tallest_first[:count] else x for b, x in enumerate(plain)]
-        most = max(block.count for block in blocks)
-        plans += [_in_bands(blocks, most, loss_below) for loss_below in (True, False)]
+        columns = [1] * len(blocks[1:-1])
+        plans += [_in_bands(blocks, columns, loss_below) for loss_below in (True, False)]
     if direction is None:
         plans += [_downwards(plain), *_wrapped(plain)]
     return max(plans, key=lambda plan: plan.merit(heading))
@@ -171,13 +171,20 @@ def _fan(sources: Block, users: Block) -> float:
 
 
 def _wrapped(blocks: list[Block]) -> Iterator[Plan]:
-    for most in range(max(block.count for block in blocks[1:]), 0, -1):
+    for columns in _column_counts([block.count for block in blocks[1:-1]]):
         for inputs_above, loss_below in itertools.product((False, True), (True, False)):
             for widest in _BAND_WIDTHS:
-                plan = _in_bands(blocks, most, loss_below, inputs_above, widest)
+                plan = _in_bands(blocks, columns, loss_below, inputs_above, widest)
                 yield plan
                 if len(plan.bands) == 1 + inputs_above:  # a wider band would change nothing
                     break
+
+
+def _column_counts(widths: list[int]) -> Iterable[Sequence[int]]:
+    """The ways to set each layer in columns. A large network only tries those of even height."""
+    if sum(widths) <= _FEW_NEURONS:
+        return itertools.product(*(range(1, width + 1) for width in widths))
+    return [[math.ceil(width / most) for width in widths] for most in range(max(widths), 0, -1)]
 
 
 def _downwards(sizes: list[Block]) -> Plan:
@@ -193,15 +200,15 @@ def _downwards(sizes: list[Block]) -> Plan:
 
 def _in_bands(
     sizes: list[Block],
-    most: int,
+    columns: Sequence[int],
     loss_below: bool,
     inputs_above: bool = False,
     widest: float = math.inf,
 ) -> Plan:
-    """Columns of at most `most` neurons, in bands that are at most `widest` points wide."""
+    """Each layer in so many `columns`, in bands that are at most `widest` points wide."""
     blocks = [replace(size, stacked=size.count) for size in sizes]
-    for layer in blocks[1:-1]:
-        layer.stacked = math.ceil(layer.count / math.ceil(layer.count / most))
+    for layer, count in zip(blocks[1:-1], columns, strict=True):
+        layer.stacked = math.ceil(layer.count / count)
     if inputs_above:
         blocks[0].stacked, blocks[1].band = 1, 1
     _place_along(blocks[int(inputs_above) : -1 if loss_below else None], widest)

@@ -94,9 +94,8 @@ class Rows:
             name = f"{self.batch.kind or 'batch'} of {self.batch.size:,}"
             value = self.batch.loss_line().result.math.text
             rows.append(_row({story.batched: [Span(f"{name}: {value}", FAINT)]}))
-        if story.new_loss:
-            frame, before, after = story.new_loss
-            rows[-1].versions[frame] = [Span(f"{name}: {before} → "), Span(after, bold=True)]
+        if story.ending:
+            rows[-1].versions[story.ending.scored] = [Span(f"{name}: "), *story.ending.loss]
         return rows
 
     def _targets(self) -> list[str]:
@@ -152,10 +151,10 @@ class Rows:
             over_all = Span(f"{self.batch.kind or 'batch'} {total}", FAINT)
             own = _padded([*given, *_gradient(weight.grad)], columns.batch_starts)
             versions[story.batched] = [*(given if self.narrow else own), over_all]
-        if story.updated is not None:
+        if story.ending:
             before, step, after = self.batch.update(weight, self.lr)
             line = Span(f"{before.removeprefix('−')} − {step} = ")
-            versions[story.updated] = [*name, _sign(before), line, Span(after, INK, True)]
+            versions[story.ending.updated] = [*name, _sign(before), line, Span(after, INK, True)]
         return _row(versions)
 
     def _backward(self, neuron: Neuron, with_arrivals: bool) -> list[Line]:

@@ -4,7 +4,7 @@ from autograd.show.scene import Frame, Scene
 from nn.show.cards.batch import Batch
 from nn.show.cards.neuron import Neuron, Weight
 from nn.show.cards.working import NetworkWorking
-from nn.show.ending import tell_update
+from nn.show.ending import Ending, tell_update
 
 LOSS = "loss"
 _MOST_SINGLE_ARRIVALS = 10  # between two layers. Past that, a neuron gets all of its own at once
@@ -37,9 +37,7 @@ class Story:
         self.learned: dict[str, int] = {}
         """That in which its weights get their ∇."""
         self.batched: int | None = None
-        self.updated: int | None = None
-        self.new_loss: tuple[int, str, str] | None = None
-        """The last frame, and the loss before and after the update."""
+        self.ending: Ending | None = None
         inputs = [card_key(-1, i) for i in working.inputs]
         scene.add_frame("The forward pass starts from the inputs.", *inputs)
         for k in range(len(working.layers)):
@@ -68,9 +66,7 @@ class Story:
         if example:
             before, step, after = self.batch.update(example, lr)
             shown = f" For {self._name(example)}: {before} − {step} = {after}."
-        self.updated, self.new_loss = tell_update(
-            self.scene, self.batch.run, self.working.format, lr, shown
-        )
+        self.ending = tell_update(self.scene, self.batch.run, self.working.format, lr, shown)
 
     def _interest(self, weight: Weight) -> tuple[bool, float]:
         """An example should not be a bias, or have a gradient of 0."""
@@ -136,7 +132,7 @@ class Story:
             # With no slope to apply, what has just arrived is its δ.
             frame = self.summed[neuron.name] = len(self.scene.frames) - 1
             caption, active = self.scene.frames[frame]
-            if ": δ " not in caption:
+            if all(arrival.name != "δ" for arrival in neuron.arrivals.values()):
                 self.scene.frames[frame] = Frame(f"{caption} That is its δ.", active)
             return
         facts = [neuron.arrived]
