@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from autograd.checking.gradcheck import gradcheck
     from autograd.compiler import jit, undone
     from autograd.inspection.trace import trace
+    from autograd.marking import mark
     from autograd.show import diagnose, draw
     from autograd.show.explain import explain
 else:
@@ -30,6 +31,7 @@ else:
             "checking": "gradcheck",
             "compiler": "jit undone",
             "dataflow": "",
+            "marking": "mark",
             "show": "diagnose draw explain trace",
             "testing": "",
         },
@@ -62,6 +64,7 @@ __all__ = [
     "jit",
     "log_softmax",
     "logsumexp",
+    "mark",
     "no_grad",
     "ops",
     "primitive",

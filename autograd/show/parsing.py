@@ -5,8 +5,8 @@ import math
 import re
 import unicodedata
 import warnings
-from collections.abc import Mapping
-from typing import cast
+from collections.abc import Collection, Mapping
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -38,6 +38,8 @@ _OPERATORS = {
 _CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e}
 # What a textbook or a word processor writes for each operator.
 _SPELLINGS = str.maketrans({"^": "**", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "÷": "/"})
+# A semicolon ends a step, and so does a line if a name and = come next.
+_STEP_END = re.compile(r"[;；]|\n(?=\s*\w+\s*=(?!=))")
 _SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 
 
@@ -49,28 +51,71 @@ def as_python(text: str) -> str:
     return " ".join(re.sub(r"\blambda\b", "λ", text).split())  # Python keeps that word for itself
 
 
-def from_formula(text: str, values: Mapping[str, float]) -> tuple[Value, dict[str, Value]]:
+def from_formula(
+    text: str, values: Mapping[str, float], constants: Collection[str] = ()
+) -> tuple[Value, dict[str, Value]]:
     """The result of a formula such as `L = (w*x + b)^2`, and the Value of each variable.
 
-    >>> from_formula("x^2 + 1", {"x": 3})[0].data
+    Steps may come first, each with a name: `z = w*x + b; z^2`. They count as variables too.
+    No delta flows into the `constants`.
+
+    >>> from_formula("y = x^2; y + 1", {"x": 3})[0].data
     10.0
     """
     if len(text) > LONGEST_FORMULA:
         raise ValueError(
             f"The formula has {len(text):,} characters. The limit is {LONGEST_FORMULA:,}."
         )
-    name, right_side = re.findall(r"(?:(\w+)(?:\([\w, ]*\))? ?=(?!=))? ?(.*)", as_python(text))[0]
-    tree = _parse(right_side, typed=text)
-    variables = {as_python(name): Value(value, name) for name, value in values.items()}
-    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    with np.errstate(all="ignore"):
-        result = _build(tree, variables, depth=0)
-    if unused := sorted(variables.keys() - used):
+    variables = {
+        as_python(name): Value(value, name, requires_grad=name not in constants)
+        for name, value in values.items()
+    }
+    *steps, last = [_step(typed) for typed in _STEP_END.split(text) if typed.strip()] or [_step("")]
+    for position, step in enumerate(steps):
+        _require_new_name(step, variables)
+        variables[step.name] = _named(step, variables, later=[*steps[position:], last])
+    result = _named(last, variables, later=[])
+    trees = [node for step in (*steps, last) for node in ast.walk(step.tree)]
+    if unused := sorted(variables.keys() - {x.id for x in trees if isinstance(x, ast.Name)}):
         raise ValueError(f"{shortened(unused[0])} has a value, but the formula does not use it.")
-    if not isinstance(result, Value):
+    if not result.requires_grad:
         raise ValueError("The formula has no variable, so there is nothing to differentiate.")
-    result.name = result.name or name or None
     return result, variables
+
+
+class _Step(NamedTuple):
+    name: str
+    tree: ast.expr
+    typed: str
+
+
+def _step(typed: str) -> _Step:
+    name, right_side = re.findall(r"(?:(\w+)(?:\([\w, ]*\))? ?=(?!=))? ?(.*)", as_python(typed))[0]
+    return _Step(name, _parse(right_side, typed.strip()), typed.strip())
+
+
+def _require_new_name(step: _Step, variables: Mapping[str, Value]) -> None:
+    if not step.name.isidentifier():
+        raise ValueError(
+            f"The step {shortened(step.typed, 40)!r} has no name, so nothing can use it. "
+            "Write it as in z = w*x + b."
+        )
+    if step.name in variables:
+        raise ValueError(f"{shortened(step.name)} has a value already. Give each step a new name.")
+
+
+@np.errstate(all="ignore")
+def _named(step: _Step, variables: Mapping[str, Value], later: list[_Step]) -> Value:
+    used = {node.id for node in ast.walk(step.tree) if isinstance(node, ast.Name)}
+    if early := [x.name for x in later if x.name in used - variables.keys()]:
+        raise ValueError(f"{shortened(early[0])} is used before the step that computes it.")
+    result = _build(step.tree, variables, depth=0)
+    if not isinstance(result, Value):
+        result = Value(result, requires_grad=False)
+    elif result.name and step.name:  # a = z
+        result = +result
+    result.name = step.name or result.name
+    return result
 
 
 def _parse(python: str, typed: str) -> ast.expr:
