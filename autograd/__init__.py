@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from autograd import dataflow
     from autograd.checking.gradcheck import gradcheck
     from autograd.compiler import jit, undone
+    from autograd.exercises import exercise
     from autograd.inspection.trace import trace
     from autograd.marking import mark
     from autograd.show import diagnose, draw
@@ -31,6 +32,7 @@ else:
             "checking": "gradcheck",
             "compiler": "jit undone",
             "dataflow": "",
+            "exercises": "exercise",
             "marking": "mark",
             "show": "diagnose draw explain trace",
             "testing": "",
@@ -55,6 +57,7 @@ __all__ = [
     "draw",
     "elementwise",
     "enable_grad",
+    "exercise",
     "explain",
     "grad",
     "gradcheck",

@@ -1,13 +1,27 @@
 """Marking deltas that were worked by hand, as a teacher would.
 
 `answers` reads what was written. A `question` judges one answer, and `marks` a whole paper.
-`deltas` sets the questions of a backward pass: `by_hand` redoes that pass as a person does, `slips`
-lists what people get wrong in it, and `solution` writes the line that was wanted.
+`deltas` sets the questions of a backward pass: `by_hand` redoes it from a learner's numbers, `slips`
+and `rounding` know how people stray from it, and `solution` writes the line that was wanted.
+`for_pages` turns questions into data for a browser, and `guesses` are those that the player asks.
 """
 
-from autograd.marking.deltas import DeltaQuestion, mark
+from autograd.marking.deltas import Paper, mark
+from autograd.marking.for_pages import RULES, page_data
+from autograd.marking.guesses import guesses
 from autograd.marking.marks import Marks, marked
 from autograd.marking.question import Mark, Question
 from autograd.marking.updates import UpdateQuestion
 
-__all__ = ["DeltaQuestion", "Mark", "Marks", "Question", "UpdateQuestion", "mark", "marked"]
+__all__ = [
+    "RULES",
+    "Mark",
+    "Marks",
+    "Paper",
+    "Question",
+    "UpdateQuestion",
+    "guesses",
+    "mark",
+    "marked",
+    "page_data",
+]

@@ -9,9 +9,10 @@ from autograd.graph import Node
 from autograd.inspection.notation import Math
 from autograd.inspection.trace import Step, Trace, trace
 from autograd.marking import slips
-from autograd.marking.by_hand import RoundedPasses, carried_on, steps_behind
+from autograd.marking.by_hand import carried_on, steps_behind
 from autograd.marking.marks import Marks, marked, require_mapping
 from autograd.marking.question import Question, Slip, Written
+from autograd.marking.rounding import RoundedPasses
 from autograd.marking.solution import Solutions
 from autograd.ops import Array, Numbers
 
@@ -56,16 +57,20 @@ def mark(
     return marked(Paper(record, {*named, *wanted}).questions, named, wanted, hints)
 
 
+def fits_a_paper(record: Trace) -> bool:
+    return (
+        len(record.nodes) <= MOST_NODES and sum(map(np.size, record.grads.values())) <= MOST_NUMBERS
+    )
+
+
 class Paper:
     """A backward pass, set as questions. `in_use` are names that the learner knows."""
 
     def __init__(self, record: Trace, in_use: Collection[str] = ()) -> None:
-        numbers = sum(np.size(grad) for grad in record.grads.values())
-        if len(record.nodes) > MOST_NODES or numbers > MOST_NUMBERS:
+        if not fits_a_paper(record):
             raise ValueError(
-                f"This graph has {len(record.nodes):,} nodes with {numbers:,} numbers, and marking "
-                f"takes up to {MOST_NODES} and {MOST_NUMBERS:,}. For a gradient that a program "
-                "computed, use ag.gradcheck."
+                f"Marking takes a graph of up to {MOST_NODES} nodes and {MOST_NUMBERS:,} numbers. "
+                "For a gradient that a program computed, use ag.gradcheck."
             )
         self.record = record
         self.nodes = {record.names(node): node for node in reversed(record.nodes)}
@@ -89,7 +94,8 @@ class Paper:
                 missteps += slips.at_a_fork(arrivals, name, solutions.sender)
             missteps += slips.in_a_step(step, solutions.sender(step), solutions.input_of)
         for kind, words, instead in missteps:
-            yield Slip(kind, words, carried_on(record, steps, known, instead))
+            key = f"{kind} {[step.number for step in instead]}"
+            yield Slip(kind, words, carried_on(record, steps, known, instead), key)
 
 
 class DeltaQuestion(Question):
@@ -109,7 +115,7 @@ class DeltaQuestion(Question):
 
     def slips(self, written: Written) -> Iterator[Slip]:
         yield from self.paper.slips(self.steps, self.paper.known(written))
-        yield Slip("sign", "a sign is lost", -self.following_from(written))
+        yield Slip("sign", "a sign is lost", np.asarray(-self.following_from(written)))
         value = np.asarray(self.paper.record.value(self.node), float)
         yield Slip("value for slope", f"you give the value of {self.name}, and not its δ", value)
 

@@ -9,7 +9,7 @@ import numpy as np
 from autograd.inspection.notation import printable, shortened
 from autograd.marking import answers as reading
 from autograd.marking.answers import Answer
-from autograd.marking.question import Mark, Outcome, Question
+from autograd.marking.question import Mark, Outcome, Question, SoFar
 from autograd.ops import Array
 
 
@@ -49,7 +49,10 @@ class Marks:
         return self.score == 1
 
     def __repr__(self) -> str:
-        lines = [f"{mark.outcome:8} {mark.feedback}" for mark in self.each.values()]
+        lines = [
+            f"{mark.outcome:9}{mark.feedback}".replace("\n", "\n" + " " * 9)
+            for mark in self.each.values()
+        ]
         total = f"{round(self.score * len(self.each))} of {len(self.each)} marks"
         return printable("\n".join([total, *lines]))
 
@@ -64,8 +67,7 @@ def marked(
     require_mapping(answers)
     _require_known([*answers, *asked], [question.name for question in questions])
     given = {name: reading.read(name, written) for name, written in answers.items()}
-    written: dict[str, Array] = {}
-    sound: dict[str, Array] = {}
+    so_far = SoFar()
     marks = {}
     for question in questions:
         name = question.name
@@ -74,15 +76,13 @@ def marked(
         _require_markable(question)
         if (answer := given.get(name)) is None:
             help = question.hint() if hints else question.solution().text
-            marks[name] = Mark("missing", f"{question.label.text} is not answered. {help}")
+            marks[name] = Mark("missing", f"{question.label.text} is not answered.\n{help}")
             continue
         answer = _shaped_like(answer, question.right)
-        mark = question.judge(answer, written, sound, hints)
-        marks[name] = replace(mark, feedback=f"{question.stated(answer)}. {mark.feedback}")
-        if answer.value.shape == question.right.shape:
-            written[name] = answer.value
-        if mark.outcome == "right":
-            sound[name] = answer.value
+        mark = question.judge(answer, so_far, hints)
+        marks[name] = replace(
+            mark, feedback=f"You wrote {question.stated(answer)}. {mark.feedback}"
+        )
     if not marks:
         raise ValueError("There is nothing to mark: nothing was answered, and nothing is asked.")
     return Marks(marks)

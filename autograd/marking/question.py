@@ -1,8 +1,8 @@
 """One thing that is asked, and how an answer to it is judged."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -21,12 +21,15 @@ SAME = 1e-6
 """Numbers that differ by less than this share are the same, however many digits they have."""
 NEAR = 0.1
 """Rounding can give any number up to the furthest that it was seen to give, within this share."""
+CLOSE = 0.05
 SLIP_SLACK = 0.02
-"""A slip comes with rounding too."""
+"""A mistake comes with rounding too: up to this share, and up to 10 in the last digit."""
 
 WORDS = {
     "right": "Right.",
-    "carried": "It follows rightly from your earlier answers.",
+    "carried": "It follows rightly from an earlier mistake, and gets its mark.",
+    "slip": "That is what you get if {}.",
+    "or": "; or if ",
     "digits": f"Give at least {FEWEST_DIGITS} significant digits.",
     "close": "That is close, but not right to the digits written.",
     "wrong": "That is not right.",
@@ -38,6 +41,8 @@ class Slip(NamedTuple):
     words: str
     value: Array
     """The answer that it leads to."""
+    key: str = ""
+    """The same for one slip wherever it shows. One in a step that is not written down may show twice."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,17 @@ class Mark:
     feedback: str
     slips: tuple[str, ...] = ()
     """The kinds of slip that would give this answer, such as "sign" or "fork"."""
+
+
+@dataclass
+class SoFar:
+    """What the answers before this one have shown."""
+
+    written: dict[str, Array] = field(default_factory=dict)
+    sound: dict[str, Array] = field(default_factory=dict)
+    """Those that are right."""
+    slips: set[str] = field(default_factory=set)
+    """The keys of the slips that have cost a mark."""
 
 
 class Question(ABC):
@@ -90,23 +106,29 @@ class Question(ABC):
         )
         return np.stack([near.min(0), *far]), np.stack([near.max(0), *far])
 
-    def judge(self, answer: Answer, written: Written, sound: Written, hints: bool) -> Mark:
-        """`sound` are those of the earlier answers that are right."""
+    def judge(self, answer: Answer, so_far: SoFar, hints: bool) -> Mark:
+        """The verdict. The answer joins those in `so_far`."""
         help = self.hint() if hints else self.solution().text
         if answer.value.shape != self.right.shape:
-            kind, words = slips.in_the_shape(answer.value, self.right, self.name)
-            return Mark("wrong", f"{words} {help}", (kind,))
-        if self._accepts(answer, self.right) or self._accepts(answer, self.following_from(sound)):
+            kind, words = slips.in_the_shape(answer.value.shape, self.right.shape, self.name)
+            return Mark("wrong", f"{words}\n{help}", (kind,))
+        sound, followed = map(self.following_from, (so_far.sound, so_far.written))
+        possible = self.slips(dict(so_far.written))
+        so_far.written[self.name] = answer.value
+        if self._accepts(answer, self.right) or self._accepts(answer, sound):
+            so_far.sound[self.name] = answer.value
             return Mark("right", WORDS["right"])
-        followed = self.following_from(written)
-        if self._accepts(answer, followed):
-            really = "" if hints else f" Without their mistake, {help}"
-            return Mark("carried", WORDS["carried"] + really)
-        if found := self._slips_that_fit(answer, written, followed):
-            words = "; or if ".join(slip.words for slip in found[:2])
-            kinds = tuple(slip.kind for slip in found)
-            return Mark("wrong", f"That is what you get if {words}. {help}", kinds)
-        return Mark("wrong", f"{WORDS[_how_far(answer, followed)]} {help}")
+        found = _that_fit(possible, answer, followed)
+        follows = self._accepts(answer, followed) or _fits(answer, followed, followed)
+        if (follows and np.any(followed != sound)) or any(x.key in so_far.slips for x in found):
+            return Mark("carried", WORDS["carried"] + ("" if hints else f"\n{help}"))
+        so_far.slips.update(slip.key for slip in found if slip.key)
+        kinds: dict[str, str] = {}
+        for slip in found:
+            kinds.setdefault(slip.kind, slip.words)
+        words = WORDS["slip"].format(WORDS["or"].join(list(kinds.values())[:2]))
+        words = words if kinds else WORDS[_how_far(answer, [self.right, followed])]
+        return Mark("wrong", f"{words}\n{help}", tuple(kinds))
 
     def _accepts(self, answer: Answer, wanted: Array) -> bool:
         allowed = answer.unit / 2 + SAME * abs(wanted) + np.where(answer.value == 0, self.zero, 0)
@@ -121,31 +143,30 @@ class Question(ABC):
         is_inside = (low - allowed <= answer.value) & (answer.value <= high + allowed)
         return bool(is_inside.any(axis=0).all())
 
-    def _slips_that_fit(self, answer: Answer, written: Written, followed: Array) -> list[Slip]:
-        """One of each kind. Those that fit to the last digit, or else those that nearly do."""
-        possible = [
-            slip
-            for slip in self.slips(written)
-            if np.any(abs(slip.value - followed) > SLIP_SLACK * abs(followed))
-        ]
-        for share in (SAME, SLIP_SLACK):
-            found: dict[str, Slip] = {}
-            for slip in possible:
-                if np.all(
-                    abs(answer.value - slip.value) <= answer.unit / 2 + share * abs(slip.value)
-                ):
-                    found.setdefault(slip.kind, slip)
-            if found:
-                return list(found.values())
-        return []
-
     def stated(self, answer: Answer) -> str:
         """δ(w) = 0.32"""
-        return f"{self.label.text} = {notation.numbers(answer.value, max(answer.digits, 6)).text}"
+        return f"{self.label.text} = {notation.numbers(answer.value, min(max(answer.digits, 6), 12)).text}"
 
 
-def _how_far(answer: Answer, wanted: Array) -> str:
-    miss = abs(answer.value - wanted)
-    if answer.digits == 1 and np.all(miss <= 5 * answer.unit):
+def _that_fit(possible: Iterable[Slip], answer: Answer, followed: Array) -> list[Slip]:
+    """Those that fit to the last digit come first."""
+    found = [
+        slip
+        for slip in possible
+        if np.any(abs(slip.value - followed) > SLIP_SLACK * abs(followed))
+        and _fits(answer, slip.value, followed)
+    ]
+    return sorted(found, key=lambda slip: not _fits(answer, slip.value, followed, slack=0))
+
+
+def _fits(answer: Answer, wanted: Array, followed: Array, slack: float = SLIP_SLACK) -> bool:
+    size = np.maximum(abs(wanted), abs(followed))
+    rounding = np.minimum(slack * size, np.where(answer.value == 0, np.inf, 10 * answer.unit))
+    return bool(np.all(abs(answer.value - wanted) <= answer.unit / 2 + SAME * size + rounding))
+
+
+def _how_far(answer: Answer, wanted: list[Array]) -> str:
+    misses = [(abs(answer.value - each), abs(each)) for each in wanted]
+    if answer.digits == 1 and any(np.all(miss <= 5 * answer.unit) for miss, _ in misses):
         return "digits"
-    return "close" if np.all(miss <= 0.05 * abs(wanted)) else "wrong"
+    return "close" if any(np.all(miss <= CLOSE * size) for miss, size in misses) else "wrong"

@@ -11,7 +11,7 @@ from autograd.backward import match_input
 from autograd.graph import Node
 from autograd.inspection.trace import Step
 from autograd.marking.by_hand import Passing, passed_on
-from autograd.ops import Array, Numbers
+from autograd.ops import Array, Numbers, Shape
 
 _LINEAR = (ops.add, ops.subtract, ops.negative, ops.identity, ops.multiply, ops.astype)
 _WIDEST_FORK = 8
@@ -101,14 +101,19 @@ def _without_transposes(step: Step) -> Iterator[Passing]:
             continue
 
 
-def in_the_shape(given: Array, right: Array, name: str) -> tuple[str, str]:
+def in_the_shape(given: Shape, wanted: Shape, name: str) -> tuple[str, str]:
     """The kind of slip and the words for it, when an answer has another shape than it should."""
-    shapes = ["×".join(map(str, x.shape)) or "one number" for x in (given, right)]
-    words = f"A δ has the shape of its node: {name} is {shapes[1]}, and this is {shapes[0]}."
-    if given.shape == right.shape[::-1]:
+    words = f"A δ has the shape of its node, and {name} is {_described(wanted)}."
+    if given == wanted[::-1]:
         return "transpose", f"{words} A transpose is missing."
-    aligned = zip(reversed(given.shape), reversed(right.shape), strict=False)
-    is_broadcast = given.ndim >= right.ndim and all(n in (m, 1) for m, n in aligned)
-    if is_broadcast and math.prod(given.shape) > right.size:
+    aligned = zip(reversed(given), reversed(wanted), strict=False)
+    is_broadcast = len(given) >= len(wanted) and all(n in (m, 1) for m, n in aligned)
+    if is_broadcast and math.prod(given) > math.prod(wanted):
         return "fork", f"{words} Where a number was used several times, its deltas add up."
     return "shape", words
+
+
+def _described(shape: Shape) -> str:
+    if len(shape) == 1:
+        return f"a list of {shape[0]}"
+    return "×".join(map(str, shape)) or "one number"

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from autograd import ops
 from autograd.graph import Node
 from autograd.inspection import formula, notation
 from autograd.inspection.arithmetic import Sheet
@@ -84,10 +85,12 @@ class Solutions:
             rule = formula.derivative(
                 step.op, step.position, delta, y, self._terms(node), node.params
             )
+            if step.op is ops.reduce_sum and step is not chain[-1] and not np.ndim(step.delta):
+                continue  # each term of a total gets its delta as it is
             if not step.op.elementwise:
                 so_far = rule
             elif rule.text != "1":
-                sign = "⊙" if np.ndim(step.delta) and np.ndim(step.local) else "×"
+                sign = "⊙" if isinstance(step.local, np.ndarray) else "×"
                 factors = (
                     so_far.within(PRODUCT),
                     rule.within(POWER if "−" in rule.text[:1] else PRODUCT),

@@ -1,5 +1,6 @@
 """The picture of a backward pass, op by op: a card for each node, an arrow for each delta."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -13,6 +14,7 @@ from autograd.inspection.names import is_named
 from autograd.inspection.notation import ATOM, BLANK
 from autograd.inspection.trace import Step, trace
 from autograd.inspection.working import NumberFormat, Working
+from autograd.marking import guesses
 from autograd.ops import Numbers
 from autograd.show import scene
 from autograd.show.arrays import is_small
@@ -215,6 +217,9 @@ class _GraphView:
             arrow.mark = chr(ord("①") + place - 1) if len(deltas) <= 10 else f"({place:,})"
             arrow.rows = self._arrow_rows(arrow, steps, delta, arrow.since)
             self.scene.arrows.append(arrow)
+        if not working.format.blanks:  # the page of an exercise must not hold its answers
+            asked = {flowed[each[0]]: each[0] for each in self.bundles if self._shows_working(each)}
+            self.scene.guesses = functools.partial(guesses, self.trace, asked)
         if len(self.parts) > _MOST_CARDS_WITH_ARRAYS:
             return GraphCards(working, flowed, started, most_numbers=0, heat_maps=False)
         return GraphCards(working, flowed, started, self.most_numbers, heat_maps=True)

@@ -62,6 +62,7 @@ def _forward_pass(scene: Scene) -> Scene:
     return replace(
         scene,
         title=scene.title.replace("Backward pass", "Forward pass", 1),
+        guesses=dict,
         legend=[],
         notes=[],
         cards=cards,

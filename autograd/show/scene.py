@@ -161,13 +161,17 @@ class Scene:
     depth: int = 0
     """How many levels of groups are open."""
     other_depths: Callable[[], dict[int, "Scene"]] = field(default=dict, compare=False, repr=False)
+    guesses: Callable[[], dict[int, dict[str, object]]] = field(
+        default=dict, compare=False, repr=False
+    )
+    """For some frames, the question that the player may ask before it shows them."""
 
     def depths(self) -> dict[int, "Scene"]:
         """The same pass at each depth that can be drawn. The others are made now."""
         return dict(sorted({**self.other_depths(), self.depth: self}.items()))
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"other_depths": dict}  # making them takes the graph
+        return vars(self) | {"other_depths": dict, "guesses": dict}  # making them takes the graph
 
     def smallest_text(self) -> float:
         """The size in points of the smallest text on a card or an arrow."""

@@ -1,4 +1,4 @@
-"""The `chalkgrad` command: `train` a network, or `draw` or `explain` a formula."""
+"""The `chalkgrad` command: `train` a network, `draw` or `explain` a formula, or set an `exercise`."""
 
 import argparse
 import sys
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import autograd as ag
 from autograd.inspection.notation import printable
-from nn.cli import formula, train
+from nn.cli import exercise, formula, train
 from nn.training import Diverged
 
 
@@ -17,9 +17,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, title="commands")
     train.add_command(commands)
     formula.add_commands(commands)
-    words = [
-        formula.not_a_flag(word) for word in (sys.argv[1:] if arguments is None else arguments)
-    ]
+    exercise.add_command(commands)
+    words = list(map(formula.not_a_flag, sys.argv[1:] if arguments is None else arguments))
     options, left_over = parser.parse_known_args(words or ["--help"])
     # Values may come after a flag too: draw "x*y" --out a.svg x=1 y=2
     if left_over and (not hasattr(options, "values") or any(w.startswith("--") for w in left_over)):

@@ -16,7 +16,7 @@ def add_commands(commands: "_SubParsersAction[ArgumentParser]") -> None:
     draw = commands.add_parser("draw", help="draw the backward pass of a formula")
     explain = commands.add_parser("explain", help="work through the backward pass of a formula")
     for command, run in ((draw, _draw), (explain, _explain)):
-        command.add_argument("formula", help='such as "sigmoid(w*x + b)"; ^ is a power')
+        command.add_argument("formula", help='such as "z = w*x + b; sigmoid(z)^2"')
         command.add_argument("values", nargs="*", metavar="name=value", help="such as w=0.8")
         command.add_argument("--focus", metavar="NAME", help="keep only the paths to one variable")
         command.add_argument("--blanks", action="store_true", help="make an exercise of it")

@@ -5,13 +5,15 @@ A page needs `web.css`, and either serves these files or takes `bundle(entry)`, 
     import { mountPlayer } from "./player.js";
     const player = mountPlayer(element, picture);  // `picture` is the JSON of `player_data(scene)`
 
-    player.js     mountPlayer: a picture with its caption and controls, made of the next six
+    player.js     mountPlayer: a picture with its caption and controls, made of the next seven
     stepper.js    mountStepper: Back, Play, Next, a slider, and their keys
     scene.js      mountScene: the picture as it is at each step
     camera.js     mountCamera: which part of it shows, and how large
     gestures.js   watchGestures: drag, pinch and wheel
     folds.js      watchFolds: opening a folded card, and closing it
     overview.js   mountOverview: a small map of a picture that does not fit
+    guess.js      mountGuess: typing a step's number before it is shown
+    marking.js    markPaper: compares answers, which answers.js reads, with what Python worked out
     chart.js      mountChart: lines through the epochs
     dom.js        helpers for elements and numbers
 

@@ -3,6 +3,7 @@ import { mountCamera } from "./camera.js";
 import { add, addButton, onKeys, onResize } from "./dom.js";
 import { stepAbout, watchFolds } from "./folds.js";
 import { watchGestures } from "./gestures.js";
+import { mountGuess } from "./guess.js";
 import { mountOverview } from "./overview.js";
 import { mountScene } from "./scene.js";
 import { mountStepper } from "./stepper.js";
@@ -24,6 +25,7 @@ export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls
   const captions = add(root, "div", { class: "captions" });
   const caption = add(captions, "p", { class: "caption", "aria-live": "polite" });
   const longest = add(captions, "p", { class: "longest" }); // unseen: it keeps the picture from jumping
+  const asking = add(root, "div");
   const bar = add(root, "div", { class: "bar" });
   const [steps, tools] = [add(bar, "div", { class: "steps" }), add(bar, "div", { class: "tools" })];
 
@@ -34,6 +36,8 @@ export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls
   const camera = mountCamera(stage, sheet, afterMove);
   const overview = mountOverview(tools, camera);
   const folds = watchFolds(pictureAt, changeDepth);
+  const guess = mountGuess(asking, tools, stepper.go);
+  const subject = () => stepper.step + (guess.isAsking() ? 1 : 0);
   let scene = null;
   let isMeasured = false;
 
@@ -71,7 +75,7 @@ export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls
 
   function afterMove() {
     fit.textContent = camera.showsAll() && camera.isLarge() ? "Follow" : "Fit";
-    scene.spotlight(camera.isLarge() ? stepper.step : null);
+    scene.spotlight(camera.isLarge() ? subject() : null);
     overview.update();
   }
 
@@ -85,13 +89,14 @@ export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls
       scene.paint(stepper.step);
       isMeasured = true;
     }
-    camera.follow(scene.subjects(stepper.step), glides && !isNew);
+    camera.follow(scene.subjects(subject()), glides && !isNew);
   }
 
   function show(now) {
     scene.paint(now);
     caption.textContent = picture.frames[now][0];
     count.textContent = `${now} / ${picture.frames.length - 1}`;
+    guess.show(now);
     aim(true);
     onStep?.(now);
   }
@@ -101,6 +106,7 @@ export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls
     scene = mountScene(sheet, picture);
     isMeasured = false;
     folds.attach(picture, scene);
+    guess.load(picture);
     fold.hidden = !folds.canClose();
     stage.ariaLabel = picture.title;
     heading.replaceChildren();

@@ -5,6 +5,7 @@ import html
 import re
 from dataclasses import dataclass
 
+from autograd.marking import RULES
 from autograd.show.scene import ACTIVE, RULE, Arrow, Card, Line, Scene
 from autograd.show.svg import keyed_rows, to_svg
 from autograd.show.web.page import FOLDER, fill_page
@@ -33,6 +34,8 @@ def player_data(scene: Scene) -> dict[str, object]:
         "grids": since,
         "cards": [_fields(card, "key since fill border opens parent") for card in scene.cards],
         "arrows": [_fields(arrow, "key since color width user source") for arrow in scene.arrows],
+        "guesses": scene.guesses(),
+        "rules": RULES,
         "colors": {"rule": RULE, "active": ACTIVE},
     }
 
