@@ -51,7 +51,7 @@ def to_dot(scene: Scene, frame: int | None = None, images: Path | None = None) -
     for card in scene.cards:
         label = _label(card.key, card.rows, now, split=card.split, images=images)
         graph.node(card.key, label, **_card(card, now, card.key in active))
-    wide = {card.key for card in scene.cards if card.shape == "box" and card.diameter}
+    wide = {card.key for card in scene.cards if card.shape == "box" and card.width}
     for arrow in scene.arrows:
         note = _label(arrow.key, arrow.rows, now, padding=5) if arrow.rows else None
         tail = f"{arrow.source}:e" if arrow.source in wide else arrow.source
@@ -92,16 +92,14 @@ def _card(card: Card, now: int, active: bool) -> dict[str, str]:
     fill, border = (card.fill, card.border) if now >= card.since else (WHITE, RULE)
     attributes = {
         "id": card.key,
-        "shape": "circle" if card.shape == "circle" else "box",
+        "shape": "box",
         "style": "rounded,filled,dashed" if card.dashed else "rounded,filled",
         "fillcolor": ACTIVE if active else fill,
         "color": border,
         "margin": "0.12,0.07" if card.shape == "box" else "0.08,0.02",
-        "width": f"{card.diameter / 72 or 0.3:.3f}",
+        "width": f"{card.width / 72 or 0.3:.3f}",
         "height": "0.2",
     }
-    if card.shape == "circle":
-        attributes["fixedsize"] = "shape"
     if card.shape == "text":
         attributes |= {"shape": "plain", "style": ""}
     if card.at is not None:

@@ -79,14 +79,14 @@ class Card:
     fill: str = WHITE
     border: str = RULE
     shape: str = "box"
-    """"box", "circle", "label" for a small box on an arrow, or "text" for no outline."""
+    """"box", "label" for a small box, or "text" for no outline."""
     dashed: bool = False
     since: int = 0
     """The frame from which it has its colours."""
     at: tuple[float, float] | None = None
     """Its centre in points, in a scene that is laid out by hand."""
-    diameter: float = 0
-    """A circle's size. A box that has one is that wide, and arrows meet it at its sides."""
+    width: float = 0
+    """Its least width in points. Arrows meet a box that has one at its sides."""
     split: int | None = None
     """The rows from this one on stand in a second column."""
     name: str = ""

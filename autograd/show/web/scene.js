@@ -1,7 +1,7 @@
 // A picture at each of its steps. The layout never changes: only text and colours do.
 import { add, set } from "./dom.js";
 
-const OUTLINE = ":scope > path, :scope > ellipse, :scope > polygon";
+const OUTLINE = ":scope > path, :scope > polygon";
 
 // A card whose key is "x-note" belongs to the card or arrow "x".
 const ownerOf = (key) => key.split("-")[0];

@@ -64,7 +64,7 @@ class NeuronView:
     def _lay_out(self) -> None:
         for block, cards in zip(self.plan.blocks, self.cards, strict=True):
             for index, card in enumerate(cards):
-                box, card.diameter = block.card(index), block.card_width
+                box, card.width = block.card(index), block.card_width
                 card.at = wires.on_the_page((box.x, box.top + _height(card) / 2))
                 for row in _lines(card):
                     row.width = 0 if block is self.plan.blocks[0] else block.card_width - _SIDES

@@ -50,7 +50,7 @@ class Board:
         for place, versions in self.numbers.items():
             row = Line({since: [self._span(x)] for since, x in versions.items()}, SIZE)
             across = middle + (place[1] - (self.shape[1] - 1) / 2) * (width + 1)
-            card = Card(self.cell(place), [row], self.fill, shape="label", diameter=width)
+            card = Card(self.cell(place), [row], self.fill, shape="label", width=width)
             card.at = across, top - (place[0] + 1) * _PITCH
             if place in self.padding:
                 card.fill, card.border, card.dashed = WHITE, FAINT, True
