@@ -27,7 +27,7 @@ class NodeNames:
 
     def __init__(self, order: Sequence[Node], given: Mapping[Node, str]) -> None:
         self._order = order
-        variables = _variables_of_the_caller()
+        variables = variables_of_the_caller()
         present = {id(x) for node in order for x in (node, *node.inputs)}
         self.models = _models(variables, present)
         """The caller's models that have a parameter in the graph, the largest first."""
@@ -74,7 +74,8 @@ def is_named(x: object) -> bool:
     return isinstance(x, Node) or (not isinstance(x, float | int) and np.asarray(x).ndim > 0)
 
 
-def _variables_of_the_caller() -> list[tuple[str, object]]:
+def variables_of_the_caller() -> list[tuple[str, object]]:
+    """The names and values in the nearest code that is not ours."""
     frame = inspect.currentframe()
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("autograd", "nn"):
         frame = frame.f_back

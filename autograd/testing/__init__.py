@@ -8,13 +8,10 @@ The strategies are ordinary hypothesis strategies, for use in your own `@given` 
 
 import inspect
 import sys
-import tempfile
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
-from hypothesis import HealthCheck, Phase, configuration, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as numpy_st
 from numpy.typing import DTypeLike
@@ -23,12 +20,15 @@ from autograd.checking import GradcheckReport, NothingToCheck, gradcheck
 from autograd.checking.pasting import line_to_paste
 from autograd.ops import Op, Rule, Shape
 from autograd.tensor import Tensor
+from autograd.testing.engines import check_engine
+from autograd.testing.searching import repeatable, temporary_storage
 from autograd.value import Value
 
 __all__ = [
     "axes",
     "broadcastable_shapes",
     "broadcastable_tensors",
+    "check_engine",
     "check_gradients",
     "indices",
     "shapes",
@@ -113,15 +113,7 @@ def check_gradients(
     __tracebackhide__ = True
     reports: list[GradcheckReport | None] = []
 
-    @settings(
-        max_examples=examples,
-        derandomize=True,
-        database=None,
-        deadline=None,
-        report_multiple_bugs=False,
-        phases=[Phase.generate, Phase.shrink],
-        suppress_health_check=list(HealthCheck),
-    )
+    @repeatable(examples)
     @given(st.tuples(*strategies) if strategies else broadcastable_tensors(_arity(f)))
     def check(drawn: tuple[object, ...]) -> None:
         inputs = drawn[0] if len(drawn) == 1 and isinstance(drawn[0], tuple) else drawn
@@ -133,7 +125,7 @@ def check_gradients(
             raise _WrongGradient(str(error), inputs) from None
 
     try:
-        with _temporary_storage():
+        with temporary_storage():
             check()
     except _WrongGradient as failure:
         explanation, inputs = failure.args
@@ -155,19 +147,6 @@ def check_gradients(
 
 class _WrongGradient(Exception):
     """Its arguments are the explanation, and the inputs that were drawn."""
-
-
-@contextmanager
-def _temporary_storage() -> Iterator[None]:
-    """Even with no database, hypothesis keeps caches in a folder where it is run."""
-    storage = configuration.storage_directory(intent_to_write=False)
-    home = str(getattr(storage, "path", storage))  # older versions return the path itself
-    with tempfile.TemporaryDirectory() as folder:
-        configuration.set_hypothesis_home_dir(folder)
-        try:
-            yield
-        finally:
-            configuration.set_hypothesis_home_dir(home)
 
 
 def _numbers(low: float, high: float) -> st.SearchStrategy[float]:
