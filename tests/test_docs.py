@@ -103,7 +103,7 @@ def test_the_reference_has_every_public_name_with_its_signature():
 
 def test_the_gallery_has_a_small_figure_of_each_lesson():
     page, lessons = prose(DOCS / "gallery.md"), sorted((ROOT / "demos").glob("*.py"))
-    assert len(lessons) == 14
+    assert len(lessons) == 15
     for lesson in lessons:
         image = f"images/gallery/{lesson.stem}.png"
         assert f"(../demos/{lesson.name})" in page and f"({image})" in page

@@ -28,6 +28,16 @@ def draw_their_graph(root: object, digits: int, options: Options) -> Picture:
     return Picture(Options(options.direction, options.legend).apply(view.scene))
 
 
+def refuse_options(**options: object) -> None:
+    """Those that need a backward pass of our own."""
+    for name, given in options.items():
+        if given is not None:
+            raise ValueError(
+                f"{name}= is for chalkgrad's own Values and Tensors. For a node of your own class, "
+                "draw takes digits=, direction=, legend= and forward_only=."
+            )
+
+
 class _EngineView:
     def __init__(self, judgement: Judgement, sheet: Sheet, backward: bool) -> None:
         self.judgement, self.nodes, self.sheet = judgement, judgement.nodes, sheet
@@ -108,14 +118,18 @@ class _EngineView:
         for place in range(len(self.nodes)):
             if step := self._step(place):
                 result = self.expected[0] if self._is_marked(place, "data") else self.values[place]
-                self.sheet.equation("", step.operands(self.values), step.operation.op.kernel, result)
+                self.sheet.equation(
+                    "", step.operands(self.values), step.operation.op.kernel, result
+                )
 
     # The cards, the arrows and the frames.
 
     def _card(self, place: int) -> Card:
         node, key, since = self.nodes[place], f"n{place}", 0
         if node.inputs:
-            caption = f"Forward: {self._definition(place)}, and yours is {self.values[place].math.text}."
+            caption = (
+                f"Forward: {self._definition(place)}, and yours is {self.values[place].math.text}."
+            )
             if self._is_marked(place, "data"):
                 caption = self._sentence()
             since = self.scene.add_frame(caption, key)
@@ -127,7 +141,7 @@ class _EngineView:
         if self._is_marked(place, "data"):
             self._mark(card, since)
         elif place in self.judgement.unchecked_values:
-            card.rows.append(line(Span("not checked", FAINT), since=since))
+            card.rows.append(line(Span("value not checked", FAINT), since=since))
         return card
 
     def _definition(self, place: int) -> str:
@@ -170,12 +184,11 @@ class _EngineView:
     def _grad_rows(self, place: int, since: int) -> list[Line | Grid]:
         if self.nodes[place].grad is None:
             return [line(Span("no grad", FAINT), since=since)]
-        rows = number_rows(self.grads[place], since, delta=True)
         if self._is_dropped(place):
-            rows.append(line(Span("not kept", FAINT), since=since))
-        elif place not in self.judgement.right_grads and self.verdict is None:
-            rows.append(line(Span("not checked", FAINT), since=since))
-        return rows
+            return [line(Span("δ not kept", FAINT), since=since)]
+        if place in self.judgement.right_grads or self._is_marked(place, "grad"):
+            return number_rows(self.grads[place], since, delta=True)
+        return [line(Span(f"δ {self.grads[place].math.text} ?", FAINT), since=since)]
 
     def _is_dropped(self, place: int) -> bool:
         return bool(self.judgement.right_grads.get(place)) and not self.nodes[place].grad
@@ -205,10 +218,13 @@ class _EngineView:
         if certain:
             return f"The first wrong number: {said}, and {self._correction()}."
         if attribute == "data":
-            why = "Has a .data changed since, or does _op name another op?"
+            why = "Has a .data changed since, or is the op not what _op says?"
         else:
-            why = f"Is it from another backward() than one of {self.names[-1].text}, or set by hand?"
-        return f"{said}, but {self._correction()}. Afresh, your class gets it right. {why}"
+            why = (
+                "Your class gets it right on a fresh copy. Was it set by hand, by an earlier "
+                "backward(), or by that of a later node?"
+            )
+        return f"{said}, but {self._correction()}. {why}"
 
     def _notes(self) -> list[str]:
         judgement = self.judgement
@@ -216,26 +232,30 @@ class _EngineView:
         unchecked = self.backward and len(judgement.right_grads) < len(self.nodes)
         notes = [self._sentence()]
         if self.verdict:
-            notes.append("The numbers that follow it were not checked.")
+            notes.append("What follows it was not checked.")
         elif unknown:
-            behind = " Nor were the grads behind." if self.backward else ""
-            notes.append(f"Not checked: {_listed(unknown)}. _op and _prev do not say enough.{behind}")
+            behind = " The grads behind that are unchecked too." if self.backward else ""
+            notes.append(f"_op and _prev do not say enough to check {_listed(unknown)}.{behind}")
         elif unchecked:
-            notes.append("Some grads could not be checked, as their cards say.")
+            notes.append("The grads with a ? could not be checked.")
         else:
-            notes = ["Every value and every grad is right." if self.backward else "Every value is right."]
+            notes = [
+                "Every value and every grad is right." if self.backward else "Every value is right."
+            ]
         if judgement.has_old_grads:
-            notes.append("Only leaves have grads. They are taken for those of an earlier backward().")
+            notes.append(
+                "Only leaves have grads. They are taken for those of an earlier backward()."
+            )
         elif not judgement.after_backward:
-            notes.append("No node has a grad yet. If backward() has run, it lacks the seed.")
+            notes.append("No node has a grad yet. If backward() has run, look at its seed.")
         return notes
 
     def _legend(self) -> list[str]:
         if not self.backward:
             return ["each card: your .data"]
         return [
-            "each card: your .data, then δ = your .grad · each arrow: "
-            "δ from above × local derivative = δ that should be passed on"
+            "each card: your .data, then δ = your .grad, with a ? if it was not checked",
+            "each arrow: δ from above × local derivative = δ that should be passed on",
         ]
 
 
@@ -253,6 +273,8 @@ def _formula(step: Step, names: Sequence[Math]) -> str:
         return f"−{xs[0].within(NEGATION).text}"
     if len(xs) == 1:
         return f"{op.symbol}({xs[0].text})"
+    if op is ops.power and step.constant == 2:
+        return f"{xs[0].within(ATOM).text}²"
     symbol = f" {op.symbol} " if op in (ops.add, ops.subtract) else op.symbol
     return symbol.join(x.within(ATOM if op is ops.power else PRODUCT).text for x in xs)
 

@@ -3,10 +3,12 @@
 import functools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from autograd.checking.engines.reading import TheirValue, is_their_node
 from autograd.graph import Node
 from autograd.inspection.arithmetic import LARGEST_ARRAY, Number
 from autograd.inspection.modules import LoggedCall
@@ -18,6 +20,7 @@ from autograd.marking import guesses
 from autograd.ops import Numbers
 from autograd.show import scene
 from autograd.show.arrays import is_small
+from autograd.show.engine_view import draw_their_graph, refuse_options
 from autograd.show.folding import MOST_NODES, Folding, choose, foldings
 from autograd.show.graph_cards import GraphCards, name, title, wrapped
 from autograd.show.groups import Group, Part, grouped, nodes_of
@@ -33,7 +36,7 @@ _MOST_NODES_TO_OPEN = 200  # in the player, whose page holds every depth
 
 
 def draw(
-    loss: Node,
+    loss: Node | TheirValue,
     seed: ArrayLike | None = None,
     *,
     focus: Node | None = None,
@@ -56,12 +59,18 @@ def draw(
     `forward_only` stops at the loss. `in_full` writes out every small array, even where that makes
     the text too small for a slide. `names` and `calls` are for a library such as `nn`, which
     knows what its nodes are called and which module made them.
+
+    A node of your own micrograd-style class is drawn with its own numbers, from `.data`, `.grad`,
+    `._prev`, `._op` and `.label`, and the first that is wrong is marked.
     """
     if not 1 <= max_nodes <= MOST_NODES:
         raise ValueError(f"max_nodes goes from 1 to {MOST_NODES}. To see a part, use focus=.")
     require_depth(depth)
     format, options = NumberFormat(digits, blanks), Options(direction, legend, forward_only)
-    record = trace(loss, seed, focus=focus, names=names)
+    if not isinstance(loss, Node) and is_their_node(loss):
+        refuse_options(seed=seed, focus=focus, blanks=blanks or None, depth=depth, names=names)
+        return draw_their_graph(loss, digits, options)
+    record = trace(cast(Node, loss), seed, focus=focus, names=names)
     levels = list(foldings(record, grouped(record, calls)))
     chosen = choose(levels, max_nodes, depth)
     groups = dict.fromkeys(p for each in levels for p in each.parts if isinstance(p, Group))

@@ -105,7 +105,7 @@ BUGS = {
     ),
     "only past 6": ([("max(self.data, 0)", "min(max(self.data, 0), 6)")], "value of `a.relu"),
     "clipped deltas": (
-        [("node._backward()", "node.grad = max(node.grad, -9) if node._prev else node.grad; node._backward()")],
+        [("node._backward()", "if node._prev: node.grad = max(node.grad, -9); node._backward()")],
         "Each step is right alone",
     ),
 }  # fmt: skip

@@ -31,7 +31,7 @@ class Verdict(NamedTuple):
     expected: list[float]
     """More than one, if the graph has several meanings."""
     is_certain: bool
-    """If not, their class gets it right afresh: the number is old, or was set by hand."""
+    """If not, a fresh run did not repeat it: the number may be old, or set by hand."""
 
 
 class Judgement:
@@ -85,7 +85,7 @@ class Judgement:
             if fitting:
                 self.meanings[place] = fitting
             elif results and all(map(math.isfinite, results)):
-                certain = not any(map(self._is_right_afresh, steps))
+                certain = all(map(self._is_wrong_afresh, steps))
                 yield Verdict(place, "data", list(dict.fromkeys(results)), certain)
             elif node.inputs:
                 self.meanings[place] = []
@@ -137,14 +137,14 @@ class Judgement:
         sums = list(dict.fromkeys(map(sum, itertools.product(*parts))))
         return (sums, size) if all(map(math.isfinite, sums)) else ([], 0.0)
 
-    def _is_right_afresh(self, step: Step) -> bool:
+    def _is_wrong_afresh(self, step: Step) -> bool:
         leaves = tuple(self.values[i] for i in step.inputs)
         alone = Expression(leaves, (step._replace(inputs=tuple(range(len(leaves)))),))
         try:
             value = self.engine.run(alone, FORWARD_ONLY).values[-1]
         except Crash:
             return False
-        return _near(value, alone.values[-1], max(map(abs, leaves)))
+        return not _near(value, alone.values[-1], max(map(abs, leaves)))
 
     def _grad_is_right_afresh(self, place: int) -> bool:
         """In the copy, a node that has no known meaning is a leaf."""

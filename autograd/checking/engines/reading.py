@@ -3,9 +3,16 @@
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 from autograd.checking.engines.running import as_number
 from autograd.inspection.names import variables_of_the_caller
+
+
+class TheirValue(Protocol):
+    """A node of a micrograd-style class."""
+
+    data: float
 
 
 @dataclass(frozen=True)
@@ -22,12 +29,18 @@ class TheirNode:
 
 
 def is_their_node(x: object) -> bool:
-    """Whether it looks like a node of a micrograd-style class."""
-    return not isinstance(x, type) and hasattr(x, "_prev")
+    """Whether it looks like a node of a micrograd-style class, even one that lacks a part."""
+    holds_a_number = as_number(getattr(x, "data", None)) is not None
+    return not isinstance(x, type) and (holds_a_number or hasattr(x, "_prev"))
 
 
 def read_graph(root: object, most_nodes: int) -> list[TheirNode]:
     """Each node after its inputs, so the root is last."""
+    if not hasattr(root, "_prev"):
+        raise TypeError(
+            f"This {type(root).__name__} has no ._prev. To be drawn, a node keeps its inputs in "
+            '._prev, and the name of its operation, such as "+" or "tanh", in ._op.'
+        )
     inputs_of = _walk(root, most_nodes)
     nodes = [node for node, _ in inputs_of.values()]
     places = {key: place for place, key in enumerate(inputs_of)}
