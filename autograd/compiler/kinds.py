@@ -75,7 +75,9 @@ def _by_location(name: str, file: str) -> Home:
         return "nn"
     if package in _PURE and (is_installed or package in ("autograd", "numpy")):
         return "foreign" if name.startswith("numpy.random") else "pure"
-    return "foreign" if is_installed or "site-packages" in file or "dist-packages" in file else "yours"
+    return (
+        "foreign" if is_installed or "site-packages" in file or "dist-packages" in file else "yours"
+    )
 
 
 def _is_ours(x: object) -> bool:
@@ -135,7 +137,13 @@ def fixed_parts(x: object) -> list[object] | None:
 
 def is_unknown(x: object) -> bool:
     """Whether it may have state that jit cannot see."""
-    if is_constant(x) or isinstance(x, Node) or is_jitted(x) or is_array(x) or is_array_of_objects(x):
+    if (
+        is_constant(x)
+        or isinstance(x, Node)
+        or is_jitted(x)
+        or is_array(x)
+        or is_array_of_objects(x)
+    ):
         return False
     if fixed_parts(x) is not None:
         return False

@@ -35,7 +35,9 @@ class Scope:
         self._watched: list[Place] = []
         self._excused: set[Place] = set()  # afresh has changed them
         for place in self.reach.places.values():
-            is_live = not isinstance(place.value, bool | str | None)  # `is` would not ask a stand-in
+            is_live = not isinstance(
+                place.value, bool | str | None
+            )  # `is` would not ask a stand-in
             if place.address in volatile and is_live and not isinstance(place, Outline):
                 self._live.append(place)
             elif not (place.address in volatile and isinstance(place, Outline)):
@@ -125,7 +127,11 @@ class Scope:
     def _lay(self) -> None:
         for place in self._live:
             place.value = place.get()
-            if type(place.value) in PYTHON_NUMBERS or isinstance(place.value, np.number) or kinds.is_array(place.value):
+            if (
+                type(place.value) in PYTHON_NUMBERS
+                or isinstance(place.value, np.number)
+                or kinds.is_array(place.value)
+            ):
                 self._laid[place] = self.tape.read_afresh(place.get)
             elif place.value is not ABSENT:
                 self._laid[place] = self.tripwire(place.value, place.name)

@@ -39,8 +39,7 @@ def test_every_op_forward_and_backward(jit, case):
                 leaf.grad = None
             with np.errstate(all="ignore"):
                 outcomes.append(
-                    [x.numpy() for x in function()]
-                    + [x.grad for x in leaves if x.grad is not None]
+                    [x.numpy() for x in function()] + [x.grad for x in leaves if x.grad is not None]
                 )
         for eager, replayed in zip(*outcomes, strict=True):
             close(replayed, eager, 1e-8)
@@ -213,7 +212,9 @@ def test_random_sequences_of_changes(jit, changes):
 @pytest.mark.parametrize("loss_fn", [nn.MSELoss(), nn.BCELoss(), nn.CrossEntropyLoss()], ids=repr)
 def test_fit_gives_the_same_for_values_with_and_without_jit(loss_fn, monkeypatch):
     made, make = [], ag.jit
-    monkeypatch.setattr(ag, "jit", lambda *args, **named: made.append(make(*args, **named)) or made[-1])
+    monkeypatch.setattr(
+        ag, "jit", lambda *args, **named: made.append(make(*args, **named)) or made[-1]
+    )
     nn.seed(0)
     x, y = nn.data.moons(10)
     classes = isinstance(loss_fn, nn.CrossEntropyLoss)
@@ -236,7 +237,9 @@ def test_fit_gives_the_same_for_values_with_and_without_jit(loss_fn, monkeypatch
     close(histories[0].loss, histories[1].loss)
     (jitted,) = made
     replayed = jitted.replay(x, y.ravel() if classes else y) is not None
-    assert (replayed, jitted.recordings) == ((False, 1) if classes else (True, 2))  # softmax branches
+    assert (replayed, jitted.recordings) == (
+        (False, 1) if classes else (True, 2)
+    )  # softmax branches
 
 
 def test_the_numpy_back_end_gives_the_very_same_bits():
