@@ -12,33 +12,24 @@ from autograd.graph import Node, enable_grad, no_grad
 from autograd.hooks.replaying import JitError
 from autograd.ops import relu, sigmoid, softplus, tanh
 from autograd.support.allocator import keep_freed_memory
-from autograd.support.lazy import on_first_use
 from autograd.tensor import Tensor
 from autograd.value import Value
 
-if TYPE_CHECKING:
-    from autograd import dataflow
-    from autograd.checking.gradcheck import gradcheck
-    from autograd.compiler import jit, undone
-    from autograd.exercises import exercise
-    from autograd.inspection.trace import trace
-    from autograd.marking import mark
-    from autograd.show import diagnose, draw
-    from autograd.show.explain import explain
-else:
-    __getattr__, __dir__ = on_first_use(
-        globals(),
-        {
-            "checking": "gradcheck",
-            "compiler": "jit undone",
-            "dataflow": "",
-            "exercises": "exercise",
-            "marking": "mark",
-            "show": "diagnose draw explain trace",
-            "testing": "",
-        },
-        habits.spelling_of,
-    )
+# These load when they are first used, so that importing autograd stays quick.
+lazy from autograd import dataflow, show, testing  # noqa: F401
+lazy from autograd.checking import gradcheck
+lazy from autograd.compiler import jit, undone
+lazy from autograd.exercises import exercise
+lazy from autograd.marking import mark
+lazy from autograd.show import diagnose, draw, explain, trace
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        raise AttributeError(
+            f"module 'autograd' has no attribute {name!r}{habits.spelling_of(name)}"
+        )
+
     del globals()["tensor"]  # the file tensor.py, which would hide the hint for ag.tensor(...)
 
 keep_freed_memory()

@@ -5,15 +5,13 @@ pictures use it too.
 """
 
 from collections.abc import Callable, Container, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from autograd import ops
 from autograd.graph import Node
 from autograd.ops import Array, Numbers
-
-_Node = TypeVar("_Node", bound=Node)
 
 Operands = Callable[[Node], tuple[object, Sequence[Any]]]
 """Gives the result and the inputs that a node's rules are run on."""
@@ -27,13 +25,13 @@ def as_numbers(node: Node) -> tuple[object, Sequence[object]]:
 
 
 @np.errstate(all="ignore")  # an inf or a NaN shows in the gradient, and `diagnose` finds its source
-def backpropagate(
-    order: Sequence[_Node],
+def backpropagate[Kind: Node](
+    order: Sequence[Kind],
     seed: object,
     operands: Operands = as_numbers,
     watch: Watcher | None = None,
     ends: Container[Node] = (),
-) -> dict[_Node, Any]:
+) -> dict[Kind, Any]:
     """The gradient of the last node of a topological order, with respect to each node in it.
 
     Going through the order backward, a node's turn comes after all that use it. So its deltas have

@@ -125,7 +125,7 @@ def _on_each_element(function: Rule, args: Sequence[Array]) -> Any:
     if elements.size != 1:
         try:
             return _on_copies(function, args)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             pass
     return np.reshape([function(*each) for each in elements], elements.shape)
 

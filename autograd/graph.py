@@ -10,7 +10,7 @@ import operator
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Self, TypeGuard, TypeVar
+from typing import Any, Self, TypeGuard
 
 from autograd.errors import LeftGraphError
 from autograd.operators import Arithmetic
@@ -27,8 +27,6 @@ _no_grad_since = ContextVar("no_grad_since", default=0)
 # What a gradient is made of. That tells "no delta came" from "the deltas add up to 0".
 NO_SOURCES: frozenset[str] = frozenset()
 BY_BACKWARD, BY_HAND = frozenset({"backward"}), frozenset({"hand"})
-
-_Setting = TypeVar("_Setting")
 
 
 class Node(Arithmetic):
@@ -190,7 +188,7 @@ def downstream(order: Sequence[Node], sources: Collection[Node]) -> list[Node]:
 
 
 @contextmanager
-def setting(variable: ContextVar[_Setting], value: _Setting) -> Iterator[None]:
+def setting[Setting](variable: ContextVar[Setting], value: Setting) -> Iterator[None]:
     """Give a variable this value for a while, in the current thread or asyncio task only."""
     token = variable.set(value)
     try:

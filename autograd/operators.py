@@ -1,7 +1,7 @@
 """Python's operators and numpy's elementwise functions, each handed to its op."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,11 +9,9 @@ from autograd import arrays, ops
 from autograd.arrays.leaving import without_gradient
 from autograd.ops import NO_PARAMS, Op, Operand, Params
 
-_Self = TypeVar("_Self", bound="Arithmetic")
 
-
-def _method(op: Op) -> Callable[[_Self], _Self]:
-    def method(self: _Self) -> _Self:
+def _method[Kind: Arithmetic](op: Op) -> Callable[[Kind], Kind]:
+    def method(self: Kind) -> Kind:
         return self.apply_op(op, (self,))
 
     method.__name__ = op.name

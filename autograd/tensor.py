@@ -33,7 +33,7 @@ class Tensor(ArrayNode, ArrayOperators, ArrayMethods, PyTorchHabits):
 
     def __init__(
         self,
-        data: "ArrayLike | Tensor",
+        data: ArrayLike | Tensor,
         name: str | None = None,
         requires_grad: bool = False,
         dtype: DTypeLike | None = None,
@@ -75,7 +75,7 @@ class Tensor(ArrayNode, ArrayOperators, ArrayMethods, PyTorchHabits):
 
     # Backward.
 
-    def backward(self, seed: "ArrayLike | Tensor | None" = None, retain_graph: bool = True) -> None:
+    def backward(self, seed: ArrayLike | Tensor | None = None, retain_graph: bool = True) -> None:
         """Give every Tensor behind this one its `.grad`. Leaves add it to what they have.
 
         `seed` is the delta to start from. A single number, such as a loss, needs none. The graph
@@ -114,13 +114,13 @@ class Tensor(ArrayNode, ArrayOperators, ArrayMethods, PyTorchHabits):
         """The numbers, as nested lists."""
         return self.numpy().tolist()
 
-    def detach(self) -> "Tensor":
+    def detach(self) -> Tensor:
         """A Tensor with the same numbers, through which no gradient flows."""
         twin = wrap(self.read_data())
         twin.is_view = self.is_view or not self.is_step
         return twin
 
-    def copy(self) -> "Tensor":
+    def copy(self) -> Tensor:
         """A Tensor with numbers of its own. A gradient flows through it."""
         twin: Tensor = super().copy()
         twin.is_step = twin.tracked

@@ -135,7 +135,7 @@ class Value(Node):
         """The number, with no link to the graph."""
         return self.data
 
-    def detach(self) -> "Value":
+    def detach(self) -> Value:
         """A Value with the same number, through which no gradient flows."""
         twin = Value(self.raw_data, requires_grad=False)
         twin.is_step = self.is_step

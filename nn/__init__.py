@@ -1,7 +1,5 @@
 """Neurons, layers, losses and optimizers, on top of chalkgrad's `autograd`."""
 
-from typing import TYPE_CHECKING
-
 import autograd
 
 if not hasattr(autograd, "Value"):
@@ -11,7 +9,6 @@ if not hasattr(autograd, "Value"):
         "and restart Python. Or use an environment of chalkgrad's own."
     )
 
-from autograd.support.lazy import on_first_use
 from nn import data, functional, init, optim, utils
 from nn.containers import ModuleDict, ModuleList, ParameterList, Sequential
 from nn.layers.activations import (
@@ -45,29 +42,15 @@ from nn.neurons import MLP, Layer, Neuron
 from nn.randomness import seed
 from nn.running import predict
 
-if TYPE_CHECKING:
-    from nn import plot
-    from nn.checkpoint import load, save
-    from nn.diagnosis import diagnose
-    from nn.show.drawing import card_numbers, draw, layer_deltas
-    from nn.show.report import report
-    from nn.show.tensorboard import TensorBoard
-    from nn.sweeps import sweep
-    from nn.training import Diverged, History, evaluate, fit
-else:
-    __getattr__, __dir__ = on_first_use(
-        globals(),
-        {
-            "checkpoint": "load save",
-            "diagnosis": "diagnose",
-            "show.drawing": "card_numbers draw layer_deltas",
-            "show.report": "report",
-            "show.tensorboard": "TensorBoard",
-            "sweeps": "sweep",
-            "training": "Diverged History evaluate fit",
-            "plot": "",
-        },
-    )
+# These load when they are first used, so that importing nn stays quick.
+lazy from nn import plot
+lazy from nn.checkpoint import load, save
+lazy from nn.diagnosis import diagnose
+lazy from nn.show.drawing import card_numbers, draw, layer_deltas
+lazy from nn.show.report import report
+lazy from nn.show.tensorboard import TensorBoard
+lazy from nn.sweeps import sweep
+lazy from nn.training import Diverged, History, evaluate, fit
 
 __all__ = [
     "ELU",

@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Sequence
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -17,8 +17,6 @@ Batch = Tensor | Array
 Result = Batch | Value | float
 """What a layer or a loss gives: a Tensor for Tensors, Values for Values, and numbers for numbers."""
 
-_Same = TypeVar("_Same")
-
 
 def layer_dtype(dtype: DTypeLike | None) -> np.dtype[np.generic]:
     """The dtype of a layer's weights. None means float32 as in PyTorch, and not numpy's float64."""
@@ -28,7 +26,7 @@ def layer_dtype(dtype: DTypeLike | None) -> np.dtype[np.generic]:
     return chosen
 
 
-def as_floats(x: _Same) -> _Same:
+def as_floats[Same](x: Same) -> Same:
     """Integers and booleans as float64, and the rest as it is. In int8, 100 × 100 would be 16."""
     dtype = getattr(x, "dtype", None)
     if dtype is not None and dtype.kind in "iub":

@@ -100,7 +100,7 @@ class Attributes(Holder):
         """PyTorch's spelling of `self.name = param`."""
         self._register(name, param, "parameter")
 
-    def add_module(self, name: str, module: "Attributes | None") -> None:
+    def add_module(self, name: str, module: Attributes | None) -> None:
         """PyTorch's spelling of `self.name = module`."""
         setattr(self, name, module)
 
@@ -139,7 +139,7 @@ class Attributes(Holder):
                 yield from parts(name, value)
 
     def walk(
-        self, recurse: bool = True, above: tuple["Attributes", ...] = ()
+        self, recurse: bool = True, above: tuple[Attributes, ...] = ()
     ) -> Iterator[tuple[str, object]]:
         """Each module, node and other object inside, once for each path that leads to it."""
         for name, part in self._parts():

@@ -76,7 +76,7 @@ class Sequential(Module):
         for i, (name, layer) in enumerate(layers):
             setattr(self, str(i) if name.isdecimal() else name, layer)
 
-    def __add__(self, other: "Sequential") -> "Sequential":
+    def __add__(self, other: Sequential) -> Sequential:
         return Sequential(*self, *other)
 
     def append(self, layer: Module) -> Self:

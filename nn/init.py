@@ -5,7 +5,6 @@ that variance, because a ReLU switches half of its inputs off.
 """
 
 import math
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,55 +12,54 @@ from autograd import Node, hooks
 from autograd.ops import Array, Numbers, Shape
 from nn.randomness import generator
 
-_Weights = TypeVar("_Weights", bound=Node | Array)
 """A parameter, or as is common in PyTorch, its `.data`."""
 
 
-def constant_(tensor: _Weights, val: float) -> _Weights:
+def constant_[Weights: Node | Array](tensor: Weights, val: float) -> Weights:
     """Fill with one number."""
     return _filled(tensor, val)
 
 
-def zeros_(tensor: _Weights) -> _Weights:
+def zeros_[Weights: Node | Array](tensor: Weights) -> Weights:
     """Fill with 0."""
     return constant_(tensor, 0)
 
 
-def ones_(tensor: _Weights) -> _Weights:
+def ones_[Weights: Node | Array](tensor: Weights) -> Weights:
     """Fill with 1."""
     return constant_(tensor, 1)
 
 
-def uniform_(tensor: _Weights, a: float = 0.0, b: float = 1.0) -> _Weights:
+def uniform_[Weights: Node | Array](tensor: Weights, a: float = 0.0, b: float = 1.0) -> Weights:
     """Fill from the uniform distribution between a and b."""
     return _filled(tensor, generator().uniform(a, b, _shape(tensor)))
 
 
-def normal_(tensor: _Weights, mean: float = 0.0, std: float = 1.0) -> _Weights:
+def normal_[Weights: Node | Array](tensor: Weights, mean: float = 0.0, std: float = 1.0) -> Weights:
     """Fill from a normal distribution."""
     return _filled(tensor, generator().normal(mean, std, _shape(tensor)))
 
 
-def xavier_uniform_(tensor: _Weights, gain: float = 1.0) -> _Weights:
+def xavier_uniform_[Weights: Node | Array](tensor: Weights, gain: float = 1.0) -> Weights:
     """Uniform, with a variance of gain² · 2 / (inputs + outputs)."""
     return _uniform_with_std(tensor, gain * math.sqrt(2 / sum(_fans(tensor))))
 
 
-def xavier_normal_(tensor: _Weights, gain: float = 1.0) -> _Weights:
+def xavier_normal_[Weights: Node | Array](tensor: Weights, gain: float = 1.0) -> Weights:
     """Normal, with a variance of gain² · 2 / (inputs + outputs)."""
     return normal_(tensor, std=gain * math.sqrt(2 / sum(_fans(tensor))))
 
 
-def kaiming_uniform_(
-    tensor: _Weights, a: float = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu"
-) -> _Weights:
+def kaiming_uniform_[Weights: Node | Array](
+    tensor: Weights, a: float = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu"
+) -> Weights:
     """Uniform, with by default a variance of 2 / inputs."""
     return _uniform_with_std(tensor, _he_std(tensor, a, mode, nonlinearity))
 
 
-def kaiming_normal_(
-    tensor: _Weights, a: float = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu"
-) -> _Weights:
+def kaiming_normal_[Weights: Node | Array](
+    tensor: Weights, a: float = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu"
+) -> Weights:
     """Normal, with by default a variance of 2 / inputs."""
     return normal_(tensor, std=_he_std(tensor, a, mode, nonlinearity))
 
@@ -76,7 +74,7 @@ def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
     return gains[nonlinearity]
 
 
-def _filled(tensor: _Weights, numbers: Numbers) -> _Weights:
+def _filled[Weights: Node | Array](tensor: Weights, numbers: Numbers) -> Weights:
     if isinstance(tensor, np.ndarray):
         np.copyto(tensor, numbers)
     else:
@@ -95,7 +93,7 @@ def _he_std(tensor: Node | Array, a: float, mode: str, nonlinearity: str) -> flo
     return calculate_gain(nonlinearity, a) / math.sqrt(fan_in if mode == "fan_in" else fan_out)
 
 
-def _uniform_with_std(tensor: _Weights, std: float) -> _Weights:
+def _uniform_with_std[Weights: Node | Array](tensor: Weights, std: float) -> Weights:
     return uniform_(tensor, -math.sqrt(3) * std, math.sqrt(3) * std)
 
 

@@ -13,7 +13,7 @@ What counts as a parameter, a buffer or a child is settled in `attributes.py`.
 
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -26,12 +26,11 @@ from nn.forward_hooks import Handle, Hook, call_with_hooks
 
 __all__ = ["Buffer", "Call", "Module", "Parameter", "calls"]
 
-_Member = TypeVar("_Member")
 _FREE_NAMES = ("forward", "apply", "freeze", "unfreeze", "double", "float", "to")
 
 
 class Call(NamedTuple):
-    module: "Module"
+    module: Module
     inputs: tuple[object, ...]
     output: object
 
@@ -39,17 +38,17 @@ class Call(NamedTuple):
 calls: ContextVar[list[Call] | None] = ContextVar("calls", default=None)
 """While this holds a list, every call of a module is added to it. Pictures are made that way."""
 
-_switching: ContextVar[tuple["Module", ...]] = ContextVar("switching", default=())
+_switching: ContextVar[tuple[Module, ...]] = ContextVar("switching", default=())
 """The modules whose `train` is under way. A child may hold its parent, and must not call it back."""
 
 
-class Members(list[_Member]):
+class Members[Member](list[Member]):
     """A list in which `in` goes by identity, where `==` on tensors would go by value."""
 
     def __contains__(self, member: object) -> bool:
         return any(member is each for each in self)
 
-    def __next__(self) -> _Member:
+    def __next__(self) -> Member:
         """PyTorch gives an iterator, and `next(model.parameters())` is a common idiom."""
         if not self:
             raise StopIteration
@@ -121,31 +120,31 @@ class Module(Attributes):
         """The Buffers, which are saved but not learned."""
         return Members(buffer for _, buffer in self.named_buffers(recurse=recurse))
 
-    def named_modules(self) -> list[tuple[str, "Module"]]:
+    def named_modules(self) -> list[tuple[str, Module]]:
         """This module and all inside it, each with its path."""
         return _once_each([("", self), *((p, x) for p, x in self.walk() if isinstance(x, Module))])
 
-    def modules(self) -> list["Module"]:
+    def modules(self) -> list[Module]:
         """This module, and all inside it."""
         return Members(module for _, module in self.named_modules())
 
-    def named_children(self) -> list[tuple[str, "Module"]]:
+    def named_children(self) -> list[tuple[str, Module]]:
         """The modules directly inside this one, each with its name."""
         return _once_each([(p, x) for p, x in self.walk(recurse=False) if isinstance(x, Module)])
 
-    def children(self) -> list["Module"]:
+    def children(self) -> list[Module]:
         """The modules directly inside this one."""
         return Members(child for _, child in self.named_children())
 
     # Changing all of it at once.
 
-    def apply(self, function: Callable[["Module"], object]) -> Self:
+    def apply(self, function: Callable[[Module], object]) -> Self:
         """Call `function` on each child in turn, at any depth, and then on this module."""
         for module in self._children_first(()):
             function(module)
         return self
 
-    def _children_first(self, above: tuple["Module", ...]) -> Iterator["Module"]:
+    def _children_first(self, above: tuple[Module, ...]) -> Iterator[Module]:
         for child in self.children():
             if child not in above:
                 yield from child._children_first((*above, self))
@@ -249,7 +248,7 @@ class Module(Attributes):
     def __repr__(self) -> str:
         return "\n".join(self._outline("", ()))
 
-    def _outline(self, name: str, above: tuple["Module", ...]) -> Iterator[str]:
+    def _outline(self, name: str, above: tuple[Module, ...]) -> Iterator[str]:
         note = _counted({x for _, x in self.walk() if is_parameter(x)})
         children = [(path, x) for path, x in self.walk(recurse=False) if isinstance(x, Module)]
         if not children or self.extra_repr() or self in above:
@@ -262,8 +261,8 @@ class Module(Attributes):
         yield ")"
 
 
-def _once_each(named: list[tuple[str, _Member]]) -> list[tuple[str, _Member]]:
-    first: dict[int, tuple[str, _Member]] = {}
+def _once_each[Member](named: list[tuple[str, Member]]) -> list[tuple[str, Member]]:
+    first: dict[int, tuple[str, Member]] = {}
     for path, member in named:
         first.setdefault(id(member), (path, member))
     return Members(first.values())

@@ -4,10 +4,16 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy import matplotlib.pyplot as plt
+lazy from matplotlib import colormaps
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.colors import to_rgba_array
+lazy from matplotlib.figure import Figure
+lazy from matplotlib.ticker import MaxNLocator
 
 from autograd import Tensor
 from autograd.ops import Array
@@ -21,22 +27,12 @@ from nn.show import image_grid, plane
 from nn.show.drawing import layer_deltas
 from nn.training import History
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
-_Shown = TypeVar("_Shown", Picture, "Figure")
-_Name = TypeVar("_Name")
-
-
-def save(picture: _Shown, path: str | os.PathLike[str]) -> _Shown:
+def save[Shown: (Picture, Figure)](picture: Shown, path: str | os.PathLike[str]) -> Shown:
     """Write a plot or a drawing, making its folder, and return it for a notebook to show once."""
     if isinstance(picture, Picture):
         picture.save(path)
         return picture
-    import matplotlib.pyplot as plt
-    from matplotlib.figure import Figure
-
     if not isinstance(picture, Figure):
         raise TypeError(
             f"Give a Figure or what draw returns, not {type(picture).__name__}. "
@@ -49,21 +45,15 @@ def save(picture: _Shown, path: str | os.PathLike[str]) -> _Shown:
     return picture
 
 
-def _axes(
-    ax: "Axes | None", size: tuple[float, float], count: int = 1
-) -> tuple["Figure", list["Axes"]]:
+def _axes(ax: Axes | None, size: tuple[float, float], count: int = 1) -> tuple[Figure, list[Axes]]:
     """The axes that were given, or a new figure with `count` of them in a row."""
-    import matplotlib.pyplot as plt
-
     if ax is not None:
         return cast("Figure", ax.figure), [ax]
     figure, axes = plt.subplots(1, count, figsize=size, layout="constrained", squeeze=False)
     return figure, list(axes.flat)
 
 
-def _label_epochs(ax: "Axes") -> None:
-    from matplotlib.ticker import MaxNLocator
-
+def _label_epochs(ax: Axes) -> None:
     ax.set_xlabel("epoch")
     ax.xaxis.set_major_locator(
         MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
@@ -75,7 +65,7 @@ def _plain_text(typed: object) -> str:
     return str(typed).replace("$", r"\$")  # or matplotlib would typeset it
 
 
-def curves(history: History | Mapping[_Name, History], ax: "Axes | None" = None) -> "Figure":
+def curves[Name](history: History | Mapping[Name, History], ax: Axes | None = None) -> Figure:
     """Loss and accuracy by epoch, of one run or of several named ones. In `ax`, the loss alone."""
     runs = {"": history} if isinstance(history, History) else history
     kinds = ["loss"]
@@ -110,17 +100,15 @@ def boundary(
     model: Module,
     x: ArrayLike,
     y: ArrayLike,
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
     *,
     threshold: float | None = None,
-) -> "Figure":
+) -> Figure:
     """The class that the model gives to each point of the plane, paler where it is unsure.
 
     A single output means yes above `threshold`, which the title shows. By default that is ½ if the
     outputs lie in [0, 1] or close to targets of 0 and 1, and else 0.
     """
-    from matplotlib.colors import to_rgba_array
-
     x, y = samples_for(model, x, y)
     side = 50 if is_scalar(model) else 200
     outputs = predict(model, plane.grid(x, side))
@@ -175,7 +163,7 @@ def _threshold_note(outputs: Array, threshold: float) -> str:
 
 def images(
     arrays: ArrayLike | Tensor, titles: Sequence[object] = (), title: str = "", *, most: int = 40
-) -> "Figure":
+) -> Figure:
     """The first `most` images in a grid. Flat rows are made square, and three channels are colour.
 
     Channels come first, (n, 3, h, w), or last if h and w are above 4. Other numbers of them go
@@ -187,7 +175,7 @@ def images(
     return image_grid.draw_grid(shown, captions, title, signed=bool(np.any(shown < 0)))
 
 
-def weights(layer: Module, title: str = "", *, most: int = 40) -> "Figure":
+def weights(layer: Module, title: str = "", *, most: int = 40) -> Figure:
     """What each neuron of a Linear layer, or each filter of a Conv2d, looks for."""
     weight = getattr(layer, "weight", None)
     if weight is None:
@@ -214,11 +202,11 @@ def confusion(
     model: Module,
     x: ArrayLike,
     y: ArrayLike,
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
     *,
     names: Sequence[object] = (),
     threshold: float | None = None,
-) -> "Figure":
+) -> Figure:
     """How often each class is taken for each other. `threshold` is as in `boundary`."""
     x, y = samples_for(model, x, y)
     outputs = predict(model, x)
@@ -267,10 +255,8 @@ class DeltaLog(list[dict[str, float]]):
         self.append(layer_deltas(model, *self.batch))
 
 
-def deltas(log: Sequence[Mapping[str, float]], ax: "Axes | None" = None) -> "Figure":
+def deltas(log: Sequence[Mapping[str, float]], ax: Axes | None = None) -> Figure:
     """Each layer's ‖δ‖ through training, from a DeltaLog."""
-    from matplotlib import colormaps
-
     layers = list(dict.fromkeys(name for sizes in log for name in sizes))
     figure, (ax,) = _axes(ax, (7, 4))
     colors = colormaps["viridis"](np.linspace(0, 0.85, len(layers)))

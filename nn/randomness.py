@@ -7,8 +7,8 @@ import numpy as np
 
 from autograd import hooks
 
-_shared: list["np.random.Generator"] = []
-_current: ContextVar[list["np.random.Generator"]] = ContextVar("generator", default=_shared)
+_shared: list[np.random.Generator] = []
+_current: ContextVar[list[np.random.Generator]] = ContextVar("generator", default=_shared)
 
 
 def seed(number: int | None) -> None:
@@ -16,7 +16,7 @@ def seed(number: int | None) -> None:
     _current.get()[:] = [np.random.default_rng(number)]
 
 
-def generator() -> "np.random.Generator":
+def generator() -> np.random.Generator:
     hooks.refuse_under_jit("nn's random numbers")
     if not _current.get():
         seed(None)

@@ -3,23 +3,20 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import NoReturn, ParamSpec, TypeVar
+from typing import NoReturn
 
 import numpy as np
-
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
 
 _KEYWORDS = {"dim": "axis", "keepdim": "keepdims", "unbiased": "ddof", "correction": "ddof"}
 
 
-def naming_bad_arguments(
-    function: Callable[_Arguments, _Result], name: str = ""
-) -> Callable[_Arguments, _Result]:
+def naming_bad_arguments[**Arguments, Result](
+    function: Callable[Arguments, Result], name: str = ""
+) -> Callable[Arguments, Result]:
     """Have a function answer an argument that it does not take with those that it does."""
 
     @functools.wraps(function)
-    def checked(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+    def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         try:
             return function(*args, **kwargs)
         except TypeError:

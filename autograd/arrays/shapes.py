@@ -55,7 +55,9 @@ def _at_least(function: Rule) -> Rule:
     return at_least
 
 
-atleast_1d, atleast_2d, atleast_3d = map(_at_least, (np.atleast_1d, np.atleast_2d, np.atleast_3d))
+atleast_1d = _at_least(np.atleast_1d)
+atleast_2d = _at_least(np.atleast_2d)
+atleast_3d = _at_least(np.atleast_3d)
 
 
 def transpose(a: Array, axes: Sequence[int] | None = None) -> Array:

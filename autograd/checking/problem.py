@@ -52,7 +52,7 @@ class Problem:
         with moved_to(point):
             try:
                 return numbers(self.output())
-            except (ArithmeticError, ValueError):
+            except ArithmeticError, ValueError:
                 return np.nan
 
     def nearby(self, distance: float) -> Point:
@@ -63,7 +63,7 @@ class Problem:
             for leaf, x in self.here().items()
         }
 
-    def derivative(self) -> "Problem":
+    def derivative(self) -> Problem:
         """The backward pass as a computation of its own. Its gradients are second derivatives."""
         output = self.output()
         seed = np.random.default_rng(1).uniform(0.5, 1.5, output.size)

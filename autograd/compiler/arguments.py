@@ -70,7 +70,7 @@ def _as_array(x: list[object]) -> Array | None:
         return None
     try:
         array = np.array(x)
-    except (ValueError, TypeError):  # ragged, or with nodes in it
+    except ValueError, TypeError:  # ragged, or with nodes in it
         return None
     return array if array.dtype.kind in "fi" else None
 

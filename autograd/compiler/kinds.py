@@ -113,13 +113,17 @@ def is_constant(x: object) -> bool:
 
 
 def _is_like_print(x: object) -> bool:
-    return type(x) is object or x is sys.stdout or x is sys.stderr or x is builtins.print
+    return (
+        type(x) in (object, sentinel) or x is sys.stdout or x is sys.stderr or x is builtins.print
+    )
 
 
 def fixed_parts(x: object) -> list[object] | None:
     """What it holds, if it is something whose parts cannot be replaced one by one."""
     if isinstance(x, tuple | frozenset):
         return list(x)
+    if isinstance(x, frozendict):
+        return [*x.keys(), *x.values()]
     if type(x) is functools.partial:
         return [x.func, x.args, x.keywords]
     if isinstance(x, MethodType):

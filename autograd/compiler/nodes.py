@@ -1,7 +1,7 @@
 """The nodes within a function's reach. They lend their numbers, and get their new ones at the end."""
 
 from collections.abc import Collection, Iterator
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from autograd.graph import Node
 from autograd.hooks.replaying import JitError
 from autograd.tensor import Tensor
 from autograd.value import Value
-
-_Node = TypeVar("_Node", bound=Node)
 
 _NUMBERS = ("raw_data", "raw_grad")
 _LOANS = {"raw_data": "data_is_lent", "raw_grad": "grad_is_lent"}
@@ -135,7 +133,7 @@ _JIT = ops.structural("jit", _refuse_backward, _refuse_backward)
 _BEHIND_A_TENSOR, _BEHIND_A_VALUE = (Tensor(0.0, requires_grad=True),), (Value(0.0),)
 
 
-def cut_off(node: _Node) -> _Node:
+def cut_off[Kind: Node](node: Kind) -> Kind:
     """Have a backward pass through this node raise, and not silently stop there."""
     node.link(_JIT, _BEHIND_A_TENSOR if isinstance(node, Tensor) else _BEHIND_A_VALUE, (0.0,))
     node.is_step = True

@@ -172,7 +172,7 @@ def _on_floats(op: ops.Op) -> Rule:
     def quickly(*numbers: float) -> object:
         try:
             return op.scalar(*numbers)
-        except (ArithmeticError, ValueError):
+        except ArithmeticError, ValueError:
             return op(*numbers)
 
     return quickly

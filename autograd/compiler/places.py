@@ -2,13 +2,14 @@
 
 import copy
 from dataclasses import dataclass, field
+from types import LazyImportType
 from typing import Any
 
 from autograd.compiler.guards import same
 from autograd.compiler.kinds import PLAIN
 from autograd.compiler.program import Namespace
 
-ABSENT = object()
+ABSENT = sentinel("ABSENT")
 """The value of a global that is not defined, so that Python goes on to the builtins."""
 
 
@@ -26,6 +27,9 @@ class Place:
 
     def __post_init__(self) -> None:
         self.value = self.get()
+        if isinstance(self.value, LazyImportType):  # a `lazy import` that nothing has used yet
+            self.value = self.value.resolve()
+            self.set(self.value)
 
     @property
     def address(self) -> tuple[int, object]:
@@ -72,7 +76,7 @@ class Slot(Place):
     def get(self) -> object:
         try:
             return getattr(self.holder, str(self.key))
-        except (AttributeError, ValueError):  # it has not been assigned yet
+        except AttributeError, ValueError:  # it has not been assigned yet
             return ABSENT
 
     def set(self, value: object) -> None:

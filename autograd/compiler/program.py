@@ -53,12 +53,12 @@ class Instruction:
     def is_constant(self) -> bool:
         return self.op is None and not self.place
 
-    def sources(self) -> list["Instruction"]:
+    def sources(self) -> list[Instruction]:
         """The instructions among its arguments, and in its index."""
         parts = (*self.args, *self.params["key"]) if "key" in self.params else self.args
         return [part for part in parts if type(part) is Instruction]
 
-    def rewire(self, change: Callable[[Any], Any]) -> "Instruction":
+    def rewire(self, change: Callable[[Any], Any]) -> Instruction:
         """The same instruction, with each of its sources changed."""
         args = [change(x) if type(x) is Instruction else x for x in self.args]
         params = self.params

@@ -24,7 +24,7 @@ from autograd.value import Value
 Backend = Callable[[Program], tuple[Rule, str]]
 """Turns a program into a function from its inputs to its outputs, and that function's source."""
 
-MISSED = object()
+MISSED = sentinel("MISSED")
 """What a replay returns if its guards do not hold."""
 
 

@@ -145,7 +145,7 @@ class Traced(ArrayOperators, ArrayMethods):
     def repeat(self, repeats: Any, *more: Any, **kwargs: Any) -> Any:
         return np.repeat(self, repeats, *more, **kwargs)
 
-    def number(self, position: int = 0) -> "Traced":
+    def number(self, position: int = 0) -> Traced:
         """One element, as a Python number."""
         if self.instruction.is_number:
             return self

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -19,9 +19,7 @@ from autograd.ops import NO_PARAMS, Op, Params, Rule
 from autograd.show import Picture, scene
 from autograd.show.scene import FAINT, Arrow, Card, Scene, Span, line
 from autograd.tensor import Tensor, wrap
-
-if TYPE_CHECKING:
-    from autograd.dataflow.session import Session
+lazy from autograd.dataflow.session import Session
 
 MOST_CARDS = 60
 _LEGEND = (
@@ -31,7 +29,7 @@ OpenShape = tuple[int | None, ...]
 
 Feeds = Mapping["Symbol", ArrayLike]
 
-default_session: ContextVar["Session | None"] = ContextVar("default_session", default=None)
+default_session: ContextVar[Session | None] = ContextVar("default_session", default=None)
 
 
 class Graph:
@@ -80,7 +78,7 @@ class Graph:
         return Picture(picture)
 
 
-def _kind_and_shape(node: "Symbol") -> str:
+def _kind_and_shape(node: Symbol) -> str:
     """What a card says below the name. The kind is left out where the name tells it."""
     kind = "" if node.name.startswith(node.kind) else node.kind
     shape = "×".join("?" if n is None else str(n) for n in node.shape or ())
@@ -117,7 +115,7 @@ class Symbol(ArrayOperators):
         self,
         kind: str,
         name: str | None,
-        inputs: Sequence["Symbol"] = (),
+        inputs: Sequence[Symbol] = (),
         compute: Rule | None = None,
         samples: Sequence[Tensor] = (),
     ) -> None:
@@ -151,7 +149,7 @@ class Symbol(ArrayOperators):
         return len(self.shape)
 
     def eval(
-        self, feeds: "Feeds | None" = None, session: "Session | None" = None, **more: "Feeds"
+        self, feeds: Feeds | None = None, session: Session | None = None, **more: Feeds
     ) -> Any:
         """Run it in `session`, or in that of the enclosing `with Session():`."""
         session = session or default_session.get()
@@ -163,7 +161,7 @@ class Symbol(ArrayOperators):
 
     run = eval
 
-    def apply_op(self, op: Op, args: Sequence[object], params: Params = NO_PARAMS) -> "Symbol":
+    def apply_op(self, op: Op, args: Sequence[object], params: Params = NO_PARAMS) -> Symbol:
         return apply(op, *args, **params)
 
     def __array_function__(
@@ -183,7 +181,7 @@ class Symbol(ArrayOperators):
             )
         return functools.partial(apply, method, self, name=name)
 
-    def __getitem__(self, key: object) -> "Symbol":
+    def __getitem__(self, key: object) -> Symbol:
         return apply(operator.getitem, self, key, name="index")
 
     # As in TensorFlow 1, two symbols are equal if they are the same one. np.equal goes by value.

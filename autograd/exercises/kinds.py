@@ -4,7 +4,6 @@ import itertools
 import operator
 import random
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,7 +14,6 @@ from autograd.show.parsing import from_formula
 from autograd.tensor import Tensor
 
 MOST_SHEETS = 500
-_Choice = TypeVar("_Choice")
 
 _SMALL = (-4, -3, -2, -1.5, -0.5, 0.5, 1.5, 2, 3, 4, 5)
 _INPUTS = (-2, -1.5, -0.5, 0.5, 1.5, 2)
@@ -30,7 +28,7 @@ class _Lots:
     def __init__(self, seed: str) -> None:
         self._random = random.Random(seed).random
 
-    def one(self, choices: Sequence[_Choice]) -> _Choice:
+    def one[Choice](self, choices: Sequence[Choice]) -> Choice:
         return choices[int(self._random() * len(choices))]
 
     def values(self, names: str, choices: Sequence[float]) -> dict[str, float]:
@@ -115,7 +113,7 @@ def _shapes(lots: _Lots) -> Exercise | None:
 
 def _is_kind(record: Trace) -> bool:
     """No number is tiny or huge, no branch is dead, and no sum cancels."""
-    sizes = np.abs([*map(record.value, record.nodes), *(step.passed for step in record.steps)])
+    sizes = np.abs([*map(record.value, record.nodes), *(float(s.passed) for s in record.steps)])
     if not np.all((sizes >= 0.02) & (sizes <= 200)):
         return False
     if any(np.abs(step.local or 0) < 0.1 for step in record.steps):  # the flat end of a tanh, say

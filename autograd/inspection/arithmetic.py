@@ -56,7 +56,7 @@ class Number:
     decimal place, but keep the sheet's digits.
     """
 
-    sheet: "Sheet"
+    sheet: Sheet
     value: Array
     digits: int
     blank: bool = False
@@ -269,7 +269,7 @@ def _lengthen(line: Equation) -> None:
         """For each element, how far off it comes out. Up to 1 is allowed."""
         try:
             redone = np.asarray(line.redo(*(x[()] for x in typed)), float)
-        except (ArithmeticError, ValueError):  # rounding took an operand out of the domain
+        except ArithmeticError, ValueError:  # rounding took an operand out of the domain
             return np.full(result.shape, np.inf)
         same = (redone == result) | (np.isnan(redone) & np.isnan(result))
         return np.where(same, 0, np.fmin(np.abs(redone - result) / allowed, np.inf))

@@ -54,8 +54,8 @@ class Term(ArrayOperators, ArrayMethods):
         return self.value.dtype
 
     def apply_op(  # type: ignore[override]
-        self, op: Op, args: Sequence["Term | Numbers"], params: Params = NO_PARAMS
-    ) -> "Term | Numbers":
+        self, op: Op, args: Sequence[Term | Numbers], params: Params = NO_PARAMS
+    ) -> Term | Numbers:
         """Write the op down, and leave out what changes nothing, such as a factor of 1."""
         values = list(map(_value, args))
         if op is ops.where and (np.all(values[0]) or not np.any(values[0])):
@@ -181,7 +181,7 @@ def derivative(
             formula = written(op.pass_back(position, delta, y, xs, params))
         if len(formula.text) <= LONGEST_FORMULA + sum(len(written(x).text) for x in xs[:4]):
             return formula
-    except (TypeError, ValueError, AttributeError, LookupError):
+    except TypeError, ValueError, AttributeError, LookupError:
         pass  # a learner's rule that only runs on numbers
     return _called(
         op, [written(x).within(SUM) for x in xs] if op.elementwise else [delta.math], prime="′"

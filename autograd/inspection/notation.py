@@ -81,7 +81,7 @@ class Math(NamedTuple):
     latex: str
     tightness: int = ATOM
 
-    def within(self, tightness: int) -> "Math":
+    def within(self, tightness: int) -> Math:
         """This piece, in brackets if it is looser than its place demands."""
         return self if self.tightness >= tightness else fill("({})", self)
 

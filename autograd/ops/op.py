@@ -31,7 +31,7 @@ class Operand:
 
     __slots__ = ()
 
-    def apply_op(self, op: "Op", inputs: Sequence[Any], params: Params = NO_PARAMS) -> Any:
+    def apply_op(self, op: Op, inputs: Sequence[Any], params: Params = NO_PARAMS) -> Any:
         """The result of `op`, one of whose inputs is this."""
         raise NotImplementedError
 
@@ -77,7 +77,7 @@ class Op:
         if only_floats:
             try:
                 return self.scalar(*inputs, **params)
-            except (ArithmeticError, ValueError):  # Python's log(0) raises, and numpy's is −inf
+            except ArithmeticError, ValueError:  # Python's log(0) raises, and numpy's is −inf
                 return _via(self.kernel)(*inputs, **params)
         if "key" in params:  # an index is an input too
             for part in params["key"]:

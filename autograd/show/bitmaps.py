@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+lazy from PIL import Image
 
 from autograd.ops import Array
 from autograd.show.scene import CONSTANT, Grid, Scene, Span
@@ -23,8 +24,6 @@ _PIXELS_TO_A_POINT = 3  # Graphviz blurs what it enlarges, so it gets them enlar
 
 def bitmap(colors: Array, width: int, height: int, since: int = 0) -> Grid:
     """A row of a card, so many points wide and high. `colors` is (rows, columns, RGB or RGBA)."""
-    from PIL import Image
-
     file = io.BytesIO()
     Image.fromarray(np.asarray(colors, np.uint8)).save(file, "PNG")
     return Grid([[(Span(""), CONSTANT)]], since, [width], height, png=file.getvalue())
@@ -61,8 +60,6 @@ def as_files(scene: Scene) -> Iterator[Path | None]:
     if not (grids := _bitmaps(scene)):
         yield None
         return
-    from PIL import Image
-
     with tempfile.TemporaryDirectory() as folder:
         for grid in grids:
             size = _PIXELS_TO_A_POINT * sum(grid.widths or []), _PIXELS_TO_A_POINT * grid.height

@@ -6,6 +6,8 @@ import itertools
 import textwrap
 from pathlib import Path
 
+lazy import graphviz
+
 from autograd.show import bitmaps, font
 from autograd.show.render import line_spacing
 from autograd.show.scene import (
@@ -30,8 +32,6 @@ _LETTERS_TO_A_LINE, _LETTERS_TO_A_CAPTION = 140, 90
 
 def to_dot(scene: Scene, frame: int | None = None, images: Path | None = None) -> str:
     """The still picture, or one frame with its caption. `images` is the folder of its bitmaps."""
-    import graphviz
-
     now = scene.still if frame is None else frame
     active = () if frame is None else scene.frames[frame].active
     pinned = scene.cards[0].at is not None

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +18,6 @@ from autograd.ops import Array, Numbers
 from autograd.show.paths import sum_over_paths
 
 Row = list[Math]
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,7 +87,7 @@ def explain(
     def given(x: object, numbers: Numbers) -> Row:
         return [fill("{} = {}", working.name(x), working.numbers.named(x, numbers).math)]
 
-    def section(
+    def section[Item](
         title: Math, items: Sequence[Item], write: Callable[[Item], Row]
     ) -> tuple[Math, list[Row]]:
         rows = [write(item) for item in items[:max_lines]]

@@ -8,6 +8,9 @@ import functools
 from collections.abc import Callable
 from pathlib import Path
 
+lazy import matplotlib
+lazy from PIL import ImageFont
+
 from autograd.show.scene import Span
 
 NAME = "DejaVu Sans"
@@ -18,8 +21,6 @@ _LARGE = 1000  # at this size, rounding to whole pixels does not matter
 
 def folder() -> Path:
     """Where matplotlib keeps its fonts."""
-    import matplotlib
-
     return Path(matplotlib.get_data_path()) / "fonts" / "ttf"
 
 
@@ -30,8 +31,6 @@ def width(spans: list[Span], size: float) -> float:
 
 @functools.cache
 def _ruler(bold: bool) -> Callable[[str], float]:
-    from PIL import ImageFont
-
     file = folder() / ("DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf")
     letter = functools.cache(ImageFont.truetype(str(file), _LARGE).getlength)
     return lambda text: sum(map(letter, text))

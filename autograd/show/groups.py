@@ -23,7 +23,7 @@ class Group:
 
     title: str
     kind: str
-    parts: list["Part"]
+    parts: list[Part]
     module: object = None
     calls: int = 1
     """How many calls of the module it holds, side by side, as for the samples of a batch."""

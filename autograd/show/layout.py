@@ -103,7 +103,7 @@ class _Placed:
         half = np.array([height, width] if self.scene.downward else [width, height]) / 2
         return np.array([centre - half, centre + half])
 
-    def layouts(self, most_pieces: int, plainness: float) -> Iterator["_Candidate"]:
+    def layouts(self, most_pieces: int, plainness: float) -> Iterator[_Candidate]:
         """The ways to wrap it."""
         head_width, head_height = _size(heading(self.scene))
         size = self.scene.smallest_text()

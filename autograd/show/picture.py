@@ -12,6 +12,7 @@ from autograd.show.render import render
 from autograd.show.scene import Scene
 from autograd.show.svg import to_svg
 from autograd.show.web import Player, to_html
+lazy from autograd.show import gif
 
 MOST_FRAMES = 300
 _STILLS = (".svg", ".png", ".pdf", ".dot")
@@ -89,8 +90,6 @@ class Picture:
         return bitmaps.embedded(drawn, self.scene) if suffix == ".svg" else drawn
 
     def _gif(self, dpi: int | None) -> bytes:
-        from autograd.show import gif  # which takes Pillow
-
         return gif.animated([self._still(".png", i, dpi, _GIF) for i in self._frames()])
 
     _repr_svg_ = svg

@@ -113,7 +113,7 @@ class Arrow:
     """What stays on it if its rows have to move into the card that it leaves, such as ③."""
     stub: str | None = None
     """The key of a small card at which it ends, in place of a long way to `source`."""
-    route: "Route | None" = None
+    route: Route | None = None
 
 
 Point = tuple[float, float]
@@ -160,13 +160,13 @@ class Scene:
     """Whether arrows between cards that are placed by hand go round the cards in their way."""
     depth: int = 0
     """How many levels of groups are open."""
-    other_depths: Callable[[], dict[int, "Scene"]] = field(default=dict, compare=False, repr=False)
+    other_depths: Callable[[], dict[int, Scene]] = field(default=dict, compare=False, repr=False)
     guesses: Callable[[], dict[int, dict[str, object]]] = field(
         default=dict, compare=False, repr=False
     )
     """For some frames, the question that the player may ask before it shows them."""
 
-    def depths(self) -> dict[int, "Scene"]:
+    def depths(self) -> dict[int, Scene]:
         """The same pass at each depth that can be drawn. The others are made now."""
         return dict(sorted({**self.other_depths(), self.depth: self}.items()))
 

@@ -33,7 +33,7 @@ class Strip:
         self.lines = weights @ pieces
         self.points = np.vstack([self.boxes.reshape(-1, 2), self.lines.reshape(-1, 2)])
 
-    def wraps(self, most: int) -> Iterator["Wrap"]:
+    def wraps(self, most: int) -> Iterator[Wrap]:
         """Ways to cut it into at most this many pieces, starting with no cut."""
         spans = self.boxes[np.argsort(self.boxes[:, 0, 0]), :, 0]
         reach = np.maximum.accumulate(spans[:, 1])

@@ -6,7 +6,7 @@ from autograd.exercises import KINDS, write_folder
 from autograd.inspection.notation import printable
 
 
-def add_command(commands: "_SubParsersAction[ArgumentParser]") -> None:
+def add_command(commands: _SubParsersAction[ArgumentParser]) -> None:
     """Add `exercise`, and its flags."""
     command = commands.add_parser("exercise", help="make problems to work by hand")
     command.add_argument(

@@ -11,7 +11,7 @@ from autograd.inspection.notation import printable, shortened
 from autograd.show import as_python, from_formula
 
 
-def add_commands(commands: "_SubParsersAction[ArgumentParser]") -> None:
+def add_commands(commands: _SubParsersAction[ArgumentParser]) -> None:
     """Add `draw` and `explain`, and their flags."""
     draw = commands.add_parser("draw", help="draw the backward pass of a formula")
     explain = commands.add_parser("explain", help="work through the backward pass of a formula")

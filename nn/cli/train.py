@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import asdict, fields
 from pathlib import Path
 
+lazy import matplotlib.pyplot as plt
+
 import nn
 from autograd.inspection.notation import printable
 from autograd.show import Picture
@@ -35,7 +37,7 @@ _FILES = {
 }
 
 
-def add_command(commands: "_SubParsersAction[ArgumentParser]") -> None:
+def add_command(commands: _SubParsersAction[ArgumentParser]) -> None:
     """Add `train` and its flags."""
     command = commands.add_parser(
         "train",
@@ -203,8 +205,6 @@ def _save_picture(picture: Picture, out: Path) -> None:
 
 
 def _save_curves(history: nn.History, path: Path) -> None:
-    import matplotlib.pyplot as plt
-
     plt.switch_backend("agg")  # no window, and so no need of a screen
     with replacing(path) as draft:
         nn.plot.save(nn.plot.curves(history), draft)

@@ -6,8 +6,11 @@ x has a float32 row for each image, with pixels from 0 to 1, and y has integer l
 import gzip
 import os
 from pathlib import Path
+lazy import hashlib
 
 import numpy as np
+lazy import platformdirs
+lazy import pooch
 
 from autograd.ops import Array
 from nn.arguments import counts
@@ -80,10 +83,6 @@ def _load(name: str, download: bool) -> tuple[Samples, Samples]:
 
 
 def _fetch(name: str, file: str, checksum: str, download: bool) -> Path:
-    import hashlib
-
-    import platformdirs
-
     cache = os.environ.get("CHALKGRAD_DATA") or platformdirs.user_cache_dir("chalkgrad")
     folder = Path(cache).expanduser() / name
     path, url = folder / file, SOURCES[name] + file
@@ -96,8 +95,6 @@ def _fetch(name: str, file: str, checksum: str, download: bool) -> Path:
         return path
     if not download:
         raise FileNotFoundError(f"{file} is not here. {remedy}")
-    import pooch
-
     try:
         pooch.retrieve(url, f"sha256:{checksum}", file, folder)
     except (OSError, ValueError) as error:

@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy import matplotlib.pyplot as plt
+lazy from matplotlib.colors import Colormap, LinearSegmentedColormap
+lazy from matplotlib.figure import Figure
 
 from autograd.ops import Array
 from autograd.show.scene import NEGATIVE, POSITIVE
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 def as_images(arrays: Array) -> Array:
@@ -55,11 +54,8 @@ def peak_of(images: Array) -> float:
     return float(np.quantile(sizes, 0.995)) if sizes.size else 1
 
 
-def draw_grid(images: Array, titles: Sequence[str], title: str, signed: bool) -> "Figure":
+def draw_grid(images: Array, titles: Sequence[str], title: str, signed: bool) -> Figure:
     """All on one scale. `signed` makes positive numbers blue, and negative ones orange."""
-    import matplotlib.pyplot as plt
-    from matplotlib.colors import Colormap, LinearSegmentedColormap
-
     stretch = min(max(images.shape[2] / images.shape[1], 1), 10)
     columns = min(len(images), round(10 / stretch))
     rows = math.ceil(len(images) / columns)

@@ -83,7 +83,7 @@ class TensorBoard(AbstractContextManager["TensorBoard"]):
 
         self._write_graph(units.trace.nodes, name_of)
 
-    def add_graph(self, graph: "ag.Node | ag.dataflow.Graph") -> None:
+    def add_graph(self, graph: ag.Node | ag.dataflow.Graph) -> None:
         """The graph behind a Value or a Tensor, or a dataflow Graph."""
         if isinstance(graph, ag.Node):
             seed = np.ones(np.shape(ag.hooks.read(graph)))

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+lazy from tqdm import tqdm
+
 
 class Score(NamedTuple):
     loss: float
@@ -55,8 +57,6 @@ class History:
 
 def with_progress(epochs: int, history: History) -> Iterator[int]:
     """`range(epochs)`, with a bar that appears once training has taken half a second."""
-    from tqdm import tqdm
-
     with tqdm(total=epochs, unit="epoch", delay=0.5) as bar:
         for epoch in range(epochs):
             try:

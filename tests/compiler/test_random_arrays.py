@@ -82,7 +82,7 @@ def random_function(rng, xs, tracked):
         step = random_step(rng, values[i].shape)
         try:
             result = step(values[i], values[j])
-        except (ValueError, TypeError, IndexError):
+        except ValueError, TypeError, IndexError:
             continue
         if result.size < 500 and result.dtype != np.float16:
             values.append(result)

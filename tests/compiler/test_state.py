@@ -136,6 +136,8 @@ FOLLOWED = {
     "inside grad": uses("k = 2; g = ag.grad(lambda x: (k * x * x).sum())", "g(x)", "k = 3"),
     "inside another jit": uses("k = 2; g = ag.jit(lambda x: k * x)", "g(x)", "k = 3"),
     "inside an op": uses("k = 2; g = ag.elementwise('g', lambda x: k * x, lambda y, x: k)", "x * g(np.ones(2))", "k = 3"),
+    "frozendict": uses("d = frozendict(k=[2], none=sentinel('NONE'))", "x * d['k'][0]", "d['k'][0] = 3"),
+    "lazy import": uses("lazy import config as late\nlazy from math import tau", "x * late.rate * tau", "config.rate = 3"),
     "attribute dict": uses("class C(dict): __getattr__ = dict.__getitem__\nc = C(k=2)", "x * c.k", "c['k'] = 3"),
     "named in a template": uses("o = types.SimpleNamespace(act='a')", "x * len('{0.act}'.format(o))", "o.act = 'abc'"),
     "logger's level": uses("import logging; log = logging.Logger('log', 30)", "x * log.isEnabledFor(10)", "log.setLevel(10); log._cache.clear()"),

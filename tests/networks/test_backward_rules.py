@@ -200,7 +200,7 @@ LOSSES = [
 ]
 
 
-@pytest.mark.parametrize(("loss_fn", "y", "rule"), LOSSES, ids=str)
+@pytest.mark.parametrize(("loss_fn", "y", "rule"), LOSSES)
 def test_a_loss_gets_a_formula_only_where_it_is_true(loss_fn, y, rule):
     nn.seed(0)
     model, x = nn.Sequential(nn.Linear(2, 3), nn.Sigmoid()).double(), noise(4, 2)

@@ -114,7 +114,7 @@ def test_a_right_number_is_never_marked(any_right_engine, leaves, steps):
     for form, i, j in steps:
         try:
             node = eval(form, {"x": nodes[-i], "y": nodes[-j]})
-        except (ArithmeticError, AssertionError, AttributeError, TypeError, RuntimeWarning):
+        except ArithmeticError, AssertionError, AttributeError, TypeError, RuntimeWarning:
             continue  # this engine lacks the form, or the numbers are outside its domain
         if abs(node.data) < 1e3:
             nodes.append(node)

@@ -63,7 +63,8 @@ def test_the_page_marks_as_python_does(screen, folder, kind):
         {name: re.sub(r"\s+", " ", text) for name, text in paper.items()}
         for paper in papers(problem, random.Random(0))
     ]
-    script = f"(qs, papers, rules) => papers.map((p) => {bundle(FOLDER / 'marking.js')}.markPaper(qs, p, rules, false))"
+    marking = bundle(FOLDER / "marking.js")
+    script = f"(qs, papers, rules) => papers.map((p) => {marking}.markPaper(qs, p, rules, false))"
     rows = [[paper.get(name, "") for name in problem.asked] for paper in typed]
     for paper, on_page in zip(
         typed, screen.run(script, page_data(problem.questions), rows, RULES), strict=True
@@ -151,6 +152,7 @@ def test_an_exercise_or_a_forward_pass_holds_no_guesses():
         assert not player_data(ag.draw(x * x, **options).scene)["guesses"]
 
 
+@np.errstate(all="ignore")
 def test_a_graph_with_inf_in_it_still_gives_a_page():
     x = ag.Value(0.0, "x")
     json.dumps(

@@ -86,7 +86,7 @@ class Abilities:
     def _takes_one_number(self) -> bool:
         try:
             inspect.signature(self.engine.cls).bind(2.0)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             return False
         return True
 

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from autograd.value import Value
 _LETTERS = "abcdefghijk"
 _TOLERANCE = 1e-4  # of the largest number in an expression: loose enough for float32
 
-_Operand = TypeVar("_Operand")
-
 
 class Step(NamedTuple):
     """One operation on earlier nodes, which go by their place in the expression."""
@@ -24,9 +22,9 @@ class Step(NamedTuple):
     inputs: tuple[int, ...]
     constant: float = 0
 
-    def operands(self, nodes: Sequence[_Operand]) -> list[_Operand | float]:
+    def operands[Part](self, nodes: Sequence[Part]) -> list[Part | float]:
         """Its inputs among `nodes`, with its plain number in its place."""
-        operands: list[_Operand | float] = [nodes[i] for i in self.inputs]
+        operands: list[Part | float] = [nodes[i] for i in self.inputs]
         if self.operation.constant_at is not None:
             operands.insert(self.operation.constant_at, self.constant)
         return operands

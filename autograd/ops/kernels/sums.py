@@ -30,7 +30,7 @@ def _added_in_pairs(x: Array, axis: Shape) -> int:
 def total(x: Array, axis: Shape, keepdims: bool) -> Array:
     """The sum along `axis`, in float64 where numpy would take too many steps."""
     if isinstance(x, Operand):
-        return x.sum(axis, keepdims=keepdims)
+        return x.sum(axis, keepdims=keepdims)  # type: ignore[call-overload]
     long = x.size > _MOST_STEPS and is_long_sum(x, axis)  # the size is quicker to ask for
     if long and count(x, axis) > _MOST_STEPS * _added_in_pairs(x, axis):
         return _add_up(x, axis, np.float64, keepdims=keepdims).astype(x.dtype)
@@ -41,7 +41,7 @@ def mean(x: Array, axis: Shape, keepdims: bool) -> Array:
     """The mean along `axis`. Dividing the sum takes a third of the time of numpy's mean."""
     if x.dtype.char in "fd":
         return total(x, axis, keepdims) / count(x, axis)
-    return x.mean(axis, keepdims=keepdims)
+    return x.mean(axis, keepdims=keepdims)  # type: ignore[call-overload]
 
 
 def cumsum(x: Array, axis: int) -> Array:

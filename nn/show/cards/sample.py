@@ -39,7 +39,7 @@ def pass_of(batch: Pass, samples: Sequence[int]) -> Pass | None:
             run = inspect(batch.model, batch.loss_fn, batch.x[rows], batch.y[rows])
         else:  # the whole batch goes forward again, so that dropout draws the same masks
             run = inspect(batch.model, their_loss, batch.x, batch.y)
-    except (ValueError, IndexError):  # it was written for a batch of this size
+    except ValueError, IndexError:  # it was written for a batch of this size
         return None
     return None if np.isnan(run.loss) and not np.isnan(batch.loss) else run
 

@@ -18,7 +18,6 @@ from nn.show.cards.facts import (
 from nn.show.cards.losses import softmax
 from nn.show.cards.neuron import Neuron
 from nn.show.cards.sample import SamplePass
-from nn.show.cards.stages import Amount
 
 _LARGEST_SCORE = 50  # a calculator cannot take the exp of much more
 
@@ -48,7 +47,7 @@ class SoftmaxWorking:
                 log_p = sheet.number(self.layer.output[j])
                 neuron.log_p = sheet.computed("log(p)", ops.log, {"p": p}, log_p)
 
-    def _power(self, score: Amount) -> Amount:
+    def _power[Amount: (Term, Array)](self, score: Amount) -> Amount:
         """p stays the same if every score is shifted alike."""
         if self._shift:
             score = score - self._shift if self._shift > 0 else score + abs(self._shift)

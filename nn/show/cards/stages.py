@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from autograd.inspection.notation import Math
 from autograd.ops import Array, Numbers
 from autograd.show import Step
 
-Amount = TypeVar("Amount", Term, Array)
 """Numbers, or the symbols that stand for them. The same code computes a stage and writes it."""
 
 
@@ -33,7 +32,9 @@ class Stage:
         """Whether it multiplies by a constant, which is then its local derivative too."""
         return self.factor.startswith(("mask", "scale"))
 
-    def inputs(self, x: Amount, constants: Mapping[str, Amount]) -> list[Amount | Numbers]:
+    def inputs[Amount: (Term, Array)](
+        self, x: Amount, constants: Mapping[str, Amount]
+    ) -> list[Amount | Numbers]:
         """What the op is given, when `x` comes from the neuron's z."""
         inputs: list[Amount | Numbers] = list(self.step.node.seen)
         inputs[self.step.position] = x
@@ -41,7 +42,7 @@ class Stage:
             inputs[position] = constants[name]
         return inputs
 
-    def apply(self, x: Amount, constants: Mapping[str, Amount]) -> Amount:
+    def apply[Amount: (Term, Array)](self, x: Amount, constants: Mapping[str, Amount]) -> Amount:
         """What the stage makes of `x`."""
         if self.is_a_scale:
             return x * constants[self.factor]
@@ -55,7 +56,9 @@ class Activation:
     stages: list[Stage]
     constants: dict[str, Array]
 
-    def apply(self, z: Amount, constants: Mapping[str, Amount], until: int | None = None) -> Amount:
+    def apply[Amount: (Term, Array)](
+        self, z: Amount, constants: Mapping[str, Amount], until: int | None = None
+    ) -> Amount:
         """a, or what enters the stage `until`."""
         for stage in self.stages[:until]:
             z = stage.apply(z, constants)
@@ -83,7 +86,7 @@ class Activation:
         a = Term(notation.fill("a"), self.apply(letter, constants).value)
         return self.slope_formula(i, letter, a, constants).text.replace(" ⊙ ", "·")
 
-    def _around(
+    def _around[Amount: (Term, Array)](
         self, i: int, z: Amount, a: Amount, constants: Mapping[str, Amount]
     ) -> tuple[list[Amount | Numbers], Amount]:
         result = a if i == len(self.stages) - 1 else self.apply(z, constants, i + 1)

@@ -1,6 +1,5 @@
 """The card of the loss, which for a classifier of images has a row for each class."""
 
-
 from autograd.show.scene import FAINT, INK, Card, Grid, Line, Span
 from nn.show.layer_view.cards import Cards
 from nn.show.layer_view.loss import ClassTable

@@ -23,7 +23,7 @@ class Room(NamedTuple):
     on_a_slide: int
     most: int
 
-    def holds(self, folding: "Folding") -> bool:
+    def holds(self, folding: Folding) -> bool:
         """Whether it has no more than the most cards, and twice as many arrows."""
         return len(folding.parts) <= self.most and len(folding.links) <= 2 * self.most
 
