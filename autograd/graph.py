@@ -5,8 +5,8 @@ the loss, and the order of birth is an order in which it can be computed.
 """
 
 import copy
+import heapq
 import itertools
-import operator
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -166,15 +166,16 @@ def is_tracked(x: object) -> TypeGuard[Node]:
 
 def topological_order(root: Node, born_since: int = 0) -> list[Any]:
     """Every tracked node that `root` depends on, each after all of its inputs."""
-    order, found = [root], {root}
-    for node in order:  # the list grows as we walk it, so depth costs no recursion
+    order, waiting, times = [], {root.birth: root}, [root.birth]
+    while waiting:
+        node = waiting.pop(heapq.heappop_max(times))  # the youngest, which no waiting node can use
+        order.append(node)
         for source in node.inputs:
-            if isinstance(source, Node) and source.tracked and source not in found:
-                found.add(source)
-                if source.birth >= born_since:
-                    order.append(source)
-    del found  # in a large graph, the sort can use its memory
-    order.sort(key=operator.attrgetter("birth"))
+            is_wanted = isinstance(source, Node) and source.tracked and source.birth >= born_since
+            if is_wanted and source.birth not in waiting:
+                waiting[source.birth] = source
+                heapq.heappush_max(times, source.birth)
+    order.reverse()
     return order
 
 

@@ -13,6 +13,8 @@ import numpy as np
 import autograd as ag
 import nn
 from autograd import arrays
+from autograd.exercises import Exercise
+from autograd.marking import Marks
 from autograd.show import Picture
 from autograd.storage import ArrayNode
 
@@ -20,7 +22,7 @@ MODULES = """autograd autograd.testing autograd.dataflow autograd.hooks nn nn.da
 nn.init nn.optim nn.optim.lr_scheduler nn.plot nn.utils""".split()
 CLASSES = [ag.Node, ag.Value, ag.Tensor, Picture, ag.dataflow.Graph, ag.dataflow.Session]
 CLASSES += [ag.dataflow.Variable, nn.Module, nn.optim.Optimizer, nn.Perceptron, nn.History]
-CLASSES += [nn.TensorBoard]
+CLASSES += [nn.TensorBoard, Marks, Exercise]
 # engine.md explains these. A program has no need of them.
 INNER_WORKINGS = """start link apply_op first_delta in_place is_midway held_as receive notice_zeroing
 read_only_copy""".split()

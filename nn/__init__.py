@@ -46,6 +46,7 @@ from nn.running import predict
 lazy from nn import plot
 lazy from nn.checkpoint import load, save
 lazy from nn.diagnosis import diagnose
+lazy from nn.marking import mark
 lazy from nn.show.drawing import card_numbers, draw, layer_deltas
 lazy from nn.show.report import report
 lazy from nn.show.tensorboard import TensorBoard
@@ -106,6 +107,7 @@ __all__ = [
     "init",
     "layer_deltas",
     "load",
+    "mark",
     "optim",
     "plot",
     "predict",

@@ -8,18 +8,22 @@ and `rounding` know how people stray from it, and `solution` writes the line tha
 
 from autograd.marking.deltas import Paper, mark
 from autograd.marking.for_pages import RULES, page_data
-from autograd.marking.guesses import guesses
+from autograd.marking.guesses import Guess, by_frame, guesses
 from autograd.marking.marks import Marks, marked
-from autograd.marking.question import Mark, Question
+from autograd.marking.question import Mark, Question, Slip, Written
 from autograd.marking.updates import UpdateQuestion
 
 __all__ = [
     "RULES",
+    "Guess",
     "Mark",
     "Marks",
     "Paper",
     "Question",
+    "Slip",
     "UpdateQuestion",
+    "Written",
+    "by_frame",
     "guesses",
     "mark",
     "marked",

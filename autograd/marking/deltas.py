@@ -76,7 +76,10 @@ class Paper:
         self.nodes = {record.names(node): node for node in reversed(record.nodes)}
         self.solutions = Solutions(record, [x for name, x in self.nodes.items() if name in in_use])
         self.rounded = RoundedPasses(record)
-        self.largest = max(float(np.max(np.abs(grad), initial=0)) for grad in record.grads.values())
+        self.largest = max(
+            float(np.max(np.abs(grad), initial=0, where=np.isfinite(grad)))
+            for grad in record.grads.values()
+        )
         self.questions = [DeltaQuestion(self, node) for node in self.nodes.values()]
 
     def known(self, written: Written) -> dict[Node, Numbers]:

@@ -16,6 +16,7 @@ from autograd.ops import Array
 RULES = {
     "words": judging.WORDS,
     "same": judging.SAME,
+    "dust": judging.DUST,
     "close": judging.CLOSE,
     "slipSlack": judging.SLIP_SLACK,
 }

@@ -102,7 +102,7 @@ def _require_known(names: Sequence[object], known: Sequence[str]) -> None:
             like = difflib.get_close_matches(str(name)[:100].lower(), lowered, 1, 0.5)
             listed = ", ".join(map(shortened, known[:30])) + (", ..." if known[30:] else "")
             raise ValueError(
-                f"Nothing that has a δ is called {shortened(repr(name))}. "
+                f"Nothing that can be answered is called {shortened(repr(name))}. "
                 + (f"Did you mean {lowered[like[0]]!r}? " if like else "")
                 + f"The names are: {listed}."
             )

@@ -19,6 +19,8 @@ Outcome = Literal["right", "carried", "wrong", "missing"]
 
 SAME = 1e-6
 """Numbers that differ by less than this share are the same, however many digits they have."""
+DUST = 1e-14
+"""What a calculator may show for 0."""
 NEAR = 0.1
 """Rounding can give any number up to the furthest that it was seen to give, within this share."""
 CLOSE = 0.05
@@ -72,7 +74,7 @@ class Question(ABC):
     label: Math
     """How the quantity is written, such as δ(w)."""
     right: Array
-    zero: float = 0
+    zero: float = DUST
     """Up to this size it is only the computer's rounding, and 0 is right."""
 
     @abstractmethod
@@ -100,10 +102,8 @@ class Question(ABC):
         results = self.with_rounding(digits)
         is_near = abs(results - self.right) <= NEAR * abs(self.right)
         near = np.where(is_near, results, self.right)
-        # Where digits cancel, rounding takes a person far. But not to 0, or to the other sign.
-        far = np.unique(
-            np.where(~is_near & (results * self.right > 0), results, self.right), axis=0
-        )
+        # Where digits cancel, rounding takes a person far. But one who gets 0 has no digit left.
+        far = np.unique(np.where(~is_near & (results != 0), results, self.right), axis=0)
         return np.stack([near.min(0), *far]), np.stack([near.max(0), *far])
 
     def judge(self, answer: Answer, so_far: SoFar, hints: bool) -> Mark:
@@ -131,7 +131,9 @@ class Question(ABC):
         return Mark("wrong", f"{words}\n{help}", tuple(kinds))
 
     def _accepts(self, answer: Answer, wanted: Array) -> bool:
-        allowed = answer.unit / 2 + SAME * abs(wanted) + np.where(answer.value == 0, self.zero, 0)
+        allowed = (
+            answer.unit / 2 + SAME * abs(wanted) + np.where(abs(answer.value) < DUST, self.zero, 0)
+        )
         if np.all(abs(answer.value - wanted) <= allowed):
             return True
         if not answer.digits:  # a fraction is not rounded

@@ -43,22 +43,36 @@ def _unrounded(x: Numbers) -> Numbers:
     return x
 
 
-def _habits(form: str) -> list[Habit]:
-    """Some round everything, some only one kind of number, and some here and there."""
+def forms_for(right: Array, digits: int) -> list[str]:
+    """How a person may have rounded, who writes this answer to about these digits."""
+    digits = max(digits, FEWEST_DIGITS)
+    places = digits - 1 - int(f"{abs(right).max():e}".partition("e")[2])
+    # The zeros at the end of an answer may have been left out.
+    forms = [f".{n}g" for n in range(digits, digits + 3) if n <= MOST_DIGITS]
+    return forms + [
+        f".{n}f" for n in range(places, places + 3) if FEWEST_DIGITS <= n <= MOST_DIGITS
+    ]
+
+
+def pencils(form: str) -> list[Pencil]:
+    """Three that always round, each with its own way for a half. The rest round here and there."""
     chance = random.Random(0)
     up, down, as_it_falls = (functools.partial(_rounded, form, halves) for halves in (1, -1, 0))
 
     def now_and_then(x: Numbers) -> Numbers:
         return (up, up, down, _unrounded, _unrounded)[int(5 * chance.random())](x)
 
-    habits = [
-        Habit(each, each, each, reuses)
-        for each in (up, down, as_it_falls)
-        for reuses in (True, False)
-    ]
+    return [up, down, as_it_falls, *[now_and_then] * _MIXED_HABITS]
+
+
+def _habits(form: str) -> list[Habit]:
+    """Some round every kind of number alike, and some only one or two kinds."""
+    each = pencils(form)
+    habits = [Habit(pencil, pencil, pencil) for pencil in each]
+    habits += [Habit(pencil, pencil, pencil, reuses_results=False) for pencil in each[:3]]
+    up = each[0]
     habits += [Habit(up, _unrounded, up), Habit(up, _unrounded, _unrounded)]
-    habits += [Habit(_unrounded, up, up), Habit(_unrounded, _unrounded, up)]
-    return habits + [Habit(now_and_then, now_and_then, now_and_then)] * _MIXED_HABITS
+    return [*habits, Habit(_unrounded, up, up), Habit(_unrounded, _unrounded, up)]
 
 
 class RoundedPasses:
@@ -66,17 +80,13 @@ class RoundedPasses:
 
     def __init__(self, record: Trace) -> None:
         self.record = record
-        self._long = {x for x in record.nodes if x.op is None and _is_long(record.value(x))}
+        self._long = {x for x in record.nodes if x.op is None and is_long(record.value(x))}
         self._passes = functools.cache(lambda form: list(map(self._worked, _habits(form))))
 
     def deltas(self, node: Node, digits: int) -> Array:
         """What they get for a node's delta, one to a row, if they write it to about these digits."""
         right = np.asarray(self.record.grads[node], float)
-        digits = max(digits, FEWEST_DIGITS)
-        places = digits - 1 - int(f"{abs(right).max():e}".partition("e")[2])
-        # The zeros at the end of an answer may have been left out.
-        forms = [f".{n}g" for n in range(digits, digits + 3) if n <= MOST_DIGITS]
-        forms += [f".{n}f" for n in range(places, places + 3) if FEWEST_DIGITS <= n <= MOST_DIGITS]
+        forms = forms_for(right, digits)
         return np.array(
             [right, *(each[node] for form in forms for each in self._passes(form))], float
         )
@@ -118,5 +128,6 @@ class RoundedPasses:
         return sums
 
 
-def _is_long(x: Numbers) -> bool:
+def is_long(x: Numbers) -> bool:
+    """Whether a person would round it, and not copy it."""
     return not np.allclose(_rounded(".4g", 0, x), x, rtol=1e-6, atol=0)

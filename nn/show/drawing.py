@@ -115,6 +115,13 @@ def card_numbers(
     A neuron's name gives its δ, and a weight's, such as "h1.w2" or "h1.b", its gradient. There are
     also "h1.z", "h1.a", "h1.slope", "h1.sum", "class0.p", "o1->h1", "L->o1" and "L".
     """
+    return sample_pass(model, loss_fn, x, y, sample).numbers()
+
+
+def sample_pass(
+    model: Module, loss_fn: LossFunction, x: ArrayLike, y: ArrayLike, sample: int
+) -> SamplePass:
+    """What the neuron cards are made from."""
     x, y = samples_for(model, *_as_batch(model, x, y))
     _require_sample(sample, len(x))
     run = inspect(model, loss_fn, x, y)
@@ -123,7 +130,7 @@ def card_numbers(
             "Only a plain stack of dense layers and activations has neuron cards, and this model "
             "is something else. For its gradients, call backward() and read each parameter's .grad."
         )
-    return SamplePass(run, layers, sample % len(x)).numbers()
+    return SamplePass(run, layers, sample % len(x))
 
 
 def _require_sample(sample: int, count: int) -> None:

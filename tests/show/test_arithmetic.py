@@ -1,6 +1,8 @@
 """The digits that make a line of arithmetic true as printed."""
 
+import functools
 import math
+import operator
 from decimal import Decimal
 
 import numpy as np
@@ -51,7 +53,7 @@ def test_a_sum_holds_unless_it_is_past_a_calculator(terms, digits):
     ],
 )
 def test_sums(terms, text):
-    assert arithmetic.total(terms, sum(terms)).math.text == text
+    assert arithmetic.total(terms, functools.reduce(operator.add, terms)).math.text == text
 
 
 def test_a_longer_operand_lengthens_the_line_that_made_it():

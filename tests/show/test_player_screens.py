@@ -105,10 +105,10 @@ def test_a_keyboard_alone_reaches_and_presses_every_control(screen, pages):
     picture, path = pages["small"]
     screen.open(path)
     reached = []
-    for _ in range(9):
+    for _ in range(10):
         screen.press("Tab")
         reached.append(screen.run("() => document.activeElement.classList[0]"))
-    assert " ".join(reached) == "stage back play next scrub zoom-out zoom-in fit key"
+    assert " ".join(reached) == "stage back play next scrub guessing zoom-out zoom-in fit key"
     screen.press(" ")
     assert screen.box(".legend")["height"] > 0 and screen.text(".play") == "Play"
     assert picture.scene.legend[0] in screen.texts(".legend p")

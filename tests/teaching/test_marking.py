@@ -154,7 +154,7 @@ def test_nodes_go_by_their_variables_or_by_themselves_and_keep_their_grads():
     ("answers", "error", "words"),
     [
         ({"W": 1}, ValueError, "Did you mean 'w'"),
-        ({"x": 1}, ValueError, "Nothing that has a δ is called 'x'"),
+        ({"x": 1}, ValueError, "Nothing that can be answered is called 'x'"),
         ({ag.Value(1.0): 1}, ValueError, "No δ reaches"),
         ([0.2], TypeError, "by name"),
         *(

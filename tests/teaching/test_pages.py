@@ -130,6 +130,7 @@ def test_a_student_works_the_page_and_a_reload_loses_nothing(screen, folder):
 def test_guessing_first_in_the_player(screen, folder):
     screen.open(folder / "player.html")
     screen.click(".guessing")
+    assert screen.text(".guess span") == "What is δ(v3)?"
     for _ in range(2):
         type_into(screen, ".guess input", "1")
     assert screen.text(".guess span") == "What is the delta from v4 to w?"

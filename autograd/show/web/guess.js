@@ -51,6 +51,6 @@ export function mountGuess(host, tools, go) {
     toggle.ariaPressed = isOn = isOn && !toggle.hidden;
   }
 
-  input.onkeydown = (event) => event.key === "Enter" && check();
+  input.addEventListener("keydown", (event) => event.key === "Enter" && check());
   return { load, show, isAsking: () => isOn && Boolean(question()) };
 }

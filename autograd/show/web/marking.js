@@ -10,7 +10,7 @@ export function markPaper(questions, typed, rules, hints) {
   const [errors, soundErrors] = [new Map(), new Map()];
   const made = new Set(); // the slips that have cost a mark
   return questions.map((question, i) => {
-    const [followed, sound] = [errors, soundErrors].map((each) => valueOf(question.follows, each));
+    const [followed, sound] = [errors, soundErrors].map((each) => worked(question.follows, each));
     const answer = typed[i].trim() ? readAnswer(typed[i]) : null;
     const help = hints ? question.hint : question.solution;
     const mark = judge(question, answer, { followed, sound, errors, made }, rules);
@@ -23,7 +23,7 @@ export function markPaper(questions, typed, rules, hints) {
   });
 }
 
-function valueOf({ value, slopes }, errors) {
+function worked({ value, slopes }, errors) {
   const moved = (k) => Object.entries(slopes).flatMap(([name, rows]) => rows[k].map((slope, j) => slope * errors.get(name)[j]));
   return value.map((x, k) => moved(k).reduce((a, b) => a + b, x));
 }
@@ -39,7 +39,7 @@ function judge(question, answer, { followed, sound, errors, made }, rules) {
   if (!answer) return { outcome: "missing", words: "" };
   if (answer.error) return { outcome: "unreadable", words: answer.error };
   if (!hasShape(answer, question.shape)) return { outcome: "wrong", words: question.shapeWords[misfit(answer.shape, question.shape)] };
-  const accepts = (wanted) => isAccepted(question, answer, wanted, rules.same);
+  const accepts = (wanted) => isAccepted(question, answer, wanted, rules);
   if (accepts(question.right) || accepts(sound)) return { outcome: "right", words: words.right };
 
   const fits = (wanted, slack = rules.slipSlack) =>
@@ -49,7 +49,7 @@ function judge(question, answer, { followed, sound, errors, made }, rules) {
       return Math.abs(answer.values[k] - x) <= unit / 2 + rules.same * size + rounding;
     });
   const shows = (value) => value.some((x, k) => Math.abs(x - followed[k]) > rules.slipSlack * Math.abs(followed[k]));
-  const slips = question.slips.map((slip) => ({ ...slip, value: valueOf(slip, errors) })).filter(({ value }) => shows(value));
+  const slips = question.slips.map((slip) => ({ ...slip, value: worked(slip, errors) })).filter(({ value }) => shows(value));
   const found = [...slips.filter(({ value }) => fits(value, 0)), ...slips.filter(({ value }) => fits(value))];
   const follows = (accepts(followed) || fits(followed)) && followed.some((x, k) => x !== sound[k]);
   if (follows || found.some(({ key }) => made.has(key))) return { outcome: "carried", words: words.carried };
@@ -64,10 +64,10 @@ function judge(question, answer, { followed, sound, errors, made }, rules) {
   return { outcome: "wrong", words: isNear(0, rules.close) ? words.close : words.wrong };
 }
 
-function isAccepted({ right, zero, ranges }, answer, wanted, same) {
+function isAccepted({ right, zero, ranges }, answer, wanted, { same, dust }) {
   const rounded = answer.digits ? (ranges[Math.max(answer.digits, 2)] ?? []) : [];
   return answer.values.every((x, k) => {
-    const allowed = answer.units[k] / 2 + same * Math.abs(wanted[k]) + (x === 0 ? zero : 0);
+    const allowed = answer.units[k] / 2 + same * Math.abs(wanted[k]) + (Math.abs(x) < dust ? zero : 0);
     const scale = right[k] ? Math.min(Math.abs(wanted[k] / right[k]), 10) : 0;
     const moved = (end) => wanted[k] + (end[k] - right[k]) * scale;
     return [[right, right], ...rounded].some(([low, high]) => moved(low) - allowed <= x && x <= moved(high) + allowed);

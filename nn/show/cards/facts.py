@@ -43,7 +43,7 @@ class FactSheet(Sheet):
 
     def __init__(self, digits: int, blanks: bool) -> None:
         super().__init__(digits, blanks)
-        self._sources: dict[Number, Equation] = {}
+        self.sources: dict[Number, Equation] = {}
 
     def fact(
         self,
@@ -55,8 +55,8 @@ class FactSheet(Sheet):
         rule: str = "",
     ) -> Fact:
         """State that `redo(*operands)` is `result`. `write` puts the printed operands together."""
-        self._sources[result] = self.equation(write, operands, redo, result)
-        return Fact(name, result, self._sources[result], rule)
+        self.sources[result] = self.equation(write, operands, redo, result)
+        return Fact(name, result, self.sources[result], rule)
 
     def computed(
         self, name: str, compute: Formula, operands: Mapping[str, Number], result: Number
@@ -76,7 +76,7 @@ class FactSheet(Sheet):
 
     def summed(self, name: str, parts: Sequence[Number], result: Number, left_out: int = 0) -> Fact:
         """State a sum. Its last term stands for all those that are `left_out`, if any are."""
-        line = self._sources[result] = self.total(parts, result, len(parts))
+        line = self.sources[result] = self.total(parts, result, len(parts))
         line.write = lambda texts: added_with_rest(texts, left_out)
         return Fact(name, result, line)
 
@@ -85,9 +85,9 @@ class FactSheet(Sheet):
 
         Each line holds by itself, but a student carries errors on from one line to the next.
         """
-        if len(self._sources) > _MOST_LINES:
+        if len(self.sources) > _MOST_LINES:
             return
-        for answer in self._sources:
+        for answer in self.sources:
             lines: dict[Number, Equation] = {}
             self._collect(answer, lines)
             if len(lines) > 1:
@@ -96,9 +96,9 @@ class FactSheet(Sheet):
     def _collect(self, number: Number, lines: dict[Number, Equation]) -> None:
         """The lines that a student works to get an answer, each after those that it needs."""
         if number.blank and number not in lines:
-            for operand in self._sources[number].operands:
+            for operand in self.sources[number].operands:
                 self._collect(operand, lines)
-            lines[number] = self._sources[number]
+            lines[number] = self.sources[number]
 
     def _state_as_one(self, answer: Number, lines: dict[Number, Equation]) -> None:
         operands = (x for line in lines.values() for x in line.operands)

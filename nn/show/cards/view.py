@@ -1,5 +1,6 @@
 """Put the cards and wires of a network together into a scene."""
 
+import functools
 import itertools
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from nn.show.cards.batch import Batch
 from nn.show.cards.heading import headed_scene
 from nn.show.cards.layout import BORDER, ENOUGH, LANE, Block, best_plan
 from nn.show.cards.neuron import Neuron
+from nn.show.cards.questions import guesses
 from nn.show.cards.rows import ROW, Rows, color_of, width_of
 from nn.show.cards.sample import SamplePass
 from nn.show.cards.story import LOSS, Story, card_key, wire_key
@@ -41,6 +43,8 @@ class NeuronView:
         self.story = Story(self.working, batch, self.scene)
         if not options.forward_only:
             self.story.go_back(lr)
+        if not (options.forward_only or format.blanks):
+            self.scene.guesses = functools.partial(guesses, self.story)
         arrivals = [fact for each in self.working.neurons() for fact in each.arrivals.values()]
         self._scale = scene.largest(fact.result.value for fact in arrivals)
         if self._choose_plan(lr, narrow=False) < ENOUGH and self.story.batched:
