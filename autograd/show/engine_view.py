@@ -1,5 +1,6 @@
 """The picture of a graph that a learner's own class has built, with their numbers on the cards."""
 
+import math
 from collections.abc import Sequence
 
 from autograd import ops
@@ -97,7 +98,8 @@ class _EngineView:
             if len(ways) == 1:
                 above = self.grads[user] if self.nodes[user].grad else self.sheet.number(delta)
                 for i, (_, slope) in enumerate(ways[0]):
-                    products[user, i] = self.sheet.product([above, slope], delta * slope)
+                    if not math.isnan(slope):
+                        products[user, i] = self.sheet.product([above, slope], delta * slope)
         return products
 
     def _sums(self) -> dict[int, Equation]:

@@ -58,6 +58,10 @@ BUGS = {
     "no seed": ([("self.grad = 1.0", "pass")], "seed is missing"),
     "the value as the seed": ([("self.grad = 1.0", "self.grad = self.data")], "seed is wrong"),
     "grads start at 1": ([("self.grad = 0.0", "self.grad = 1.0")], "grad starts at 1"),
+    "the wrong way, and each rule once": (
+        [("reversed(order)", "order"), ("node._backward()", "node._backward(); node._backward = int")],
+        "order is wrong",
+    ),
     "rules are not called": ([("node._backward()", "node._backward")], "No operation passes"),
     "only the last rule": ([with_backward("self.grad = 1.0\nself._backward()")], "sweep stops"),
     "an input is forgotten": ([('(self, other), "*"', '(self,), "*"')], "__mul__.* has to remember"),
@@ -89,6 +93,9 @@ BUGS = {
     "no factor n": ([("+= n * self", "+= self")], "__pow__.*lacks the factor n"),
     "relu is always open": ([("(self.data > 0) * ", "")], "relu.*no local derivative"),
     "a rule is not stored": ([("out._backward = exp_rule", "pass")], "exp.*no delta arrives"),
+    "the rule of * is not stored": ([("out._backward = mul_rule", "pass")], "__mul__.*no delta arrives"),
+    "+ for * in a rule": ([("+= self.data * out", "+= self.data + out")], "__mul__.* is wrong for b"),
+    "the number is cut": ([("self.data = data", "self.data = int(data)")], "__init__ has to keep"),
     "data for grad": ([("0) * out.grad", "0) * out.data")], "rule of `a.relu"),
     "a step inside the rule": ([("other.grad += out.grad", "other.data += out.grad")], "changes .data"),
     "rsub": ([("-self + other", "self - other")], r"value of `3 - a` \(__rsub__.*wrong way round"),
@@ -152,6 +159,11 @@ def test_the_verdict_does_not_depend_on_addresses(bug, tmp_path):
         assert re.search(words, complaint(cls))
 
 
+def test_the_lines_repeat_a_run_if_the_wrong_number_moves_from_leaf_to_leaf(tmp_path):
+    text = complaint(planted(tmp_path, *BUGS["seen by number"][0]))
+    assert "for _ in range(1000)" in lines_to_paste(text)
+
+
 def test_a_failure_found_at_random_is_shrunk(tmp_path):
     text = complaint(planted(tmp_path, *BUGS["only past 6"][0]))
     assert re.match(r"a = Value\(\S+\); L = a.relu\(\)\nprint", lines_to_paste(text))
@@ -159,12 +171,13 @@ def test_a_failure_found_at_random_is_shrunk(tmp_path):
 
 def test_micrograd_passes_and_no_file_is_left(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    tracer = sys.gettrace()
+    tools = [sys.monitoring.get_tool(i) for i in range(6)]
     report = check_engine(need("micrograd.engine").Value)
     assert {"backward()", "3 / a", "a ** 0.5", "a.relu()"} <= set(report.checked)
     assert {"a ** b", "a.tanh()"} <= set(report.missing)
     assert report.expressions > 100
-    assert list(tmp_path.iterdir()) == [] and sys.gettrace() is tracer
+    assert list(tmp_path.iterdir()) == []
+    assert [sys.monitoring.get_tool(i) for i in range(6)] == tools
 
 
 @pytest.mark.parametrize("cls", [ag.Value, Stored, Single, Paths])
@@ -227,7 +240,14 @@ BROKEN = {
         ("out = Value(max(", "while self.data > 6: pass\n        out = Value(max("),
         r"does not finish.*\n.*in relu\n +while",
     ),
-    "no grad": (("self.grad = 0.0", "pass"), r"(?s)no attribute 'grad'.*set self.grad to 0.0"),
+    "loops, and catches everything": (
+        with_backward("while True:\n    try: self._backward()\n    except: pass"),
+        "does not finish.*\n.*in backward",
+    ),
+    "no grad": (("self.grad = 0.0", "pass"), r"(?s)no attribute 'grad'.*set self.grad to 0.0.\nTo see"),
+    "None for a grad": (("self.grad = 0.0", "self.grad = None"), "has to start at 0.0"),
+    "^ for a power": (("out.data**2", "out.data^2"), r"written x \*\* 2"),
+    "no comma": (('(self,), "exp"', '(self), "exp"'), "lack its comma"),
     "grad by another name": ((".grad", ".gradient"), r"has no \.grad"),
     "no data": ((".data", ".number"), r"has no \.data"),
     "no return": (("tanh_rule\n        return out", "tanh_rule"), "gives None.*lack its `return`"),
@@ -248,6 +268,22 @@ def test_code_that_gives_no_numbers_gets_a_message_about_itself(fault, tmp_path)
     text = complaint(planted(tmp_path, change))
     assert re.search(words, text), text
     assert "checking/engines" not in text and "<expression>" not in text
+
+
+def test_a_fault_in_a_plus_b_is_not_blamed_on_a_plus_3_which_is_not_there_yet():
+    class Half:
+        def __init__(self, data):
+            self.data = data
+
+        def __add__(self, other):
+            return self.data + other.data
+
+    assert "`L = a + b` gives a float" in complaint(Half)
+
+
+def test_a_grad_that_cannot_be_set_is_no_mistake(tmp_path):
+    read_only = (NEW_METHOD, f"    grad = property(lambda self: self.total)\n\n{NEW_METHOD}")
+    assert "backward()" in check_engine(planted(tmp_path, (".grad", ".total"), read_only)).checked
 
 
 def test_what_is_no_engine_is_refused():

@@ -123,6 +123,27 @@ def test_a_right_number_is_never_marked(any_right_engine, leaves, steps):
     assert marked(picture) == [], picture.scene.notes
 
 
+def test_rounding_near_0_is_no_mistake(tmp_path):
+    by_exp = "(math.exp(2 * self.data) - 1) / (math.exp(2 * self.data) + 1)"
+    assert marked(ag.draw(planted(tmp_path, ("math.tanh(self.data)", by_exp))(1e-19).tanh())) == []
+
+    b = Paths(2.0)
+    c = b.cos() * b + b
+    loss = c - c
+    loss.backward()  # the paths through c cancel, but for rounding
+    assert b.grad != 0 and ag.draw(loss).scene.notes == ALL_RIGHT
+
+
+def test_an_exponent_on_a_negative_base_has_no_grad_to_check():
+    error, n = Stored(-3.0), Stored(2.0)
+    loss = error**n
+    loss.backward()
+    n.grad = math.nan  # as np.log(-3) gives
+    picture = ag.draw(loss)
+    assert marked(picture) == [] and "× NaN" not in picture.source
+    assert cards(picture)["error"][2] == "δ −6" and cards(picture)["n"][2] == "δ NaN ?"
+
+
 def test_what_a_set_or_a_plain_number_hides_is_not_held_against_it():
     for left, right in itertools.permutations([Paths(2.0), Paths(2.0)]):
         left.grad = right.grad = None

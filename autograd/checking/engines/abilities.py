@@ -56,6 +56,8 @@ class Abilities:
                 "Start with __add__(self, other)."
             )
         self.has_backward = self._has_backward()
+        grad = getattr(engine.cls, "grad", None)
+        self.grad_is_read_only = isinstance(grad, property) and grad.fset is None
 
     def report(self, expressions: int) -> EngineReport:
         """For a class in which no mistake was found."""
@@ -106,9 +108,11 @@ class Abilities:
             lines[operation] = self.engine.guard.lines
         in_order = sorted(lines, key=lines.__getitem__)
         running = [each for each in in_order if each not in crashes]
-        for each in in_order:
-            if each in crashes and not _is_not_there_yet(each, crashes[each], running):
-                raise crashes[each]
+        faults = [each for each in crashes if not _is_not_there_yet(each, crashes[each], running)]
+        if faults:
+            method = min(faults, key=in_order.index).method
+            # a + b comes before a + 3, which may fail only because it is not there yet.
+            raise next(crashes[each] for each in faults if each.method == method)
         return running
 
     def _has_backward(self) -> bool:
@@ -119,8 +123,6 @@ class Abilities:
         except Crash as crash:
             if isinstance(crash.error, NotImplementedError):
                 return False
-            if isinstance(crash.error, AttributeError) and crash.error.name == "grad":
-                raise Mistake(f"{crash}\nIn __init__, set self.grad to 0.0.") from None
             raise
         return True
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from autograd import ops
 from autograd.checking.engines.abilities import Abilities, alone
-from autograd.checking.engines.expression import Expression, pruned, step
+from autograd.checking.engines.expression import Expression, on_leaves, pruned, step
 from autograd.checking.engines.operations import Operation, on_nodes
 from autograd.checking.engines.running import BACKWARD, FORWARD_ONLY, Failure, Mistake
 from autograd.checking.engines.slips import at_several_points, cause_in_one_step
@@ -35,6 +35,8 @@ class Experiments:
 
     def run(self) -> None:
         """Raise the first `Mistake` that is found."""
+        if failure := self.engine.failure(Expression((-0.3125,), ()), FORWARD_ONLY, tries=1):
+            raise failure.mistake("__init__ has to keep the number in .data as it is.")
         for operation in self.operations:
             _raise_the_clearest(self._alone(operation, FORWARD_ONLY))
         if not self.abilities.has_backward:
@@ -43,14 +45,14 @@ class Experiments:
         _raise_the_clearest(self._sweep())
         for operation in self.operations:
             if operation not in self.basic:
-                _raise_the_clearest(self._operation(operation))
+                _raise_the_clearest(self._alone(operation, BACKWARD))
+                _raise_the_clearest(self._among_others(operation))
 
     def explain(self, failure: Failure) -> Mistake:
         """A failure that was found at random. If one of its steps fails alone, that is shown."""
         values = failure.expression.values
         for each in failure.expression.steps:
-            leaves = tuple(values[i] for i in each.inputs)
-            single = Expression(leaves, (each._replace(inputs=tuple(range(len(leaves)))),))
+            single = on_leaves(each, values)
             for ending in dict.fromkeys([FORWARD_ONLY, failure.ending]):
                 if (smaller := self.engine.failure(single, ending)) and smaller.is_steady:
                     return smaller.mistake(cause_in_one_step(self.engine, smaller))
@@ -64,10 +66,9 @@ class Experiments:
             return
         leaf, seed = failure.wrong.node, failure.runs[0].grads[-1]
         start, right = self.engine.run(expression).grads[leaf], expression.grads[leaf]
-        seeded = self.engine.run(expression, ("L.grad = 1.0", *BACKWARD))
         if start and _gives(failure, leaf, [start + right, start + start * right]):
             yield _Finding(failure, f"A new node's grad starts at {start:g}. Start it at 0.")
-        elif _gives(failure, leaf, [0]) and seeded.grads[leaf]:
+        elif _gives(failure, leaf, [0]) and self._arrives_if_seeded(expression, "L", leaf):
             cause = "The seed is missing. backward() has to start with self.grad = 1: dL/dL is 1."
             yield _Finding(failure, cause)
         elif seed is not None and seed != 1 and _gives(failure, leaf, [seed * right]):
@@ -78,6 +79,12 @@ class Experiments:
         elif self._all_are_scaled_by(2):
             cause = "A node is visited twice: for every operation, L passes on double its delta."
             yield _Finding(failure, cause)
+
+    def _arrives_if_seeded(self, expression: Expression, name: str, leaf: int) -> bool:
+        """Whether a delta reaches the leaf, if we give the node of this name its grad by hand."""
+        if self.abilities.grad_is_read_only:
+            return False
+        return bool(self.engine.run(expression, (f"{name}.grad = 1.0", *BACKWARD)).grads[leaf])
 
     def _all_are_scaled_by(self, factor: float) -> bool:
         if len({each.method for each in self.operations}) < 2:
@@ -90,15 +97,17 @@ class Experiments:
     def _sweep(self) -> Iterator[_Finding]:
         if self.link is None:
             return
-        yield from self._second_pass(self.link)
+        if not self.abilities.grad_is_read_only:
+            yield from self._second_pass(self.link)
         for operation in self.basic:
-            yield from self._operation(operation)
+            yield from self._alone(operation, BACKWARD)
+        for operation in self.basic:
+            yield from self._among_others(operation)
         yield from self._long_chain(self.link)
         yield from self._equal_numbers(self.link)
         yield from self._forks(self.link)
 
-    def _operation(self, operation: Operation) -> Iterator[_Finding]:
-        yield from self._alone(operation, BACKWARD)
+    def _among_others(self, operation: Operation) -> Iterator[_Finding]:
         if self.link is not None:
             yield from self._delta_from_above(operation, self.link)
             for position in range(len(operation.node_positions)):
@@ -163,14 +172,15 @@ class Experiments:
                 )
             cause = cause or (
                 "The sweep stops after the rule of L. Each result has to remember its inputs, and "
-                "backward() has to run the rule of every node behind L."
+                "backward() has to run the rule of every node behind L, from last to first."
             )
         yield _Finding(failure, cause)
 
     def _too_late(self, failure: Failure) -> str:
-        """A sweep that goes the wrong way takes the delta a step further with each call."""
-        repeated = BACKWARD * len(failure.expression.steps)
-        if _gives(failure, 0, [0]) and self.engine.run(failure.expression, repeated).grads[0]:
+        """Whether the first step's rule does run: it passes on a delta that is there in time."""
+        expression = failure.expression
+        first_result = expression.names[len(expression.leaves)]
+        if _gives(failure, 0, [0]) and self._arrives_if_seeded(expression, first_result, 0):
             return (
                 f"The order is wrong: a node's rule runs before any delta has reached it. {_SORT}"
             )
@@ -189,7 +199,9 @@ class Experiments:
         expression = pruned((2.0, 3.0), [step(operation, 0, 1), step(link, 2, position)])
         if failure := self.engine.failure(expression):
             cause, name = "", expression.names[position]
-            if _gives(failure, position, expression.deltas_into(position)[:1]):
+            no_fork = pruned((2.0, 3.0, 5.0), [step(operation, 0, 1), step(link, 3, 2)])
+            last_delta = expression.deltas_into(position)[:1]
+            if _gives(failure, position, last_delta) and not self.engine.failure(no_fork):
                 cause = (
                     f"`=` where `+=` belongs: {name} is used twice, and the delta from "
                     f"{operation.title()} replaces the one that was there. Deltas have to add up."

@@ -110,6 +110,12 @@ class Expression:
         return _TOLERANCE * max(map(abs, self.values + self.grads))
 
 
+def on_leaves(step: Step, values: Sequence[float]) -> Expression:
+    """One step of a larger expression, with a leaf in the place of each input."""
+    leaves = tuple(values[i] for i in step.inputs)
+    return Expression(leaves, (step._replace(inputs=tuple(range(len(leaves)))),))
+
+
 def pruned(leaves: Sequence[float], steps: Sequence[Step]) -> Expression:
     """The expression of the last step, without the nodes that it does not depend on."""
     numbered = dict(enumerate(steps, len(leaves)))

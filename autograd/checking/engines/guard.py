@@ -3,20 +3,22 @@
 import contextlib
 import inspect
 import io
-import sys
+import re
 import sysconfig
+import threading
 import time
 import traceback
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from types import FrameType
-from typing import Self
+from sys import monitoring
+from types import CodeType
 
 import numpy as np
 
 _MOST_LINES, _MOST_SECONDS = 200_000, 3
 _FEW_LINES = 1000  # so few are no endless loop, however slow the computer
+_TOOL_IDS = (3, 4, 5, 2, 1, 0)  # the first two are not set aside for debuggers and their like
 _LIBRARIES = (
     *(sysconfig.get_path(each) for each in ("stdlib", "purelib", "platlib")),
     str(Path(__file__).parents[2]),
@@ -26,7 +28,13 @@ OUR_LINES = "<expression>"
 """The file name of the lines that we have their class run."""
 
 _HINTS = {
-    "unhashable type": "A class with __eq__ cannot go into a set. Leave __eq__ out.",
+    "unhashable type": (
+        "A node with __eq__ cannot go into a set. Leave __eq__ out, or write @dataclass(eq=False)."
+    ),
+    "has no attribute 'grad'$": "In __init__, set self.grad to 0.0.",
+    r"for \+=: 'NoneType'": "A grad has to start at 0.0, so that deltas can be added to it.",
+    r"for \^:": "In Python a power is written x ** 2.",
+    "(?<!'NoneType') object is not iterable": "Does a tuple of one lack its comma, as in (self,)?",
     "'NoneType' object is not callable": (
         "Each node needs a rule that can be called: `lambda: None` for a leaf, and "
         "`out._backward = _backward`, with no brackets, for a result."
@@ -46,7 +54,7 @@ class Guard:
         # Their class may be installed, like a library.
         self._files = {each.__code__.co_filename for each in methods if inspect.isfunction(each)}
         self.lines = 0
-        self._deadline = 0.0
+        self._deadline, self._thread = 0.0, 0
 
     def is_theirs(self, file: str) -> bool:
         """Whether the learner wrote this file."""
@@ -56,24 +64,29 @@ class Guard:
     def watching(self) -> Iterator[None]:
         """What their code prints meanwhile is dropped, since it runs thousands of times."""
         self.lines, self._deadline = 0, time.process_time() + _MOST_SECONDS
-        debugger = sys.gettrace()
+        self._thread = threading.get_ident()
+        # Unlike sys.settrace, this goes on after a bare `except:` has caught our EndlessLoop.
+        tool = next(i for i in _TOOL_IDS if monitoring.get_tool(i) is None)
+        monitoring.use_tool_id(tool, "chalkgrad")
+        monitoring.register_callback(tool, monitoring.events.LINE, self._count)
+        monitoring.register_callback(tool, monitoring.events.JUMP, self._count)
         with contextlib.redirect_stdout(io.StringIO()), np.errstate(all="ignore"):
-            sys.settrace(self)
+            monitoring.set_events(tool, monitoring.events.LINE | monitoring.events.JUMP)
             try:
                 yield
             finally:
-                sys.settrace(debugger)
+                monitoring.free_tool_id(tool)
 
-    def __call__(self, frame: FrameType, event: str, argument: object) -> Self | None:
-        """Python calls this at the start of a function and, if it returns itself, at each line."""
-        if event == "call" and not self.is_theirs(frame.f_code.co_filename):
-            return None
-        if event == "line":
+    def _count(self, code: CodeType, *place: int) -> object:
+        """Python calls this at each line, and at each jump, since a loop may be on one line."""
+        if not self.is_theirs(code.co_filename):
+            return monitoring.DISABLE
+        if threading.get_ident() == self._thread:
             self.lines += 1
             late = self.lines > _FEW_LINES and time.process_time() > self._deadline
             if late or self.lines > _MOST_LINES:
                 raise EndlessLoop
-        return self
+        return None
 
     def describe(self, error: BaseException) -> str:
         """What went wrong, and on which of their lines."""
@@ -84,14 +97,15 @@ class Guard:
             repeated = [frame for frame in theirs if counts[frame.filename, frame.lineno] > 2]
             circle = dict.fromkeys(map(_place, repeated or theirs))
             return "\n".join(["recurses without end, through:", *list(circle)[:3]])
-        places = [_place(frame) for frame in theirs[-1:]]
+        # What a dataclass has written for them has no source.
+        places = [_place(frame) for frame in [x for x in theirs if x.line] or theirs]
         if isinstance(error, EndlessLoop):
             return "\n".join(
-                ["does not finish. Does a loop never end? It was stopped at:", *places]
+                ["does not finish. Does a loop never end? It was stopped at:", *places[-3:]]
             )
-        hints = [hint for words, hint in _HINTS.items() if words in str(error)]
+        hints = [hint for words, hint in _HINTS.items() if re.search(words, str(error))]
         said = f": {error}" if str(error) else ""
-        return "\n".join([f"raises {type(error).__name__}{said}", *places, *hints])
+        return "\n".join([f"raises {type(error).__name__}{said}", *places[-1:], *hints])
 
 
 def _place(frame: traceback.FrameSummary) -> str:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from autograd import ops
-from autograd.checking.engines.expression import Expression, Step
+from autograd.checking.engines.expression import Expression, Step, on_leaves
 from autograd.checking.engines.meanings import meanings
 from autograd.checking.engines.reading import read_graph
 from autograd.checking.engines.running import BACKWARD, FORWARD_ONLY, Crash, Engine
@@ -62,13 +62,23 @@ class Judgement:
 
     def slopes(self, user: int) -> list[list[tuple[int, float]]]:
         """For each meaning of a node, its inputs with their local derivatives."""
-        choices = []
-        for each in self.meanings[user]:
-            slopes = [each.slopes(self.values, self.values[user])]
-            if each.operation.op in _AT_A_KINK and self.values[each.inputs[0]] == 0:
-                slopes = [[slope] for slope in _AT_A_KINK[each.operation.op]]
-            choices += [list(zip(each.inputs, way, strict=True)) for way in slopes]
-        return choices
+        return [
+            list(zip(each.inputs, way, strict=True))
+            for each in self.meanings[user]
+            for way in self._right_slopes(each, self.values[user])
+        ]
+
+    def _right_slopes(self, step: Step, result: float) -> list[list[float]]:
+        """At a kink there is a choice. Where there is no derivative, NaN leaves a grad unchecked."""
+        op, xs = step.operation.op, step.operands(self.values)
+        if op in _AT_A_KINK and xs[0] == 0:
+            return [[slope] for slope in _AT_A_KINK[op]]
+        slopes = step.slopes(self.values, result)
+        if op is ops.power and xs == [0, 0]:
+            slopes[0] = math.nan
+        if op is ops.power and xs[0] <= 0 and len(slopes) == 2:
+            slopes[1] = math.nan  # the exponent's slope holds the logarithm of the base
+        return [slopes]
 
     def _is_their_sweep(self) -> bool:
         """Whether grads on the leaves alone are this graph's, and not those of the one before."""
@@ -80,7 +90,7 @@ class Judgement:
         for place, node in enumerate(self.nodes):
             steps = self.meanings[place]
             results = [each.value(self.values) for each in steps]
-            size = max((abs(self.values[i]) for i in node.inputs), default=0)
+            size = max(map(self._size, steps), default=0)
             fitting = [x for x, y in zip(steps, results, strict=True) if _near(node.value, y, size)]
             if fitting:
                 self.meanings[place] = fitting
@@ -91,11 +101,19 @@ class Judgement:
                 self.meanings[place] = []
                 self.unchecked_values.add(place)
 
+    def _size(self, step: Step) -> float:
+        """How large the numbers in its formula are. That of a function such as tanh holds a 1."""
+        sizes = [abs(self.values[i]) for i in step.inputs]
+        return max(*sizes, 1.0) if len(step.operation.op.rules) == 1 else max(sizes)
+
     def _first_wrong_grad(self) -> Verdict | None:
+        sizes = self._sizes_of_grads()
         for place, node in reversed(list(enumerate(self.nodes))):
-            expected, size = self._possible_grads(place)
-            if not expected or node.is_frozen:
+            expected = self._possible_grads(place)
+            if not expected or node.is_frozen or not math.isfinite(sizes[place]):
                 continue
+            # A slope near 0, such as 1 - tanh², is still rounded at the size of 1.
+            size = 10 * sizes[place] + sum(abs(self.right_grads[i]) for i in self.users[place])
             if any(_near(node.grad or 0.0, each, size) for each in expected):
                 self.right_grads[place] = node.grad or 0.0
             elif node.inputs and not node.grad and self._drops_inner_grads:
@@ -120,31 +138,37 @@ class Judgement:
             return False
         return bool(grads[0]) and not grads[2]
 
-    def _possible_grads(self, place: int) -> tuple[list[float], float]:
-        """The sums that the deltas into a node may have, and the size of what goes into them."""
+    def _sizes_of_grads(self) -> list[float]:
+        """Each grad if no deltas cancelled. A class that goes path by path rounds at this size."""
+        sizes = [0.0] * (len(self.nodes) - 1) + [1.0]
+        for user in reversed(range(len(self.nodes))):
+            for source, slope in itertools.chain(*self.slopes(user)):
+                sizes[source] += sizes[user] * abs(slope)
+        return sizes
+
+    def _possible_grads(self, place: int) -> list[float]:
+        """The sums that the deltas into a node may have."""
         if not self.users[place]:
-            return [1.0], 0.0
-        parts, size = [], 0.0
+            return [1.0]
+        parts = []
         for user in self.users[place]:
             if user not in self.right_grads or not self.meanings[user]:
-                return [], 0.0
+                return []
             above = self.right_grads[user]
             slopes = [sum(x for i, x in way if i == place) for way in self.slopes(user)]
             parts.append(list(dict.fromkeys(above * slope for slope in slopes)))
-            size += abs(above) + 10 * max(map(abs, parts[-1]))
         if math.prod(map(len, parts)) > _MOST_CHOICES:
-            return [], 0.0
+            return []
         sums = list(dict.fromkeys(map(sum, itertools.product(*parts))))
-        return (sums, size) if all(map(math.isfinite, sums)) else ([], 0.0)
+        return sums if all(map(math.isfinite, sums)) else []
 
     def _is_wrong_afresh(self, step: Step) -> bool:
-        leaves = tuple(self.values[i] for i in step.inputs)
-        alone = Expression(leaves, (step._replace(inputs=tuple(range(len(leaves)))),))
+        alone = on_leaves(step, self.values)
         try:
             value = self.engine.run(alone, FORWARD_ONLY).values[-1]
         except Crash:
             return False
-        return not _near(value, alone.values[-1], max(map(abs, leaves)))
+        return not _near(value, alone.values[-1], self._size(step))
 
     def _grad_is_right_afresh(self, place: int) -> bool:
         """In the copy, a node that has no known meaning is a leaf."""

@@ -80,7 +80,8 @@ class Failure:
         paste = [code, f"print({what})  # {should}"]
         if not self.is_steady or any(run != self.runs[0] for run in self.runs):
             text.append("The numbers differ from run to run, as the order of a set does.")
-        if not self.is_steady:
+        numbers = [(run.values if attribute == "data" else run.grads)[node] for run in self.runs]
+        if not self.is_steady or any(expression.agrees(each, expected) for each in numbers):
             paste = [
                 "runs = []",
                 f"for _ in range(1000): {code}; runs.append((L, float({what} or 0)))",
