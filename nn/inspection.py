@@ -115,7 +115,7 @@ def inspect(
     `to_pixels` takes δ back to the input too.
     """
     x, y = samples_for(model, x, y)
-    _require_parameters(model)
+    require_parameters(model)
     if to_pixels:
         floats = x if x.dtype.kind == "f" else x.astype(np.float32)
         # A model may do with its input what only an array can. A real error comes again below.
@@ -151,7 +151,7 @@ def graph_of(
 
     Each call of a module is added to `log`.
     """
-    _require_parameters(model)
+    require_parameters(model)
     token = calls.set(log)
     try:
         with undisturbed(model):
@@ -169,7 +169,8 @@ def flat(x: object) -> list[object]:
     return [x]
 
 
-def _require_parameters(model: Module) -> None:
+def require_parameters(model: Module) -> None:
+    """Refuse a model that has nothing to learn."""
     require_model(model)
     if not model.parameters():
         raise ValueError(

@@ -15,8 +15,7 @@ class Finding:
     """One thing that is wrong: where, why, and what to do about it."""
 
     kind: str
-    """One of: non-finite, vanishing, exploding, dead-relu, saturated, symmetric, no-gradient,
-    applied-twice, broadcast."""
+    """A word or two, such as "vanishing". docs/pictures.md lists them all."""
     place: str
     cause: str
     repair: str
@@ -45,6 +44,11 @@ def place(trace: Trace, node: Node) -> str:
             return definition if told else f"{definition}, after {notation.shortened(name)}"
         nearest += filter(is_tracked, each.inputs)
     return definition
+
+
+def percent(share: float) -> str:
+    """A share to the nearest 1%, or to two digits if it is under 10%."""
+    return f"{share:.0%}" if share >= 0.1 else f"{notation.decimal(100 * share, 2)}%"
 
 
 def listed(names: list[str], most: int = 4) -> str:

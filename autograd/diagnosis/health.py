@@ -5,11 +5,12 @@ The thresholds lie well outside what healthy networks show, fresh or trained.
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from autograd import ops
-from autograd.diagnosis.finding import Finding, place
+from autograd.diagnosis.finding import Finding, percent, place
 from autograd.inspection.layers import (
     NeuronLayer,
     activated_layers,
@@ -21,12 +22,12 @@ from autograd.inspection.notation import number, size_of
 from autograd.inspection.trace import Trace
 
 
-def findings(trace: Trace) -> Iterator[Finding | None]:
+def findings(trace: Trace, has_learned: bool | None) -> Iterator[Finding | None]:
     """For each kind of trouble, its finding or None."""
     yield _vanishing_or_exploding(trace)
     layers = activated_layers(trace)
     # One finding of a kind is enough: the layers after a sick one are sick because of it.
-    for check in (_symmetric, _dead, _saturated):
+    for check in (_symmetric, _dead, partial(_saturated, has_learned=has_learned)):
         yield next(filter(None, map(check, layers)), None)
 
 
@@ -45,14 +46,14 @@ def _vanishing_or_exploding(trace: Trace) -> Finding | None:
             "vanishing",
             place(trace, first[0]),
             f"{cause}. Each layer multiplies it by less than 1, so the first layers hardly learn.",
-            "Use ReLU with He's start (nn.init.kaiming_normal_), fewer layers, or skip connections.",
+            "Use ReLU with He's start, fewer layers, or skip connections.",
         )
     if early > 1e4 * late > 0:
         return Finding(
             "exploding",
             place(trace, first[0]),
             f"{cause}. Each layer multiplies it by more than 1, so one update can wreck the weights.",
-            "Start from smaller weights (nn.init), or clip with nn.utils.clip_grad_norm_.",
+            "Start from smaller weights, or clip the gradient.",
         )
     return None
 
@@ -93,7 +94,7 @@ def _dead(layer: NeuronLayer) -> Finding | None:
         place(layer.trace, layer.outputs[0]),
         f"{dead} of {neurons} ReLUs are off for every input given. They pass no δ, so their "
         "weights cannot change to turn them on again.",
-        "Start again with a lower learning rate, or use LeakyReLU.",
+        "Start again with a lower learning rate, or use a leaky ReLU.",
     )
 
 
@@ -104,7 +105,7 @@ def _plainly_off(layer: NeuronLayer) -> bool:
     return not any(np.any(grad) for node, grad in layer.trace.grads.items() if node.op is None)
 
 
-def _saturated(layer: NeuronLayer) -> Finding | None:
+def _saturated(layer: NeuronLayer, has_learned: bool | None) -> Finding | None:
     trace, steepest = layer.trace, {"sigmoid": 0.25, "tanh": 1}.get(layer.activation)
     if steepest is None or (slope := layer.slope()) is None:
         return None
@@ -115,12 +116,19 @@ def _saturated(layer: NeuronLayer) -> Finding | None:
     # Neurons saturate when they have learned, too. It is a fault only while there is loss left.
     users = [step.node.op for step in trace.arrivals.get(layer.outputs[0], ())]
     cancelled = ops.binary_cross_entropy in users and size_of(layer.delta) > 1e-3
-    if flat < 0.8 or not passed < 0.05 or size_of(trace.value(trace.root)) < 0.05 or cancelled:
+    if has_learned or cancelled or size_of(trace.value(trace.root)) < 0.05:
+        return None
+    if has_learned is None:  # it takes more to be sure, and most of all on a few samples
+        is_stuck = flat >= 0.8 and passed < (0.15 if len(layer.z) >= 16 else 0.05)
+    else:
+        is_stuck = flat >= 0.6 and passed < 0.3
+    if not is_stuck:
         return None
     return Finding(
         "saturated",
         place(layer.trace, layer.outputs[0]),
         f"{flat:.0%} of its inputs lie on the flat ends of {layer.activation} (the median |z| is "
-        f"{number(np.median(np.abs(layer.z))).text}), so almost no δ gets through.",
-        "Scale the inputs to about 1, and start from smaller weights (nn.init.xavier_uniform_).",
+        f"{number(np.median(np.abs(layer.z))).text}), so only {percent(passed)} as much δ gets "
+        "through as would at z = 0, and the weights before it learn slowly.",
+        "Scale the inputs to about 1, and start from smaller weights.",
     )

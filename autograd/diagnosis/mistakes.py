@@ -8,13 +8,14 @@ import numpy as np
 
 from autograd import ops
 from autograd.diagnosis.finding import Finding, listed, place
+from autograd.diagnosis.softmaxes import op_of
 from autograd.graph import Node, is_tracked
 from autograd.inspection import notation
 from autograd.inspection.layers import is_activation
 from autograd.inspection.names import is_named
 from autograd.inspection.trace import Trace
 from autograd.inspection.working import NumberFormat, Working
-from autograd.ops import Numbers, Op, Shape
+from autograd.ops import Numbers, Shape
 from autograd.value import Value
 
 _TOO_LARGE = "The numbers have grown too large. Lower the learning rate, or scale the inputs down."
@@ -31,11 +32,6 @@ _REPAIRS = {
     ops.exp: "Take the largest input away first, or use ag.softmax, ag.logsumexp or ag.sigmoid.",
 }
 _FLAT = (ops.step, ops.sign, ops.floor, ops.ceil, ops.floor_divide)
-_MOVES = (ops.reshape, ops.transpose, ops.index, ops.astype, ops.identity)
-_APPLIES: dict[Op | None, tuple[Op, ...]] = {
-    ops.softmax: (ops.softmax, ops.log_softmax, ops.cross_entropy, ops.exp),
-    ops.sigmoid: (ops.sigmoid, ops.logistic_loss, ops.cross_entropy),
-}
 
 
 def non_finite(trace: Trace) -> Iterator[Finding]:
@@ -90,40 +86,6 @@ def _repair(node: Node, numbers: list[float]) -> str:
     return _TOO_LARGE
 
 
-def applied_twice(trace: Trace) -> Iterator[Finding]:
-    """A softmax or a sigmoid that feeds another, or a loss that applies its own."""
-    for node in trace.nodes:
-        source = node.inputs[0] if node.op else node
-        # Written out, as it is for Values, a softmax starts with exp(x − the largest x).
-        if node.op is ops.exp and _op(source) is ops.subtract:
-            source = source.inputs[0]
-        while _op(source) in _MOVES:
-            source = source.inputs[0]
-        first = ops.softmax if _is_a_share(source) else _op(source)
-        if node.op in _APPLIES.get(first, ()):
-            second = ops.softmax if node.op is ops.exp else node.op
-            cause = (
-                f"{second} expects raw scores, and these have been through {first} already. "
-                "Squashed twice, they can never give a confident answer, and the deltas shrink."
-            )
-            repair = f"Remove the first {first}. The losses on logits apply their own."
-            yield Finding("applied-twice", place(trace, node), cause, repair)
-
-
-def _op(x: object) -> Op | None:
-    return x.op if isinstance(x, Node) else None
-
-
-def _is_a_share(x: Node) -> bool:
-    """exp(z) over a sum of exps: a softmax by hand."""
-    if _op(x) is not ops.divide or _op(x.inputs[0]) is not ops.exp:
-        return False
-    total = x.inputs[1]
-    if _op(total) is ops.reduce_sum:
-        return total.inputs[0] is x.inputs[0]
-    return _op(total) is ops.add and all(_op(term) in (ops.add, ops.exp) for term in total.inputs)
-
-
 def column_against_row(trace: Trace) -> Iterator[Finding]:
     """Predictions of shape (n, 1) against targets of shape (n,), or the other way round."""
     crossings = _crossed_values if isinstance(trace.root, Value) else _crossed_tensors
@@ -147,7 +109,7 @@ def _crossed_tensors(trace: Trace) -> Iterator[tuple[Node, list[Shape], int]]:
                 for x in node.inputs
             )
             # n inputs times n weights is a layer that happens to be as wide as its batch.
-            weighted = node.op is ops.multiply and all(_op(x) is None for x in node.inputs)
+            weighted = node.op is ops.multiply and all(op_of(x) is None for x in node.inputs)
             if crossed and not (added_axis or weighted or all(map(is_tracked, node.inputs))):
                 yield node, shapes, n
 
@@ -177,7 +139,7 @@ def unused(expected: Mapping[Node, str], used: Container[Node]) -> Iterator[Find
             "no-gradient",
             listed(absent),
             "The loss was not computed from these parameters, so they will never learn.",
-            "Use them in forward(), and look for .detach(), .item() or .numpy() on the way.",
+            "Use them in the forward pass, and look for .detach(), .item() or .numpy() on the way.",
         )
 
 
@@ -187,7 +149,7 @@ def all_frozen(expected: Mapping[Node, str]) -> Finding:
         "no-gradient",
         listed([*expected.values()]),
         "Every parameter is frozen, so nothing can learn.",
-        "Call .unfreeze() on the layers that should.",
+        "Set requires_grad = True on those that should.",
     )
 
 

@@ -5,9 +5,10 @@ import pytest
 
 import autograd as ag
 import nn
+import nn.functional as F
 from nn.cli import recipes
 from tests.conftest import downloaded
-from tests.show.models import Residual, conv_net, stack
+from tests.show.models import Residual, Times, Transformer, conv_net, noise, stack
 
 slow = pytest.mark.slow
 SEEDS = [0, *(pytest.param(seed, marks=slow) for seed in range(1, 8))]
@@ -132,3 +133,142 @@ def test_small_formulas():
     formulas = [d**2, (a + b) * (b + 1), (a * b).sigmoid() + b.sigmoid(), np.exp(b.sigmoid())]
     formulas += [b.tanh() + b.tanh(), b.sigmoid() * b.sigmoid()]
     assert [ag.diagnose(formula) for formula in formulas] == [[]] * len(formulas)
+
+
+def plain_net(*ending):
+    return stack([64, 32, 10], nn.ReLU, *ending)
+
+
+class Function(nn.Module):
+    """Layers, and a function that uses them."""
+
+    def __init__(self, function, *layers):
+        self.function, self.layers = function, list(layers)
+
+    def forward(self, x):
+        return self.function(x, *self.layers)
+
+
+def attention_pooling(x, rows, score, head):
+    h = ag.tanh(rows(x.reshape(len(x), 8, 8)))
+    return head((ag.softmax(score(h), axis=1) * h).sum(axis=1))
+
+
+def gated(x, gate, value, head):
+    return head(ag.sigmoid(gate(x)) * ag.tanh(value(x)))
+
+
+def samples_in_columns(x, layer):
+    return ag.log_softmax(layer.weight @ x.T + layer.bias[:, None], axis=0).T
+
+
+def on_images(*layers):
+    return nn.Sequential(Function(lambda x: x.reshape(-1, 1, 8, 8)), *layers)
+
+
+def cross_entropy_by_hand(scores, y):
+    return (ag.logsumexp(scores, axis=1) - scores[np.arange(len(y)), y]).mean()
+
+
+def yes_and_no_by_hand(p, y):
+    hot = nn.data.one_hot(y, 10)
+    return -(hot * np.log(p + 1e-7) + (1 - hot) * np.log(1 - p + 1e-7)).sum() / len(y)
+
+
+def focal(p, y):
+    right = p[np.arange(len(y)), y]
+    return -((1 - right) ** 2 * np.log(right)).mean()
+
+
+def one_hot_for(loss_fn):
+    return lambda output, y: loss_fn(output, nn.data.one_hot(y, 10))
+
+
+CLASSIFIERS = {
+    "log softmax": (lambda: plain_net(nn.LogSoftmax(1)), F.nll_loss),
+    "log of softmax": (
+        lambda: plain_net(nn.Softmax(1)),
+        lambda p, y: F.nll_loss(np.log(p + 1e-9), y),
+    ),
+    "bits": (lambda: plain_net(nn.Softmax(1)), lambda p, y: F.nll_loss(np.log2(p), y)),
+    "softmax and squares": (lambda: plain_net(nn.Softmax(1)), one_hot_for(F.mse_loss)),
+    "sigmoids and squares": (lambda: plain_net(nn.Sigmoid()), one_hot_for(F.quadratic_loss)),
+    "many yes and no": (plain_net, one_hot_for(F.binary_cross_entropy_with_logits)),
+    "yes and no by hand": (lambda: plain_net(nn.Sigmoid()), yes_and_no_by_hand),
+    "cross-entropy by hand": (plain_net, cross_entropy_by_hand),
+    "focal": (lambda: plain_net(nn.Softmax(1)), focal),
+    "smoothed": (plain_net, nn.CrossEntropyLoss(label_smoothing=0.1, weight=np.arange(1, 11))),
+    "capped scores": (lambda: plain_net(Times(1 / 30), nn.Tanh(), Times(30)), F.cross_entropy),
+    "one layer": (lambda: nn.Linear(64, 10), F.cross_entropy),
+    "low rank": (lambda: stack([64, 4, 10], nn.Identity), F.cross_entropy),
+    "columns": (lambda: Function(samples_in_columns, nn.Linear(64, 10)), F.nll_loss),
+    "attention pooling": (
+        lambda: Function(attention_pooling, nn.Linear(8, 16), nn.Linear(16, 1), nn.Linear(16, 10)),
+        F.cross_entropy,
+    ),
+    "gated": (
+        lambda: Function(gated, nn.Linear(64, 16), nn.Linear(64, 16), nn.Linear(16, 10)),
+        F.cross_entropy,
+    ),
+    "dropout on a branch": (
+        lambda: Function(
+            lambda x, a, b: a(x) + b(x), nn.Linear(64, 10), plain_net(nn.Dropout(0.1))
+        ),
+        F.cross_entropy,
+    ),
+    "pooled maps": (
+        lambda: on_images(nn.Conv2d(1, 10, 5), nn.ReLU(), nn.AvgPool2d(4), nn.Flatten()),
+        F.cross_entropy,
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", CLASSIFIERS)
+def test_other_classifiers(seed, digits, kind):
+    build, loss_fn = CLASSIFIERS[kind]
+    assert_stays_healthy(build(), loss_fn, *digits, 5)
+
+
+@pytest.mark.parametrize("activation", [nn.ReLU, nn.Tanh])
+def test_a_confident_net_that_has_earned_it(seed, activation):
+    (x, y), held_out = nn.data.digits()
+    model = stack([64, 32, 10], activation)
+    assert_stays_healthy(model, F.cross_entropy, x, y, 10)
+    for parameter in model.parameters():
+        parameter.data *= 5
+    assert_healthy(model, F.cross_entropy, x, y)
+    assert_healthy(model, F.cross_entropy, *held_out)
+
+
+@pytest.mark.parametrize("ending", [nn.Sigmoid, nn.Identity, nn.Softplus])
+def test_autoencoders(seed, digits, ending):
+    model = stack([64, 16, 4, 16, 64], nn.Tanh, ending())
+    assert_stays_healthy(model, nn.MSELoss(), digits[0], digits[0], 5)
+
+
+def test_a_relu_output_with_targets_that_are_not_negative(seed):
+    x = noise(100, 3)
+    model = stack([3, 16, 2], nn.Tanh, nn.ReLU())
+    nn.init.constant_(model[2].bias, 0.5)
+    assert_stays_healthy(model, nn.MSELoss(), x, np.maximum(x[:, :2], 0), 10)
+
+
+@pytest.mark.parametrize("length", [1, 4])
+def test_attention_on_large_indices(seed, length):
+    """Four tokens in a batch of four make every axis as long as the batch."""
+    tokens = np.random.default_rng(seed).integers(0, 2000, (100, length))
+    assert_stays_healthy(Transformer(1, words=2000), F.cross_entropy, tokens, tokens[:, 0] % 5, 3)
+
+
+def test_large_inputs_that_the_model_scales(seed, digits):
+    x, y = 255 * digits[0] + 1000, digits[1]
+    scaling = Function(lambda x: (x - 1000) / 255)
+    assert_stays_healthy(nn.Sequential(scaling, plain_net()), F.cross_entropy, x, y, 3)
+    assert nn.diagnose(nn.Sequential(nn.BatchNorm1d(64), plain_net()), F.cross_entropy, x, y) == []
+
+
+def test_samples_compared_in_pairs(seed, digits):
+    def contrastive(codes, y):
+        return F.cross_entropy(codes[:, :5] @ codes[:, 5:].T, np.arange(len(y)))
+
+    assert nn.diagnose(plain_net(), contrastive, *digits) == []

@@ -1,0 +1,77 @@
+"""What is wrong with a model, found from a backward pass that leaves no mark on it.
+
+`autograd.diagnosis` finds what any graph can show. The checks here also know which part is the
+model and which the loss, what the data is, and which of nn's layers would mend it.
+"""
+
+from dataclasses import replace
+
+from numpy.typing import ArrayLike
+
+import autograd as ag
+from autograd.diagnosis import Finding, Findings, findings_in
+from nn.data.samples import by_name, columns_of
+from nn.diagnosis import classes, labels, layers, likelihood, scales, targets
+from nn.diagnosis.examination import Examination
+from nn.diagnosis.restoring import left_as_found
+from nn.inspection import require_parameters
+from nn.module import Module
+from nn.running import LossFunction, as_array, require_model
+
+_IN_NN = {
+    "vanishing": "He's start is nn.init.kaiming_normal_(layer.weight).",
+    "exploding": "See nn.init.kaiming_normal_ and nn.utils.clip_grad_norm_.",
+    "dead-relu": "That is nn.LeakyReLU().",
+    "saturated": "nn.init.xavier_uniform_(layer.weight) gives such weights.",
+}
+
+
+def diagnose(model: Module, loss_fn: LossFunction, x: ArrayLike, y: ArrayLike) -> Findings:
+    """What is wrong with a model on this batch: a list that prints as prose, empty if nothing is.
+
+    Give it 16 samples or more, or it cannot tell a dead ReLU from one that is merely off.
+    """
+    require_model(model)
+    x = by_name("x", x, model.trained_columns.get("x"))
+    y = by_name("y", y, model.trained_columns.get("y"))
+    parameters = model.named_parameters()
+    with left_as_found(model, loss_fn):
+        case = Examination(model, loss_fn, as_array(x), as_array(y), columns_of(x))
+        if isinstance(case.loss, ag.Node) and case.loss.requires_grad:
+            return _findings(case)
+    require_parameters(model)
+    return ag.diagnose(case.loss, parameters=parameters)
+
+
+def _findings(case: Examination) -> Findings:
+    general = findings_in(case.trace, layers.still_held(case), labels.has_learned(case))
+    general[:] = [_with_nn_names(case, finding) for finding in general]
+    kinds = {finding.kind for finding in general}
+    competing = list(classes.competing_wrongly(case))
+    found = [*layers.made_in_forward(case), *competing, *layers.dropout_on_outputs(case)]
+    found += likelihood.not_log_probabilities(case, explained=bool(found))
+    if "applied-twice" not in kinds:
+        found += targets.out_of_reach(case) or labels.squashed_scores(case)
+    # One cause gets one finding: large inputs saturate a layer, and make a start too confident.
+    if unscaled := scales.large_inputs(case):
+        if "saturated" in kinds:
+            general[:] = [_because_of(unscaled[0], finding) for finding in general]
+        else:
+            found += unscaled
+    elif not (competing or kinds & {"non-finite", "exploding"}):
+        found += labels.too_confident(case)
+    if not any(finding.kind == "out-of-reach" for finding in found):
+        found += scales.large_targets(case)
+    return Findings([*general, *found] or layers.no_activation(case))
+
+
+def _with_nn_names(case: Examination, finding: Finding) -> Finding:
+    if case.is_scalar or finding.kind not in _IN_NN:
+        return finding
+    return replace(finding, repair=f"{finding.repair} {_IN_NN[finding.kind]}")
+
+
+def _because_of(unscaled: Finding, finding: Finding) -> Finding:
+    if finding.kind != "saturated":
+        return finding
+    return replace(finding, cause=f"{finding.cause} {unscaled.cause}", repair=unscaled.repair)
