@@ -7,7 +7,7 @@ from autograd.arrays import habits
 from autograd.arrays.reductions import log_softmax, logsumexp, softmax
 from autograd.custom import elementwise, primitive
 from autograd.errors import LeftGraphError, MixedNodesError
-from autograd.functional import grad, hessian, jacobian, value_and_grad
+from autograd.functional import grad, hessian, jacobian, jvp, value_and_grad
 from autograd.graph import Node, enable_grad, no_grad
 from autograd.hooks.replaying import JitError
 from autograd.ops import relu, sigmoid, softplus, tanh
@@ -56,6 +56,7 @@ __all__ = [
     "hooks",
     "jacobian",
     "jit",
+    "jvp",
     "log_softmax",
     "logsumexp",
     "mark",

@@ -24,8 +24,11 @@ from nn.layers.activations import (
     Step,
     Tanh,
 )
+from nn.layers.attention import MultiheadAttention
+from nn.layers.cells import GRUCell, LSTMCell, RNNCell
 from nn.layers.dense import Embedding, Linear, Perceptron
 from nn.layers.images import AvgPool2d, Conv2d, Flatten, MaxPool2d
+from nn.layers.recurrent import GRU, LSTM, RNN
 from nn.layers.regularisers import BatchNorm1d, BatchNorm2d, Dropout, LayerNorm
 from nn.losses import (
     BCELoss,
@@ -56,7 +59,10 @@ lazy from nn.training import Diverged, History, evaluate, fit
 __all__ = [
     "ELU",
     "GELU",
+    "GRU",
+    "LSTM",
     "MLP",
+    "RNN",
     "AvgPool2d",
     "BCELoss",
     "BCEWithLogitsLoss",
@@ -69,10 +75,12 @@ __all__ = [
     "Dropout",
     "Embedding",
     "Flatten",
+    "GRUCell",
     "HingeLoss",
     "History",
     "Identity",
     "L1Loss",
+    "LSTMCell",
     "Layer",
     "LayerNorm",
     "LeakyReLU",
@@ -83,12 +91,14 @@ __all__ = [
     "Module",
     "ModuleDict",
     "ModuleList",
+    "MultiheadAttention",
     "NLLLoss",
     "Neuron",
     "Parameter",
     "ParameterList",
     "Perceptron",
     "QuadraticLoss",
+    "RNNCell",
     "ReLU",
     "Sequential",
     "Sigmoid",

@@ -36,12 +36,22 @@ def as_floats[Same](x: Same) -> Same:
 
 def as_dtype(input: Input, dtype: np.dtype[np.generic]) -> Batch:
     """The input of a layer, in the layer's dtype."""
+    if type(input) is tuple and _is_uneven(input):
+        raise TypeError(
+            "A layer takes one array, and this is a tuple of different shapes. A recurrent or "
+            "attention layer returns a pair: in your own forward(), write output, _ = layer(...)."
+        )
     x: Batch = input if isinstance(input, Tensor) else hooks.as_operand(input)
     if x.dtype == dtype:
         return x
     if x.dtype.kind not in "fiubO":
         raise TypeError(f"A layer takes real numbers, and these are {x.dtype}.")
     return x.astype(dtype)
+
+
+def _is_uneven(parts: tuple[Input, ...]) -> bool:
+    has_tensors = any(isinstance(part, Tensor) for part in parts)
+    return has_tensors and len({getattr(part, "shape", ()) for part in parts}) > 1
 
 
 def counts(least: int = 1, **sizes: object) -> None:

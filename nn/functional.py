@@ -11,6 +11,7 @@ from nn.layers.activations import (
     softplus,
     tanh,
 )
+from nn.layers.attention import scaled_dot_product_attention
 from nn.layers.dense import linear
 from nn.layers.images import avg_pool2d, conv2d, flatten, max_pool2d
 from nn.layers.regularisers import dropout
@@ -45,6 +46,7 @@ __all__ = [
     "nll_loss",
     "quadratic_loss",
     "relu",
+    "scaled_dot_product_attention",
     "sigmoid",
     "softmax",
     "softplus",

@@ -1,4 +1,4 @@
-"""Starting weights, under PyTorch's names. Each function fills a parameter and returns it.
+"""Starting weights, under PyTorch's names. Each function fills a parameter, or its `.data`, and returns it.
 
 Xavier's scale keeps the variance steady through tanh and sigmoid layers. He's (kaiming) is twice
 that variance, because a ReLU switches half of its inputs off.
@@ -11,8 +11,6 @@ import numpy as np
 from autograd import Node, hooks
 from autograd.ops import Array, Numbers, Shape
 from nn.randomness import generator
-
-"""A parameter, or as is common in PyTorch, its `.data`."""
 
 
 def constant_[Weights: Node | Array](tensor: Weights, val: float) -> Weights:

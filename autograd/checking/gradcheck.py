@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from autograd.calls import as_tensors_or_values, differentiating, holds
 from autograd.checking import blind_spots
 from autograd.checking.blame import Blame, blame
 from autograd.checking.by_hand import with_backward, with_grad
@@ -13,7 +14,6 @@ from autograd.checking.compare import Comparison, Judgement
 from autograd.checking.inputs import CopiedCall
 from autograd.checking.problem import Problem, moved_to
 from autograd.checking.slopes import Verdict
-from autograd.functional import as_tensors_or_values, differentiating, holds
 from autograd.graph import setting, tracking
 from autograd.hooks import read
 from autograd.ops import Rule

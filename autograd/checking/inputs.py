@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.functional import holds
+from autograd.calls import holds
 from autograd.graph import Node
 from autograd.hooks import read
 from autograd.intake import real_array

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from autograd.arrays.arguments import as_operand
-from autograd.functional import gradients
+from autograd.calls import gradients
 from autograd.graph import Node
 from autograd.hooks import read, rebind
 from autograd.ops import Array, Numbers

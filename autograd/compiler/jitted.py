@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from types import MethodType
 from typing import Any, overload
 
+from autograd.calls import differentiating
 from autograd.compiler import numpy_backend
 from autograd.compiler.arguments import Arguments, Key, signature
 from autograd.compiler.recording import MISSED, Backend, Recording
 from autograd.compiler.scope import Volatile
 from autograd.compiler.tracing import Tracing
-from autograd.functional import differentiating
 from autograd.graph import tracking
 from autograd.hooks.replaying import JitError, recorder
 from autograd.ops import Rule

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from autograd import functional
-from autograd.dataflow.symbols import Symbol, get_default_graph, leaves, sample_like
+from autograd import calls
+from autograd.dataflow.symbols import Symbol, get_default_graph, sample_like
+from autograd.support.nesting import leaves
 from autograd.tensor import Tensor
 
 
@@ -150,7 +151,7 @@ class Gradients(Symbol):
         super().__init__("backward", None, [y, *xs], self._backward)
 
     def _backward(self, y: Tensor, *xs: Tensor, again: bool = False) -> list[Tensor]:
-        grads = functional.gradients(y, xs, symbolic=again)
+        grads = calls.gradients(y, xs, symbolic=again)
         return [grad if isinstance(grad, Tensor) else Tensor(grad) for grad in grads]
 
 

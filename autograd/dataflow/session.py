@@ -15,11 +15,10 @@ from autograd.dataflow.symbols import (
     Symbol,
     default_session,
     get_default_graph,
-    leaves,
-    nested,
 )
 from autograd.graph import Node, enable_grad, setting
 from autograd.show import Picture, draw
+from autograd.support.nesting import leaves, nested
 from autograd.tensor import Tensor
 
 

@@ -18,6 +18,7 @@ from autograd.operators import ArrayOperators
 from autograd.ops import NO_PARAMS, Op, Params, Rule
 from autograd.show import Picture, scene
 from autograd.show.scene import FAINT, Arrow, Card, Scene, Span, line
+from autograd.support.nesting import leaves, nested
 from autograd.tensor import Tensor, wrap
 lazy from autograd.dataflow.session import Session
 
@@ -258,20 +259,3 @@ def sample_like(like: ArrayLike) -> Tensor:
     """Zeros of the same shape and dtype, in no memory."""
     array = like if isinstance(like, Tensor) else np.asarray(like)
     return wrap(np.broadcast_to(np.zeros((), array.dtype), array.shape))
-
-
-def nested(function: Rule, x: object) -> Any:
-    """`function` of everything inside some lists, tuples and dicts, in the same arrangement."""
-    if isinstance(x, dict):
-        return {key: nested(function, part) for key, part in x.items()}
-    if isinstance(x, list | tuple):
-        remake = getattr(x, "_make", list if isinstance(x, list) else tuple)
-        return remake(nested(function, part) for part in x)
-    return function(x)
-
-
-def leaves(x: object) -> list[Any]:
-    """Everything inside some lists, tuples and dicts."""
-    found: list[object] = []
-    nested(found.append, x)
-    return found

@@ -1,1 +1,1 @@
-"""What has nothing to do with derivatives: reusing memory, and reading older pickles."""
+"""What has nothing to do with derivatives: nested containers, reusing memory, and older pickles."""

@@ -17,7 +17,7 @@ from nn.randomness import generator
 
 def dropout(input: Input, p: float = 0.5, training: bool = True, inplace: bool = False) -> Input:
     """Zero each element with chance p, and scale up the rest to keep the mean."""
-    _check_chance(p)
+    check_chance(p)
     if not training or p == 0:
         return input
     if inplace:
@@ -29,7 +29,7 @@ def dropout(input: Input, p: float = 0.5, training: bool = True, inplace: bool =
     return x * mask
 
 
-def _check_chance(p: float) -> None:
+def check_chance(p: float) -> None:
     if not 0 <= p <= 1:
         raise ValueError(f"p is the chance of dropping an element, from 0 to 1, not {p}.")
 
@@ -45,7 +45,7 @@ class Dropout(Module):
     inplace = False
 
     def __init__(self, p: float = 0.5, inplace: bool = False) -> None:
-        _check_chance(p)
+        check_chance(p)
         self.p, self.inplace = p, inplace
 
     def forward(self, x: Input) -> Input:

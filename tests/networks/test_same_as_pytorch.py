@@ -5,6 +5,7 @@ A call is text, so that it reads as it would in a script. The names in it are th
 
 import inspect
 import re
+import typing
 
 import numpy as np
 import pytest
@@ -325,10 +326,14 @@ def shared(torch):
 def parameters(function):
     if function.__name__ == "max_pool2d":  # PyTorch's hides behind (*args, **kwargs)
         function = inspect.getclosurevars(function).nonlocals.get("if_false", function)
+    if function.__name__ in ("RNN", "GRU", "LSTM") and function.__module__.startswith("torch"):
+        return inspect.signature(typing.get_overloads(function.__init__)[0].__get__(0)).parameters
     if not inspect.isbuiltin(function):
         return inspect.signature(function).parameters
-    written = re.search(r"\((.*?)\) ->", function.__doc__)[1]  # one in C has only its docstring
-    return inspect.signature(eval(f"lambda {written}: None")).parameters
+    written = re.search(r"\((.*?)\) ->", function.__doc__, re.DOTALL)[
+        1
+    ]  # one in C has only its docstring
+    return inspect.signature(eval(f"lambda {' '.join(written.split())}: None")).parameters
 
 
 def by_position(parameters):

@@ -13,8 +13,6 @@ from autograd.inspection.notation import Math
 from autograd.ops import Array, Numbers
 from autograd.show import Step
 
-"""Numbers, or the symbols that stand for them. The same code computes a stage and writes it."""
-
 
 @dataclass
 class Stage:
