@@ -44,9 +44,10 @@ def pages(tmp_path_factory):
 def test_a_clicker_goes_through_every_step_at_a_readable_size(screen, pages, name):
     picture, path = pages[name]
     screen.open(path)
+    least = 14 if name == "xor" and not screen.is_phone else 12
     for caption in captions(picture):
         assert screen.text(".caption") == caption
-        assert screen.smallest_text(".player") >= 12, caption
+        assert screen.smallest_text(".player") >= least, caption
         assert screen.run(IN_VIEW), caption
         screen.press("PageDown")
     screen.press("PageUp")

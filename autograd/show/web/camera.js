@@ -22,11 +22,16 @@ export function mountCamera(stage, sheet, onMove) {
   let chosen = null; // the reader's own zoom, or null while the camera chooses
   let [zoom, x, y] = [1, 0, 0]; // the pixels to a unit, and the point in the middle of the stage
 
-  const toSheet = (part) => DOMMatrix.fromMatrix(sheet.getCTM().inverse().multiply(part.getCTM()));
   const zoomToFit = (box) => Math.min(stage.clientWidth / box.width, stage.clientHeight / box.height);
   const zoomForText = (pixels) => (pixels + 0.01) / smallestText;
   const fitted = () => Math.min(zoomToFit(whole), zoomForText(LARGEST_FIT));
   const isLarge = () => fitted() < zoomForText(READABLE);
+
+  // The camera's own transform is left out, so that a box does not depend on the zoom of the moment.
+  function toSheet(part) {
+    if (part === sheet) return new DOMMatrix();
+    return Array.from(part.transform.baseVal).reduce((all, { matrix }) => all.multiply(matrix), toSheet(part.parentNode));
+  }
 
   function boxOf(part, margin = MARGIN) {
     const box = part.getBBox();
