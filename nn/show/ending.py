@@ -17,10 +17,11 @@ class Ending(NamedTuple):
     loss: list[Span]
 
 
-def add_loss(picture: Scene, run: Pass, pen: NumberFormat) -> Card:
+def add_loss(picture: Scene, run: Pass, pen: NumberFormat, reduction: str) -> Card:
     """The last frame of the forward pass, and the card that it fills in."""
     value = pen.given(run.loss).text
-    since = picture.add_frame(f"Forward: the loss, {run.loss_title}, is {value}.", "loss")
+    how = f", as {reduction}" if reduction else ""
+    since = picture.add_frame(f"Forward: the loss, {run.loss_title}, is {value}{how}.", "loss")
     title = line(Span(shortened(run.loss_title), bold=True))
     picture.cards.append(Card("loss", [title, line(value, since=since)], scene.LOSS))
     return picture.cards[-1]

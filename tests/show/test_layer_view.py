@@ -301,3 +301,27 @@ def test_bad_options():
         layers(mazur(scalar=True), X[:, :2], show="maps")
     with pytest.raises(ValueError, match="depth is how many levels"):
         layers(Skip(), depth=-1)
+
+
+@pytest.mark.parametrize("model", [Skip, lambda: sigmoids(3), lambda: sigmoids(8)])
+def test_an_exercise_asks_for_rules_and_for_no_number_that_the_sheet_cannot_give(model):
+    sheet = layers(model(), blanks=True)
+    asked = [text for text in texts(sheet) + captions(sheet) if "____" in text]
+    assert any("δ = arriving ⊙ ____" in text for text in asked)
+    assert any("passes back ____" in text for text in asked)
+    assert not re.search(r"norm|‖|at \[", " ".join(texts(sheet) + captions(sheet)))
+
+
+@pytest.mark.parametrize(
+    ("loss_fn", "how"),
+    [
+        (nn.MSELoss(), "the mean of 12"),
+        (nn.MSELoss("sum"), "the sum over the batch"),
+        (nn.HingeLoss(), "the mean over the batch"),
+    ],
+    ids=["mean", "sum", "hinge"],
+)
+def test_the_loss_says_how_its_terms_become_one_number(loss_fn, how):
+    picture = nn.draw(sigmoids(2), loss_fn, X, np.sign(Y), "layers")
+    assert how in texts(picture)
+    assert any(caption.endswith(f", as {how}.") for caption in captions(picture))

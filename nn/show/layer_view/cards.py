@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from autograd.inspection.notation import BLANK
 from autograd.show import NumberFormat, Options, scene
 from autograd.show.scene import FAINT, MIXED, Card, Grid, Line, Span
 from nn.show.layer_view.figures import Figures
@@ -97,9 +98,13 @@ class Cards:
 
     def legend(self) -> list[str]:
         """How to read the cards."""
-        remarks = ["δ = ∂L/∂z, before the activation", "∇ = ∂L/∂parameters", "‖·‖ is the norm"]
-        if self.style.show == "norms" and not self.pen.blanks:
-            remarks.append(f"bars are on {self.scale}")
+        remarks = ["δ = ∂L/∂z, before the activation", "∇ = ∂L/∂parameters"]
+        if self.pen.blanks:
+            remarks.append("in a rule, x is a layer's input, W its weights and a its output")
+        else:
+            remarks.append("‖·‖ is the norm")
+            if self.style.show == "norms":
+                remarks.append(f"bars are on {self.scale}")
         legend = [*self.figures.legend(), " · ".join(remarks)]
         if not self.folding.is_deepest:
             opens = f"depth={self.folding.depth + 1} or a click in the player opens it"
@@ -135,9 +140,9 @@ class Cards:
 
     def slope(self, part: Part) -> str:
         last = part.units[-1]
-        if self.pen.blanks or not last.activation or self.delta[part] is None:
+        if not last.activation or self.delta[part] is None:
             return ""
-        return f"δ = arriving ⊙ {self.rules.slope(last)}"
+        return f"δ = arriving ⊙ {BLANK.text if self.pen.blanks else self.rules.slope(last)}"
 
     def sum_rows(self, part: Part, name: str) -> Rows:
         """The deltas that have come so far, and then their sum for one element."""
@@ -148,6 +153,8 @@ class Cards:
         versions = {events.arrivals[i]: [Span(f"{fork.so_far(i)} so far", FAINT)] for i in earlier}
         since = events.arrivals[last]
         versions[since] = [Span(f"{name} = {fork.so_far(last)}", bold=True)]
+        if self.pen.blanks:
+            return [Line(versions, SIZE)]
         worked = Span(fork.total.math.text)
         return [Line(versions, SIZE), *after(self.element(part), worked, self.figures.width, since)]
 
@@ -172,10 +179,12 @@ class Cards:
     def sizes(self, part: Part) -> list[tuple[str, float | None, str, str]]:
         """For δ and for ∇: its label, its norm, its colour, and what to say if it has none."""
         is_layer = bool(part.units) and part.units[0] is not self.units.input
-        return [
+        sizes = [
             ("‖δ‖", self.delta.get(part), MIXED, "no δ comes this far" if is_layer else ""),
             ("‖∇‖", self.gradient[part], _PALE, "frozen" if self._is_frozen(part) else ""),
         ]
+        # An exercise asks only for what can be worked from the sheet, which a norm cannot.
+        return [] if self.pen.blanks else sizes
 
     def rule_rows(self, part: Part, width: float = 0) -> Rows:
         if (passes := self.events[part].passes) is None or (part.closed and self.is_crowded):

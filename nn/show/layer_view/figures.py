@@ -42,7 +42,8 @@ class Figures:
         """What the figures are."""
         if self.show == "histograms":
             return [
-                "above: how the layer's outputs are spread over the batch · below: the same for δ"
+                "above: how the layer's outputs are spread over the batch · below: the same for δ · "
+                "each on its own scale"
             ]
         if self.show != "maps":
             return []
@@ -56,9 +57,8 @@ class Figures:
         count = len(self.run.x)
         if self.show != "maps" or count == 1:
             return []
-        return [
-            f"The maps are of sample {self.sample}. The loss and the norms are of all {count:,}."
-        ]
+        whole = "The loss is" if self.pen.blanks else "The loss and the norms are"
+        return [f"The maps are of sample {self.sample}. {whole} of all {count:,}."]
 
     def shape_note(self, shape: Shape) -> str:
         """A layer's shape: one sample's beside its maps, and else the batch's."""

@@ -88,6 +88,14 @@ class LossRule:
                 return
 
     @property
+    def reduction(self) -> str:
+        """How the terms that the loss's formula gives become one number, if there are several."""
+        if self.count > 1:
+            return f"the mean of {self.count:,}"
+        kind = getattr(self.run.loss_fn, "reduction", None)
+        return f"the {kind} over the batch" if kind and len(self.run.x) > 1 else ""
+
+    @property
     def takes_softmax(self) -> bool:
         """Whether `outputs` are the probabilities p that the loss makes of the model's scores."""
         return self.form is not None and self.form.of_softmax

@@ -17,9 +17,8 @@ def loss_card(cards: Cards, loss: Card, backward_from: int, in_rows: bool) -> Ca
     """It keeps the rows that it has, which are its title and its value."""
     for row in loss.rows:
         row.size = SIZE
-    computed, count = cards.events[cards.loss].computed, cards.loss_rule.count
-    mean = Span(f"the mean of {count:,}", FAINT)
-    rows = lines(mean, _WIDTH, computed) if count > 1 else []
+    computed, reduction = cards.events[cards.loss].computed, cards.loss_rule.reduction
+    rows = lines(Span(reduction, FAINT), _WIDTH, computed) if reduction else []
     if cards.has_table:
         loss.rows = _class_rows(cards, loss.rows + rows, computed, backward_from)
         return loss

@@ -38,7 +38,7 @@ class Story:
         self.scene.notes = self.cards.figures.notes()
         in_rows = self.scene.downward = rows_allowed and suits_rows(self.cards)
         self._forward()
-        loss = add_loss(self.scene, self.run, self.pen)
+        loss = add_loss(self.scene, self.run, self.pen, self.loss_rule.reduction)
         self.events[folding.parts[-1]].computed = len(self.scene.frames) - 1
         back = self.scene.backward_from = len(self.scene.frames)
         self._backward()
@@ -79,13 +79,15 @@ class Story:
     ) -> None:
         """A rule stands in the card that it belongs to, unless it takes an arrow to tell it apart."""
         events, place, size = self.events[link.source], arriving.index(link), norm_of(steps)
-        rule = BLANK.text if self.pen.blanks else self._rule(link, steps)
+        is_asked = self.pen.blanks and not link.user.closed  # several layers have no one rule
+        rule = BLANK.text if is_asked else self._rule(link, steps)
         role, due = self._role(link), len(arriving) - place - 1
-        caption = (
-            f"{link.user.title} passes back {rule}. That reaches {link.source.title} "
-            f"{f'along the {role}, ' if role else ''}with norm {self.pen.answer(size).text}."
-        )
-        caption += self._outcome(link.source, due)
+        caption = f"{link.user.title} passes back {rule}. That reaches {link.source.title}"
+        if role:
+            caption += f" along the {role}"
+        if not self.pen.blanks:
+            caption += f"{',' if role else ''} with norm {self.pen.answer(size).text}"
+        caption += f".{self._outcome(link.source, due)}"
         active = [arrow.source] if arrow.user == arrow.source else [arrow.source, arrow.key]
         arrow.since = since = self.scene.add_frame(caption, *active)
         arrow.color, arrow.width = MIXED, round(0.9 + 2.6 * self.cards.scale.share(size), 2)
@@ -96,7 +98,7 @@ class Story:
             self.events[link.user].passes, label = (rule, since), ""
         if label or mark:
             arrow.rows = lines(Span(f"{mark} {label}".strip()), _LABEL_WIDTH, since)
-        if fork and mark and not self.cards.is_crowded:
+        if fork and mark and not (self.cards.is_crowded or self.pen.blanks):
             term = Span(fork.terms[place].math.text, FAINT)
             arrow.rows += after(self.cards.element(link.source), term, _LABEL_WIDTH, since)
 
@@ -104,6 +106,8 @@ class Story:
         if due:
             why = " before it can pass its δ on" if part.units else ""
             return f" The card waits for {due:,} more{why}."
+        if self.pen.blanks:
+            return ""
         said = ""
         if fork := self.events[part].fork:
             said = f" The deltas add up, {self.cards.element(part)} {fork.total.math.text}."
