@@ -164,6 +164,7 @@ def to_place(x: float, place: int) -> Math:
     return _typeset(f"{x:.{max(math.floor(math.log10(abs(x))) - place, 0)}e}")
 
 
+@functools.lru_cache(maxsize=4096)  # a picture prints each number many times
 def _typeset(python: str) -> Math:
     size = python.removeprefix("-")
     mantissa, _, exponent = size.partition("e")

@@ -31,6 +31,7 @@ from autograd.show.picture import Picture
 from autograd.show.scene import FAINT, INK, Arrow, Grid, Line, Scene, Span, line
 
 _MOST_CARDS_WITH_ARRAYS = 120  # past it an array has only its shape and norm, to save time
+_MOST_CARDS_WITH_GUESSES = 120  # past it they would double the time to save a page
 _MOST_CARDS_ON_A_SLIDE = 16
 _MOST_NODES_TO_OPEN = 200  # in the player, whose page holds every depth
 
@@ -226,7 +227,8 @@ class _GraphView:
             arrow.mark = chr(ord("①") + place - 1) if len(deltas) <= 10 else f"({place:,})"
             arrow.rows = self._arrow_rows(arrow, steps, delta, arrow.since)
             self.scene.arrows.append(arrow)
-        if not working.format.blanks:  # the page of an exercise must not hold its answers
+        # The page of an exercise must not hold its answers.
+        if not working.format.blanks and len(self.parts) <= _MOST_CARDS_WITH_GUESSES:
             asked = {flowed[each[0]]: each[0] for each in self.bundles if self._shows_working(each)}
             self.scene.guesses = functools.partial(guesses, self.trace, asked)
         if len(self.parts) > _MOST_CARDS_WITH_ARRAYS:

@@ -76,7 +76,7 @@ def read_neuron(header, rows):
             neuron.rule = rule[0]
     for row in rows:
         if weight := re.match(
-            rf"(w\d+|b) +({NUMBER}) *(?:∇ = (.*?))?( +(mean|sum|batch|frozen).*)?$", row
+            rf"(w\d+|b)\s+({NUMBER})\s*(?:∇ = (.*?))?(\s+(mean|sum|batch|frozen).*)?$", row
         ):
             neuron.weights[weight[1]] = weight[2]
             if weight[3]:
@@ -139,7 +139,7 @@ class Sheet:
         """Each weight's row in the last frame: its name, before, the step, and after."""
         scene = self.picture.scene
         rows = (row.at(len(scene.frames) - 1) for card in scene.cards for row in card.rows)
-        pattern = rf"(w\d+|b) +({NUMBER}) − ({NUMBER} × {NUMBER}) = ({NUMBER})"
+        pattern = rf"(w\d+|b)\s+({NUMBER}) − ({NUMBER} × {NUMBER}) = ({NUMBER})"
         found = (re.fullmatch(pattern, "".join(span.text for span in row)) for row in rows)
         return [match.groups() for match in found if match]
 

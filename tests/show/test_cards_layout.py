@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import nn
+from autograd.show import font
 from tests.show.models import MAZUR_DATA, captions, mazur, noise, stack, texts
 from tests.show.test_layout import assert_apart, outlines, smallest_text
 
@@ -89,3 +90,14 @@ def test_without_a_legend_the_rules_stay():
     shown = " ".join(texts(nn.draw(mazur(), nn.QuadraticLoss(), *MAZUR_DATA, legend=False)))
     assert "slope = a·(1 − a)" in shown
     assert "what arrives" not in shown
+
+
+def test_the_gradients_of_a_layer_stand_in_a_straight_column():
+    nn.seed(0)
+    picture = nn.draw(stack([2, 4, 1], nn.Tanh), nn.MSELoss(), *nn.data.xor())
+    hidden = [card for card in picture.scene.cards if card.key.startswith("n1x")]
+    starts = []
+    for row in (row for card in hidden for row in card.rows[1:4]):
+        before = itertools.takewhile(lambda span: "∇" not in span.text, row.at(picture.scene.still))
+        starts.append(font.width(list(before), row.size))
+    assert len(starts) == 12 and np.ptp(starts) < 1.5

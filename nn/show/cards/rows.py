@@ -19,6 +19,7 @@ TEXT = 14
 ROW = 20
 """The height of a row."""
 _GAP = "   "
+_HAIR = "\N{HAIR SPACE}"
 _LETTERS_TO_A_LINE = 32
 
 
@@ -224,4 +225,6 @@ def _padded(spans: list[Span], width: float) -> list[Span]:
 
 
 def _spaces(width: float) -> str:
-    return " " * round(width / font.width([Span(" ")], TEXT))
+    """Hair spaces make up what whole ones leave over, or a column would look ragged."""
+    whole, rest = divmod(max(width, 0), font.width([Span(" ")], TEXT))
+    return _HAIR * round(rest / font.width([Span(_HAIR)], TEXT)) + " " * int(whole)

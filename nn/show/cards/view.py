@@ -24,6 +24,8 @@ _SIDES = 18  # what a card is wider than its rows
 _LANE_MARGIN = 10
 _BUNDLE = 7  # the width of an arrow that stands for many
 
+_FEW_ARRIVALS = 100  # with more deltas passed back, guesses and a second plan take seconds
+
 
 class NeuronView:
     """The `scene` of one sample's pass through a stack of dense layers."""
@@ -43,11 +45,14 @@ class NeuronView:
         self.story = Story(self.working, batch, self.scene)
         if not options.forward_only:
             self.story.go_back(lr)
-        if not (options.forward_only or format.blanks):
-            self.scene.guesses = functools.partial(guesses, self.story)
         arrivals = [fact for each in self.working.neurons() for fact in each.arrivals.values()]
         self._scale = scene.largest(fact.result.value for fact in arrivals)
-        if self._choose_plan(lr, narrow=False) < ENOUGH and self.story.batched:
+        is_large = len(arrivals) > _FEW_ARRIVALS
+        if not (options.forward_only or format.blanks or is_large):
+            self.scene.guesses = functools.partial(guesses, self.story)
+        if not self.story.batched:
+            self._choose_plan(lr, narrow=False)
+        elif is_large or self._choose_plan(lr, narrow=False) < ENOUGH:
             self._choose_plan(lr, narrow=True)
             self.scene.still = self.story.batched - 1
         self._lay_out()
