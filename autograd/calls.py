@@ -77,6 +77,11 @@ def is_one_array(x: object) -> bool:
     return not any(isinstance(part, dict) or getattr(part, "ndim", 0) for part in x)
 
 
+def shapes_of(x: object) -> object:
+    """The shape of each array in `x`, arranged as they are."""
+    return nested(lambda part: as_operand(part).shape, x, is_one_array)
+
+
 def _lengths(x: object) -> ops.Shape:
     return (len(x), *_lengths(x[0])) if isinstance(x, list | tuple) else ()
 
@@ -95,10 +100,11 @@ class Call:
             [i % len(args) for i in positions],
             isinstance(argnums, Sequence),
         )
-        self.symbolic = differentiating.get() or holds(Node, [*args, *kwargs.values()])
+        given = [*args, *kwargs.values()]
+        self.symbolic = differentiating.get() or holds(Node, given)
         """Whether what is returned has to stay in the graph."""
         start = next(births)
-        as_tensors_or_values(self._run, holds(Value, args))
+        as_tensors_or_values(self._run, holds(Value, given))
         if tracking.get() and not self.symbolic:
             self.symbolic = any(_reaches_back(output, start) for output in self.outputs)
         if not holds(Node, self.outputs):
@@ -205,14 +211,26 @@ def _plain(x: object) -> object:
     return array if array.ndim else array.item()
 
 
-def variable(arg: object, as_values: bool) -> Any:
-    """A Tensor, or an array of Values, that is this call's alone. So calls can be nested."""
+def as_block(arg: object) -> Any:
+    """One leaf of an argument or of a tangent, as something with a shape."""
+    takes = "A transform takes real numbers and arrays, alone or in lists, tuples and dicts"
     if hasattr(arg, "parameters"):
         raise TypeError(
-            "A transform takes numbers and arrays, alone or in lists, tuples and dicts. For the "
-            "gradient of a model's weights, call loss.backward() and read each one's .grad."
+            f"{takes}. For the gradient of a model's weights, call loss.backward() and read each "
+            "one's .grad."
         )
     x = as_operand(arg)
+    if isinstance(x, np.ndarray) and x.dtype.kind in "OUS" and not holds(Operand, x):
+        raise TypeError(
+            f"{takes}, and not {repr(arg)[:40]}. Keep text, None and other objects in an argument "
+            "that is not differentiated."
+        )
+    return x
+
+
+def variable(arg: object, as_values: bool) -> Any:
+    """A Tensor, or an array of Values, that is this call's alone. So calls can be nested."""
+    x = as_block(arg)
     if isinstance(x, Tensor) or not as_values:
         return _fresh(x, Tensor)
     return np.reshape([_fresh(element, Value) for element in x.ravel().tolist()], x.shape)

@@ -103,7 +103,7 @@ def _run(name: str, rule: Rule, args: Sequence[Array], on_numbers: Rule) -> obje
         return rule(*args)
     except (TypeError, ValueError, AttributeError) as error:
         raise TypeError(
-            f"A rule of {name} only runs on plain numbers. That is enough for first derivatives, "
+            f"A rule of {name} only runs on plain numbers. That is enough for a backward pass, "
             "but here the rule itself has to be followed. Write it with numpy's functions: "
             "np.where in the place of `if`, and np.cos in the place of math.cos."
         ) from error

@@ -9,10 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from autograd.arrays.arguments import as_operand
-from autograd.calls import Block, Call, block_gradients, element, holds, is_one_array, variable
+from autograd.calls import (
+    Block,
+    Call,
+    as_block,
+    block_gradients,
+    element,
+    holds,
+    is_one_array,
+    shapes_of,
+    variable,
+)
 from autograd.graph import Node, enable_grad, is_tracked, topological_order
-from autograd.support.nesting import nested
 from autograd.value import Value
 
 
@@ -39,6 +47,7 @@ def _ones_like(output: Block) -> object:
     return np.ones(output.shape, output.dtype if output.dtype.kind == "f" else float)
 
 
+@np.errstate(all="ignore")  # as in a backward pass, an inf or a NaN shows in the result
 def _dot(lefts: Sequence[Block], rights: Sequence[Block]) -> object:
     return sum(np.sum(left * right) for left, right in zip(lefts, rights, strict=True))
 
@@ -56,13 +65,14 @@ def _matching(primal: Any, tangent: Any) -> list[Block]:
     is_nested = [
         isinstance(x, dict | list | tuple) and not is_one_array(x) for x in (primal, tangent)
     ]
-    if not any(is_nested) and as_operand(primal).shape == as_operand(tangent).shape:
-        return [as_operand(tangent)]
+    if not any(is_nested) and as_block(primal).shape == as_block(tangent).shape:
+        return [as_block(tangent)]
     are_sequences = isinstance(primal, list | tuple) and isinstance(tangent, list | tuple)
     if are_sequences and is_nested[0] and len(primal) == len(tangent):
         return [block for pair in zip(primal, tangent, strict=True) for block in _matching(*pair)]
-    shapes = (nested(lambda x: as_operand(x).shape, x, is_one_array) for x in (primal, tangent))
-    raise ValueError("A tangent has the shape of its argument: {}, and not {}.".format(*shapes))
+    raise ValueError(
+        f"A tangent has the shape of its argument: {shapes_of(primal)}, and not {shapes_of(tangent)}."
+    )
 
 
 def uses_only_built_in_ops(call: Call) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.calls import Argnums, Call, block_gradients, element, shaped
+from autograd.calls import Argnums, Call, block_gradients, element, shaped, shapes_of
 from autograd.forward_mode import ForwardMode, matching_tangents, uses_only_built_in_ops
 from autograd.ops import Rule
 from autograd.pruning import past_wide_joins
@@ -33,10 +33,10 @@ def value_and_grad(f: Rule, argnums: Argnums = 0) -> Rule:
     def both(*args: object, **kwargs: object) -> tuple[object, object]:
         call = Call(f, argnums, args, kwargs)
         if [output.size for output in call.outputs] != [1]:
-            shapes = " and ".join(str(output.shape) for output in call.outputs)
+            shapes = shapes_of(call.result)
             raise ValueError(
                 f"A gradient is that of one number, and the function returned shape {shapes}. "
-                "Sum the result, or use ag.jacobian."
+                "Return the loss alone, sum the result, or use ag.jacobian."
             )
         value = element(call.outputs[0], (0,) * call.outputs[0].ndim)
         grads = block_gradients(value, call.variables, call.symbolic)
@@ -53,8 +53,12 @@ def jvp(f: Rule, primals: Sequence[object], tangents: Sequence[object]) -> tuple
     """
     if not (isinstance(primals, tuple | list) and isinstance(tangents, tuple | list)):
         raise TypeError("Give the arguments and their tangents as tuples: ag.jvp(f, (x,), (dx,)).")
-    call = Call(f, range(len(primals)), primals, {})
-    moves = ForwardMode(call).along(matching_tangents(primals, tangents))
+    direction = matching_tangents(primals, tangents)
+    # A tangent may be a node too, and the call has to know that.
+    call = Call(
+        lambda *args, tangents: f(*args), range(len(primals)), primals, {"tangents": tangents}
+    )
+    moves = ForwardMode(call).along(direction)
     y, dy = (call.like_result([*map(call.given_back, x)]) for x in (call.outputs, moves))
     return y, dy
 

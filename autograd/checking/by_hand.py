@@ -7,12 +7,13 @@ import math
 import numpy as np
 
 from autograd.arrays.arguments import as_operand
-from autograd.checking.inputs import CopiedCall
-from autograd.checking.problem import Problem, parts
+from autograd.checking.inputs import CopiedCall, in_order_of_leaves
+from autograd.checking.problem import Problem, like_result, parts
 from autograd.graph import Node
 from autograd.hooks import read
 from autograd.intake import real_array
 from autograd.ops import Array, Rule, Shape
+from autograd.support import nesting
 
 
 def with_grad(call: CopiedCall, grad: Rule) -> Problem:
@@ -20,7 +21,7 @@ def with_grad(call: CopiedCall, grad: Rule) -> Problem:
 
     def by_hand(seed: Array) -> list[Array]:
         _run_forward_again(call)
-        return _gradients("grad", grad(*call.plain_args()), call.leaves)
+        return _gradients("grad", grad(*call.plain_args()), call)
 
     return Problem(call.leaves, _forward(call), by_hand, only_the_sum=True)
 
@@ -35,8 +36,7 @@ def with_backward(call: CopiedCall, backward: Rule) -> Problem:
     def by_hand(seed: Array) -> list[Array]:
         pieces = np.split(seed.copy(), ends[:-1])
         deltas = [piece.reshape(shape)[()] for piece, shape in zip(pieces, shapes, strict=True)]
-        delta = tuple(deltas) if isinstance(result, list | tuple) else deltas[0]
-        args = [delta, *call.plain_args()]
+        args = [like_result(result, deltas), *call.plain_args()]
         untouched = copy.deepcopy(args)
         _run_forward_again(call)
         grads = backward(*args)
@@ -47,7 +47,7 @@ def with_backward(call: CopiedCall, backward: Rule) -> Problem:
                     f"of a backward pass still need. Work on {name}.copy(), or make a new array: "
                     "a = a * b in the place of a *= b."
                 )
-        return _gradients("backward", grads, call.leaves)
+        return _gradients("backward", grads, call)
 
     return Problem(call.leaves, forward, by_hand)
 
@@ -68,14 +68,17 @@ def _run_forward_again(call: CopiedCall) -> None:
 
 
 def _has_changed(now: object, before: object) -> bool:
-    if isinstance(now, list | tuple) and isinstance(before, list | tuple):
-        return any(map(_has_changed, now, before))
-    if isinstance(now, np.ndarray) and isinstance(before, np.ndarray):
-        return not np.array_equal(now, before, equal_nan=True)
-    return False
+    pairs = zip(nesting.leaves(now), nesting.leaves(before), strict=False)
+    return any(
+        isinstance(new, np.ndarray) and not np.array_equal(new, old, equal_nan=True)
+        for new, old in pairs
+    )
 
 
-def _gradients(option: str, result: object, leaves: dict[Node, str]) -> list[Array]:
+def _gradients(option: str, result: object, call: CopiedCall) -> list[Array]:
+    leaves = call.leaves
+    if call.is_nested:
+        result = tuple(in_order_of_leaves(result))
     several = isinstance(result, tuple) or (
         len(leaves) > 1 and isinstance(result, list | np.ndarray)
     )

@@ -48,9 +48,9 @@ def gradcheck(
 ) -> GradcheckReport:
     """Check the gradients of `f` at `inputs`. If one is wrong, raise an AssertionError that explains.
 
-    The inputs are numbers, arrays, Values, Tensors or modules, and `f` may be a module itself.
-    All are checked as float64 copies, so nothing of yours changes. A check that could not have
-    failed raises a ValueError.
+    The inputs are numbers, arrays, Values, Tensors or modules, alone or in lists, tuples and dicts.
+    `f` may be a module itself. All are checked as float64 copies, so nothing of yours changes.
+    A check that could not have failed raises a ValueError.
 
     `order=2` checks second derivatives too. `sample` checks only that many numbers of each input.
     `backward(delta, *inputs)` is a hand-written backward pass to check in the place of ours: given

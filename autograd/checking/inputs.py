@@ -2,16 +2,17 @@
 
 import copy
 import inspect
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from autograd.calls import holds
+from autograd.calls import holds, is_one_array
 from autograd.graph import Node
 from autograd.hooks import read
 from autograd.intake import real_array
 from autograd.ops import Rule
+from autograd.support.nesting import leaves, like, nested
 from autograd.tensor import Tensor
 from autograd.value import Value
 
@@ -26,15 +27,11 @@ class CopiedCall:
         """How many integers are passed on as they are."""
         self._as_values = as_values
         self.f: Rule = self._own_copy("", f) if _is_module(f) else f
-        self.args: list[object] = []
         # Integer arrays are labels or indices, unless there is nothing else to check.
-        keep_integers = _is_module(f) or not all(map(_is_integers, inputs))
-        for name, x in zip(self.names, inputs, strict=True):
-            if keep_integers and _is_integers(x):
-                self.labels += np.size(x)
-                self.args.append(x)
-            else:
-                self.args.append(self._own_copy(name, x))
+        arrays = [array for x in inputs for array in leaves(x, is_one_array)]
+        self._keeps_integers = _is_module(f) or not all(map(_is_integers, arrays))
+        self.is_nested = any(map(_is_nested, inputs))
+        self.args = [self._argument(*pair) for pair in zip(self.names, inputs, strict=True)]
 
     def run(self) -> object:
         """Call the function on nodes."""
@@ -42,7 +39,18 @@ class CopiedCall:
 
     def plain_args(self) -> list[object]:
         """The arguments as fresh numpy arrays and numbers."""
-        return list(map(_plain, self.args))
+        return [nested(_plain, arg) for arg in self.args]
+
+    def _argument(self, name: str, x: Any) -> object:
+        if isinstance(x, dict | frozendict):
+            copies = {key: self._argument(f"{name}[{key!r}]", x[key]) for key in _sorted(x)}
+            return {key: copies[key] for key in x}
+        if _is_nested(x):
+            return like(x, (self._argument(f"{name}[{i}]", part) for i, part in enumerate(x)))
+        if self._keeps_integers and _is_integers(x):
+            self.labels += np.size(x)
+            return x
+        return self._own_copy(name, x)
 
     def _own_copy(self, name: str, x: Any) -> Any:
         if _is_module(x):
@@ -61,9 +69,23 @@ class CopiedCall:
         return leaf
 
 
+def in_order_of_leaves(x: Any) -> list[object]:
+    """The arrays in nested gradients. A dict's go by key, in whichever order it was written."""
+    if not _is_nested(x):
+        return [x]
+    parts = [x[key] for key in _sorted(x)] if isinstance(x, dict | frozendict) else x
+    return [array for part in parts for array in in_order_of_leaves(part)]
+
+
+def _sorted(keys: Iterable[object]) -> list[object]:
+    return sorted(keys, key=repr)
+
+
+def _is_nested(x: object) -> bool:
+    return isinstance(x, dict | frozendict | list | tuple) and bool(x) and not is_one_array(x)
+
+
 def _plain(x: object) -> object:
-    if isinstance(x, list):
-        return list(map(_plain, x))
     if isinstance(x, Tensor):
         return x.numpy()[()]
     return x.copy() if isinstance(x, np.ndarray) else x

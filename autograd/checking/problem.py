@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from autograd.arrays.arguments import as_operand
-from autograd.calls import gradients
+from autograd.calls import gradients, is_one_array
 from autograd.graph import Node
 from autograd.hooks import read, rebind
 from autograd.ops import Array, Numbers
+from autograd.support.nesting import arranged, leaves
 from autograd.tensor import Tensor
 from autograd.value import Value
 
@@ -96,8 +97,18 @@ def moved_to(point: Point) -> Iterator[None]:
 
 
 def parts(result: object) -> list[object]:
-    """A function may return one thing, or a list or tuple of them."""
-    return list(result) if isinstance(result, list | tuple) and result else [result]
+    """A function may return one thing, or lists, tuples and dicts of them."""
+    return leaves(result, _is_part_of(result)) or [result]
+
+
+def like_result(result: object, new_parts: list[Array]) -> object:
+    """One array for each part, arranged as the result is."""
+    whole = arranged(result, new_parts, _is_part_of(result))
+    return tuple(whole) if isinstance(whole, list) else whole
+
+
+def _is_part_of(result: object) -> Callable[[object], bool]:
+    return lambda x: x is not result and is_one_array(x)
 
 
 def numbers(output: Output) -> Array:

@@ -11,9 +11,13 @@ def nested(
     if isinstance(x, dict | frozendict):
         return {key: nested(function, part, is_leaf) for key, part in x.items()}
     if isinstance(x, list | tuple) and not (is_leaf and is_leaf(x)):
-        remake = getattr(x, "_make", list if isinstance(x, list) else tuple)
-        return remake(nested(function, part, is_leaf) for part in x)
+        return like(x, (nested(function, part, is_leaf) for part in x))
     return function(x)
+
+
+def like(x: object, parts: Iterable[object]) -> object:
+    """These parts as a list, a tuple or a named tuple, whichever `x` is."""
+    return getattr(x, "_make", list if isinstance(x, list) else tuple)(parts)
 
 
 def leaves(x: object, is_leaf: Callable[[object], bool] | None = None) -> list[Any]:

@@ -72,6 +72,13 @@ def test_a_loss_can_hold_a_tangent(kind):
         assert ag.jvp(lambda t: w * w * t * t, (2.0,), (1.0,)) == (36, 36)
 
 
+@pytest.mark.parametrize("kind", [ag.Value, nn.Parameter])
+def test_a_tangent_that_is_a_node_gets_its_gradient(kind):
+    direction = kind(5.0)
+    ag.jvp(lambda x: x**3, (2.0,), (direction,))[1].backward()
+    assert direction.grad == 12
+
+
 def test_jvp_keeps_float32_and_works_under_jit():
     x = np.float32([1, 2])
     quick = ag.jit(lambda x: ag.jvp(np.tanh, (x,), (x,))[1])
@@ -142,6 +149,27 @@ def test_jacobians_and_hessians_have_a_block_for_each_pair():
     np.testing.assert_allclose(wide["y"]["a"], np.outer(B, np.arange(4.0)))
 
 
+def test_gradcheck_takes_the_same_nesting():
+    assert ag.gradcheck(loss, PARAMETERS, order=2).checked == 16
+    batch = {"x": W, "rows": np.array([1, 1])}
+    report = ag.gradcheck(lambda p: {"y": p["x"][p["rows"]], "more": [p["x"], B]}, batch)
+    assert report.skipped["integers, which count as labels"] == 2
+
+
+def test_a_hand_written_gradient_is_nested_too_and_goes_by_key():
+    def f(p):
+        return {"y": p["k"] * (p["layer"][0] @ p["layer"][1])}
+
+    def backward(delta, p, slip=1):
+        (w, b), k, delta = p["layer"], p["k"], delta["y"]
+        return {"k": delta @ w @ b, "layer": [k * np.outer(delta, b), slip * k * delta @ w]}
+
+    p = {"layer": [W, B], "k": 3.0}
+    assert ag.gradcheck(f, p, backward=backward).checked == 7
+    with pytest.raises(AssertionError, match=r"Wrong gradient for p\['layer'\]\[1\]\[0\]"):
+        ag.gradcheck(f, p, backward=lambda delta, p: backward(delta, p, slip=2))
+
+
 def test_a_list_of_numbers_is_one_array():
     assert ag.grad(lambda x: (x**2).sum())([[1, 2], [3, 4]]).tolist() == [[2, 4], [6, 8]]
     assert ag.jacobian(lambda x: [x[0] * x[1], x[1]])([2.0, 3.0]).tolist() == [[3, 2], [0, 1]]
@@ -156,6 +184,9 @@ def test_a_list_of_numbers_is_one_array():
         (lambda: ag.jvp(loss, (PARAMETERS,), ({"k": 1.0},)), ValueError, "shape of its argument"),
         (lambda: ag.grad(lambda m: 1.0)(nn.Linear(1, 1)), TypeError, "loss.backward"),
         (lambda: ag.grad(lambda p: p["a"])({"a": 1.0, "name": "net"}), TypeError, "text"),
+        (lambda: ag.grad(lambda p: p[0].sum())([B, None]), TypeError, "dicts, and not None"),
+        (lambda: ag.jvp(np.sin, (1.0,), (None,)), TypeError, "dicts, and not None"),
+        (lambda: ag.jacfwd, AttributeError, "ag.jacobian"),
         (lambda: ag.grad(lambda x: {"a": x, "b": x})(1.0), ValueError, "one number"),
     ],
 )
