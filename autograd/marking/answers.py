@@ -41,12 +41,15 @@ class Answer(NamedTuple):
     """The significant digits of the longest number."""
 
 
-def read(name: str, written: object) -> Answer | None:
-    """The answer for `name`, or None if it was left empty."""
+def read(name: str, written: object, is_single: bool = True) -> Answer | None:
+    """The answer for `name`, or None if it was left empty.
+
+    If a single number is asked for, a comma in it marks the decimals.
+    """
     if written is None or (isinstance(written, str) and not written.strip()):
         return None
     try:
-        cells = _cells(written)
+        cells = _cells(written, is_single)
         if not 0 < cells.size <= MOST_NUMBERS:
             raise ValueError(f"An answer has from 1 to {MOST_NUMBERS:,} numbers.")
         numerals = [_numeral(cell) for cell in cells.flat]
@@ -61,12 +64,12 @@ def read(name: str, written: object) -> Answer | None:
     )
 
 
-def _cells(written: object) -> Array:
+def _cells(written: object, is_single: bool) -> Array:
     """Each number as it was written, in the answer's shape."""
     if isinstance(written, Node):
         written = written.read_data()
     if isinstance(written, str):
-        written = _rows(_plain(written))
+        written = _rows(_plain(written if is_single else written.replace(",", ", ")))
     if isinstance(written, np.ndarray):
         return written
     cells = np.array(written, object)
@@ -101,8 +104,6 @@ def _numeral(cell: object) -> Numeral:
         numeral = _typed(_plain(cell))
     elif isinstance(cell, bool | np.bool_) or not isinstance(cell, numbers.Real | Decimal):
         raise ValueError('Write it as in 0.21, "0.20", "3/8" or [[1, 2], [3, 4]].')
-    elif not math.isfinite(cell):
-        raise ValueError("It has to be finite.")
     else:  # Python cannot tell 120 from 120.0, so zeros at the end say nothing
         numeral = _typed(str(cell).removesuffix(".0"))
     return numeral

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from autograd import ops
 from autograd.graph import Node
 from autograd.inspection.notation import Math
 from autograd.inspection.trace import Step, Trace, trace
@@ -12,7 +13,7 @@ from autograd.marking import slips
 from autograd.marking.by_hand import carried_on, steps_behind
 from autograd.marking.marks import Marks, marked, require_mapping
 from autograd.marking.question import Question, Slip, Written
-from autograd.marking.rounding import RoundedPasses
+from autograd.marking.rounding import RoundedPasses, forms_for
 from autograd.marking.solution import Solutions
 from autograd.ops import Array, Numbers
 
@@ -89,6 +90,7 @@ class Paper:
         """In these steps, and in those before them for which no answer was written down."""
         record, solutions = self.record, self.solutions
         suspects = steps_behind(record, steps, known)[:_MOST_SUSPECTS]
+        near = {each for step in steps for each in solutions.chain(step)}
         missteps: list[slips.Misstep] = []
         for step in suspects:
             arrivals = record.arrivals[step.input]
@@ -98,7 +100,8 @@ class Paper:
             missteps += slips.in_a_step(step, solutions.sender(step), solutions.input_of)
         for kind, words, instead in missteps:
             key = f"{kind} {[step.number for step in instead]}"
-            yield Slip(kind, words, carried_on(record, steps, known, instead), key)
+            value = carried_on(record, steps, known, instead)
+            yield Slip(kind, words, value, key, is_near=not near.isdisjoint(instead))
 
 
 class DeltaQuestion(Question):
@@ -117,13 +120,19 @@ class DeltaQuestion(Question):
         return carried_on(self.paper.record, self.steps, self.paper.known(written), {})
 
     def slips(self, written: Written) -> Iterator[Slip]:
-        yield from self.paper.slips(self.steps, self.paper.known(written))
+        found = list(self.paper.slips(self.steps, self.paper.known(written)))
+        yield from (slip for slip in found if slip.is_near)
         yield Slip("sign", "a sign is lost", np.asarray(-self.following_from(written)))
         value = np.asarray(self.paper.record.value(self.node), float)
         yield Slip("value for slope", f"you give the value of {self.name}, and not its δ", value)
+        yield from (slip for slip in found if not slip.is_near)
 
-    def with_rounding(self, digits: int) -> Array:
-        return self.paper.rounded.deltas(self.node, digits)
+    def with_rounding(self, digits: int, given: Collection[str]) -> Array:
+        paper = self.paper
+        nodes = [paper.nodes[name] for name in given if name in paper.nodes]
+        known = {node: paper.record.grads[node] for node in nodes}
+        found = paper.rounded.sums(self.steps, known, forms_for(self.right, digits))
+        return np.array([self.right, *(found if self.steps else [])])
 
     def solution(self) -> Math:
         return self.paper.solutions.line(self.label, self.steps, self.right)
@@ -133,8 +142,10 @@ class DeltaQuestion(Question):
             return "The backward pass starts here: how fast does a number change with itself?"
         solutions = self.paper.solutions
         places = dict.fromkeys(solutions.sender(solutions.chain(step)[0]) for step in self.steps)
-        adding = ", and add up over its uses" if len(self.steps) > 1 else ""
-        return (
-            f"{self.name} is used in {' and in '.join(list(places)[:4])}. "
-            f"Multiply the δ from there by the local derivative{adding}."
-        )
+        chains = [step for each in self.steps for step in solutions.chain(each)]
+        advice = "Multiply the δ from there by the local derivative"
+        if any(step.op in (ops.matmul, ops.linear) for step in chains):
+            advice = "Multiply the δ from there by the other matrix, turned so that the shapes fit"
+        if len(self.steps) > 1 or any(step.summed_axes for step in chains):
+            advice += ", and add up over its uses"
+        return f"{self.name} is used in {' and in '.join(list(places)[:4])}. {advice}."

@@ -17,6 +17,7 @@ RULES = {
     "words": judging.WORDS,
     "same": judging.SAME,
     "dust": judging.DUST,
+    "mostSuspects": judging.MOST_SUSPECTS,
     "close": judging.CLOSE,
     "slipSlack": judging.SLIP_SLACK,
 }
@@ -59,7 +60,8 @@ def _data(question: Question, earlier: Sequence[Question]) -> dict[str, object]:
         "shape": shape,
         "right": question.right.ravel().tolist(),
         "zero": question.zero,
-        "ranges": {digits: _ranges(question, digits) for digits in _DIGITS},
+        "ranges": {digits: _ranges(question, digits, right) for digits in _DIGITS},
+        "rangesPastAGap": {digits: _ranges(question, digits, {}) for digits in _DIGITS if slopes},
         "follows": follows_rightly,
         "slips": with_slips,
         "shapeWords": {
@@ -77,6 +79,6 @@ def _outcomes(question: Question, written: Written) -> Array:
     return np.array([np.ravel(value) for value in values])
 
 
-def _ranges(question: Question, digits: int) -> list[object]:
-    lows, highs = (ends.reshape(len(ends), -1).tolist() for ends in question.ranges(digits))
+def _ranges(question: Question, digits: int, given: Written) -> list[object]:
+    lows, highs = (ends.reshape(len(ends), -1).tolist() for ends in question.ranges(digits, given))
     return list(zip(lows, highs, strict=True))

@@ -1,6 +1,6 @@
 """The question that the player asks before it shows a step."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Guess(Question):
     def slips(self, written: Written) -> Iterator[Slip]:
         return self._question.slips(self._shown)
 
-    def with_rounding(self, digits: int) -> Array:
+    def with_rounding(self, digits: int, given: Collection[str]) -> Array:
         """From the numbers in a picture, a line lands within 2 in the last digit printed."""
         last_place = np.vectorize(notation.last_place)(self.right, _PRINTED_DIGITS)
         return np.stack([self.right - 2 * last_place, self.right + 2 * last_place])
@@ -64,7 +64,11 @@ def _before(step: Step, paper: Paper) -> Guess:
     if not step.complete:
         question.steps, question.right = [step], np.asarray(step.passed, float)
         user, source = map(paper.solutions.written, (step.node, step.input))
-        question.label = fill("{}{}{}{}", words("the delta from "), user, words(" to "), source)
+        is_used_twice = sum(x is step.input for x in step.node.inputs) > 1
+        place = words(f" as its input {step.position + 1}" if is_used_twice else "")
+        question.label = fill(
+            "{}{}{}{}{}", words("the delta from "), user, words(" to "), source, place
+        )
     return Guess(
         question, {paper.record.names(s.node): np.asarray(s.delta) for s in question.steps}
     )

@@ -66,7 +66,8 @@ def marked(
     """`questions` are all that may be answered, each after those that it follows from."""
     require_mapping(answers)
     _require_known([*answers, *asked], [question.name for question in questions])
-    given = {name: reading.read(name, written) for name, written in answers.items()}
+    is_single = {question.name: question.right.size == 1 for question in questions}
+    given = {name: reading.read(name, x, is_single[name]) for name, x in answers.items()}
     so_far = SoFar()
     marks = {}
     for question in questions:

@@ -2,15 +2,16 @@
 
 import functools
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from autograd.backward import match_input
 from autograd.graph import Node
-from autograd.inspection.trace import Trace
+from autograd.inspection.trace import Step, Trace
 from autograd.marking.answers import FEWEST_DIGITS
+from autograd.marking.by_hand import Passing, carried_on
 from autograd.ops import Array, Numbers
 
 MOST_DIGITS = 6
@@ -81,51 +82,46 @@ class RoundedPasses:
     def __init__(self, record: Trace) -> None:
         self.record = record
         self._long = {x for x in record.nodes if x.op is None and is_long(record.value(x))}
-        self._passes = functools.cache(lambda form: list(map(self._worked, _habits(form))))
+        self._people = functools.cache(lambda form: list(map(self._person, _habits(form))))
 
-    def deltas(self, node: Node, digits: int) -> Array:
-        """What they get for a node's delta, one to a row, if they write it to about these digits."""
-        right = np.asarray(self.record.grads[node], float)
-        forms = forms_for(right, digits)
-        return np.array(
-            [right, *(each[node] for form in forms for each in self._passes(form))], float
-        )
+    def sums(
+        self, steps: Sequence[Step], known: Mapping[Node, Numbers], forms: Sequence[str]
+    ) -> list[Array]:
+        """What each of them gets from these steps, going by the known deltas."""
+        people = (person for form in forms for person in self._people(form))
+        return [carried_on(self.record, steps, known, person) for person in people]
 
     @np.errstate(all="ignore")
-    def _worked(self, habit: Habit) -> dict[Node, Numbers]:
-        """Each delta, before it is rounded to be written down."""
-        record = self.record
+    def _person(self, habit: Habit) -> dict[Step, Passing]:
+        """How they do each step, after a forward pass of their own."""
+        record, worked = self.record, {}
         values: dict[Node, Numbers] = {}
-        results: dict[Node, Numbers] = {}
-        seen: dict[Node, list[Numbers]] = {}
         for node in record.nodes:
             if node.op is None:
                 given = record.value(node)  # a short number is copied, and a long one rounded
                 values[node] = habit.value(given) if node in self._long else given
-            else:
-                inputs = zip(node.inputs, node.seen, strict=True)
-                seen[node] = [
-                    values.get(x, own) if isinstance(x, Node) else own for x, own in inputs
-                ]
-                results[node] = node.op(*seen[node], **node.params)
-                values[node] = habit.value(results[node])
-        sums = {record.root: record.grads[record.root]}
-        deltas = dict(sums)
-        for step in record.steps:
-            node, xs = step.node, seen[step.node]
-            y = values[node] if habit.reuses_results else results[node]
-            if step.op.elementwise:
-                local = 1.0 * step.op.local(step.position, y, xs, node.params)
-                passed = deltas[node] * habit.local(local)
-            else:
-                passed = step.op.pass_back(step.position, deltas[node], y, xs, node.params)
-            passed = match_input(passed, xs[step.position])
-            is_fork = len(record.arrivals[step.input]) > 1
-            sums[step.input] = sums.get(step.input, 0) + (
-                habit.delta(passed) if is_fork else passed
+                continue
+            inputs = zip(node.inputs, node.seen, strict=True)
+            xs = [values.get(x, own) if isinstance(x, Node) else own for x, own in inputs]
+            result = node.op(*xs, **node.params)
+            values[node] = habit.value(result)
+            worked[node] = values[node] if habit.reuses_results else result, xs
+        return {step: self._passing(step, habit, *worked[step.node]) for step in record.steps}
+
+    def _passing(self, step: Step, habit: Habit, y: Numbers, xs: list[Numbers]) -> Passing:
+        op, position, params = step.op, step.position, step.node.params
+        is_fork = len(self.record.arrivals[step.input]) > 1
+        local = habit.local(1.0 * op.local(position, y, xs, params)) if op.elementwise else None
+
+        def passing(from_above: Numbers) -> Numbers:
+            delta = habit.delta(from_above)
+            passed = (
+                op.pass_back(position, delta, y, xs, params) if local is None else delta * local
             )
-            deltas[step.input] = habit.delta(sums[step.input])
-        return sums
+            matched: Numbers = match_input(passed, xs[position])
+            return habit.delta(matched) if is_fork else matched
+
+        return passing
 
 
 def is_long(x: Numbers) -> bool:

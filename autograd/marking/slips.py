@@ -65,6 +65,10 @@ def in_a_step(step: Step, place: str, write: Callable[[Node, int], str]) -> Iter
         )
     if not op.elementwise:
         return
+    if step.summed_axes == (0,) and np.ndim(step.delta) == np.ndim(own) + 1:
+        words = f"only the first row is counted: {write(node, position)} is used in every row"
+        first_row = np.eye(np.shape(step.delta)[0])[0].reshape(-1, *[1] * np.ndim(own))
+        yield slip("fork", words, lambda delta: passed_on(step, delta * first_row))
     words = "the local derivative is not multiplied by the δ from above"
     yield slip("no delta from above", words, lambda delta: passed_on(step, 0 * delta + 1))
     if op is ops.multiply:

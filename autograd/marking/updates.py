@@ -1,6 +1,6 @@
 """The question that ends a step of training: what does this weight become?"""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from autograd.inspection.arithmetic import Sheet
 from autograd.inspection.notation import ATOM, Math, fill
 from autograd.marking.deltas import DeltaQuestion
 from autograd.marking.question import Question, Slip, Written
+from autograd.marking.rounding import forms_for, pencils
 from autograd.ops import Array
 
 
@@ -33,12 +34,21 @@ class UpdateQuestion(Question):
     def slips(self, written: Written) -> Iterator[Slip]:
         grad = self._their_gradient(written)
         words = "you step along the gradient, which makes the loss larger"
-        yield Slip("sign", words, self.old + self.rate * grad)
-        yield Slip("rate", "the learning rate is left out", self.old - grad)
-        yield Slip("step only", "you give the step, and not the new weight", -self.rate * grad)
+        # Whoever has the rule wrong has it wrong for every weight, so the key is the same for all.
+        yield Slip("sign", words, self.old + self.rate * grad, "update: sign")
+        yield Slip("rate", "the learning rate is left out", self.old - grad, "update: rate")
+        words = "you give the step, and not the new weight"
+        yield Slip("step only", words, -self.rate * grad, "update: step only")
 
-    def with_rounding(self, digits: int) -> Array:
-        return np.asarray(self.old - self.rate * self.gradient.with_rounding(digits))
+    def with_rounding(self, digits: int, given: Collection[str]) -> Array:
+        grads = self.gradient.with_rounding(digits, given)
+        grads = (
+            self.gradient.right[None] if self.gradient.name in given else np.unique(grads, axis=0)
+        )
+        forms = forms_for(self.right, digits)
+        each = [pencil for form in forms for pencil in pencils(form)[:3]]
+        steps = [self.rate * grads, *(pencil(self.rate * pencil(grads)) for pencil in each)]
+        return np.asarray(self.old - np.concatenate(steps))
 
     def solution(self) -> Math:
         sheet = Sheet()

@@ -108,3 +108,33 @@ def test_named_steps_give_the_nodes_their_letters(capsys):
 def test_a_bad_step_is_named(text, words):
     with pytest.raises(ValueError, match=words):
         from_formula(text, {"x": 3})
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_zeros_everywhere_earn_nothing(kind):
+    problem = ag.exercise(kind, 7)
+    zeros = {name: 0 * x for name, x in problem.answers.items()}
+    assert problem.mark(zeros).score == 0
+
+
+def test_one_wrong_rule_for_the_update_costs_one_mark():
+    problem = ag.exercise("network", 7)
+    right = problem.answers
+    uphill = {name: x + right[name[4:]] for name, x in right.items() if name.startswith("new")}
+    assert len(problem.mark(right | uphill).wrong) == 1
+
+
+def test_rounding_starts_from_what_was_written():
+    problem = ag.exercise("chain", 7, 6)
+    assert problem.answers["y"] == pytest.approx(-3)
+    assert problem.mark(problem.answers | {"y": "-3.6"}).wrong == ["y"]
+    assert not ag.exercise("network", 7).mark({"w12": "-2.1", "new w12": "0.90"}).wrong
+
+
+def test_feedback_on_a_matrix_says_where():
+    problem = ag.exercise("shapes", 7)
+    right = problem.answers
+    assert problem.mark(right | {"b": ",".join(f"{x:g}" for x in right["b"])})
+    right["W"][1, 0] += 1
+    marks = problem.mark(right | {"b": right["Y"][0]}, hints=True)
+    assert "number 1 in row 2" in marks["W"].feedback and marks["b"].slips == ("fork",)

@@ -169,6 +169,7 @@ def test_nodes_go_by_their_variables_or_by_themselves_and_keep_their_grads():
                 [[1], [1, 2]],
                 [],
                 1j,
+                10**400,
             ]
         ),
     ],
@@ -184,3 +185,8 @@ def test_what_nobody_could_work_by_hand_is_refused():
         ag.mark(sum([x] * 600), {"x": 600})
     with pytest.raises(ValueError, match="not finite"):
         ag.mark(x.sqrt(), {"x": 1})
+
+
+def test_a_plainly_wrong_answer_is_not_put_down_to_its_digits():
+    x = ag.Value(3.0, "x")
+    assert "That is not right" in str(ag.mark(x * 6, {"x": "10"}))

@@ -52,8 +52,12 @@ def marks_of(model, answers, **options):
 @pytest.mark.parametrize("rounded", [float, to_digits(2), to_digits(3), lambda x: round(x, 4)])
 def test_right_answers_rounded_at_each_step_get_full_marks(rounded):
     for seed in range(6):
-        marks = marks_of(network(seed), by_hand(network(seed), rounded=rounded))
-        assert marks and not marks.carried, marks
+        answers = by_hand(network(seed), rounded=rounded)
+        marks = marks_of(network(seed), answers)
+        for name in marks.wrong:  # four decimal places leave 0.0007 only one digit
+            assert answers[name] == to_digits(1)(answers[name]), marks
+            assert "at least 2 significant digits" in marks[name].feedback
+        assert len(marks.wrong) <= 1 and not (marks.carried or marks.missing), marks
 
 
 @pytest.mark.parametrize(
@@ -109,3 +113,19 @@ def test_the_weights_are_asked_and_frozen_ones_are_not():
     assert marks.missing == [f"o{j}.{row}" for j in (1, 2) for row in ("w1", "w2", "b")]
     with pytest.raises(ValueError, match=r"Did you mean 'o1\.w1'"):
         marks_of(model, {"o1w1": 0.1})
+
+
+@pytest.mark.parametrize(("factor", "slip"), [(2, "mean"), (-1, "sign")])
+def test_a_slip_at_the_loss_counts_once_for_all_the_weights(factor, slip):
+    case = network(1), nn.MSELoss(), X, Y
+    names, right = nn.mark(*case, {}).missing, nn.card_numbers(*case)
+    marks = nn.mark(*case, {name: f"{factor * right[name]:.4g}" for name in names})
+    assert marks.wrong == names[:1] and slip in marks[names[0]].slips
+
+
+def test_a_short_answer_is_seldom_given_a_slip_by_luck():
+    case = network(1), nn.MSELoss(), X, Y
+    right = nn.card_numbers(*case)["h1"]
+    assert "at least 2" in str(nn.mark(*case, {"h1": f"{right:.1g}"}, asked=[]))
+    guesses = [f"{right * factor:.2g}" for factor in np.linspace(1.2, 3, 20)]
+    assert sum(bool(nn.mark(*case, {"h1": x}, asked=[])["h1"].slips) for x in guesses) <= 4

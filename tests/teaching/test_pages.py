@@ -70,12 +70,16 @@ def test_the_page_marks_as_python_does(screen, folder, kind):
         typed, screen.run(script, page_data(problem.questions), rows, RULES), strict=True
     ):
         marks = problem.mark(paper)
-        assert [mark["outcome"] for mark in on_page] == [m.outcome for m in marks.each.values()], (
-            paper
-        )
-        if len(paper) == len(problem.asked):  # past a gap, only Python looks for slips
-            for mark, ours in zip(on_page, marks.each.values(), strict=True):
-                assert ours.feedback.endswith(mark["feedback"]), paper
+        has_gaps = len(paper) < len(problem.asked) or {"0", "-0"} & set(paper.values())
+        for theirs, ours in zip(on_page, marks.each.values(), strict=True):
+            if not has_gaps:
+                assert ours.feedback.endswith(theirs["feedback"]), paper
+            # Past a gap, only Python looks for slips in the steps that were left out.
+            is_found_past_a_gap = has_gaps and (theirs["outcome"], ours.outcome) == (
+                "wrong",
+                "carried",
+            )
+            assert theirs["outcome"] == ours.outcome or is_found_past_a_gap, paper
 
 
 def test_the_page_reads_a_number_as_python_does(screen, folder):
@@ -94,7 +98,7 @@ def test_the_page_reads_a_number_as_python_does(screen, folder):
         "0",
     ]
     texts += ["[[1, 2], [3, 4]]", "1,234", "1/0", "a", "1 2; 3", "1e999", "[]", "1/2/3", "½", "+2."]
-    script = f"(texts) => texts.map({bundle(FOLDER / 'answers.js')}.readAnswer)"
+    script = f"(texts) => texts.map((x) => {bundle(FOLDER / 'answers.js')}.readAnswer(x))"
     for text, on_page in zip(texts, screen.run(script, texts), strict=True):
         if "error" in on_page:
             with pytest.raises(ValueError, match="no number"):

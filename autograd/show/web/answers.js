@@ -3,8 +3,8 @@
 const DECIMAL = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?$/i;
 
 /** Returns `{ values, units, digits, shape }`, or `{ error }` with what to write instead. */
-export function readAnswer(typed) {
-  const text = plain(typed);
+export function readAnswer(typed, isSingle = true) {
+  const text = plain(isSingle ? typed : typed.replaceAll(",", ", "));
   const lines = /[\s;[]/.test(text) ? text.split(/[;\n]|\] *,? *(?=\[)/) : null;
   const rows = lines ? lines.map((line) => line.match(/[^\s,[\]]+/g)).filter(Boolean) : [[text]];
   if (rows.some((row) => row.length !== rows[0].length)) return { error: "Its rows have different lengths." };

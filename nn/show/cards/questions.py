@@ -1,7 +1,7 @@
 """The numbers on the cards as questions, for `nn.mark` and for guesses in the player."""
 
 import functools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 import numpy as np
 
@@ -41,10 +41,8 @@ class CardPaper:
                 self._ask_of_the_delta(neuron)
         for neuron in working.neurons():
             self._ask_of_the_weights(neuron)
-        self.missteps: dict[Number, list[slips.Misstep]] = {}
-        for misstep in slips.missteps(working):
-            self.missteps.setdefault(misstep.number, []).append(misstep)
-        self.rounded_readers = functools.cache(self._rounded_readers)
+        self.at_the_loss = list(slips.in_the_loss(working))
+        self.missteps = [*self.at_the_loss, *slips.in_the_neurons(working)]
 
     def _ask(self, name: str, fact: Fact, hint: str, label: str = "{}") -> None:
         self.questions[name] = CardQuestion(self, name, label.format(name), fact, hint)
@@ -84,6 +82,7 @@ class CardPaper:
             if weight.grad is not None:
                 self.weights.append(self.working.sample.weight_name(weight.place))
                 hint = f"Multiply the δ of {neuron.name} by the input that this weight is for."
+                hint = "A bias is a weight whose input is 1." if weight.name == "b" else hint
                 self._ask(self.weights[-1], weight.grad, hint, "∇({})")
 
     def known(self, written: Written) -> dict[Number, float]:
@@ -109,24 +108,24 @@ class CardPaper:
         def read(number: Number) -> float:
             if number in known:
                 return known[number]
-            if misstep is not None and number is misstep.number:
-                return misstep.instead(read)
+            if misstep is not None and number in misstep.instead:
+                return misstep.instead[number](read)
             if number in self.lines:
                 return pencil(slips.redone(self.lines[number], read))
             return float(f"{float(number.value):.7g}")  # in float32, 0.2 is 0.200000003
 
         return read
 
-    def _rounded_readers(self, form: str) -> list[slips.Reader]:
+    def rounded_readers(self, form: str, known: Mapping[Number, float]) -> list[slips.Reader]:
         """People who start from the numbers in full, rounded, or as the cards print them."""
         given = {x for line in self.lines.values() for x in line.operands if x not in self.lines}
         long = [x for x in given if rounding.is_long(x.value)]
         printed = {x: float(x.rounded()) for x in (*given, *self._forward)}
-        readers = [self.reader(printed)]
+        readers = [self.reader({**printed, **known})]
         for pencil in rounding.pencils(form):
             written = functools.partial(_written, pencil)
             starts = [{}, printed, {x: written(float(x.value)) for x in long}]
-            readers += [self.reader(start, pencil=written) for start in starts]
+            readers += [self.reader({**start, **known}, pencil=written) for start in starts]
         return readers
 
 
@@ -160,20 +159,33 @@ class CardQuestion(Question):
 
     def slips(self, written: Written) -> Iterator[Slip]:
         behind = self.paper.behind(self.fact.result, self.paper.known(written))
-        suspects = [each for number in behind for each in self.paper.missteps.get(number, [])]
-        for misstep in suspects[:_MOST_SUSPECTS]:
-            key = f"{misstep.words} {id(misstep.number)}"
-            yield Slip(misstep.kind, misstep.words, self._worked(written, misstep), key)
+        distances = {number: i for i, number in enumerate(behind)}
+        suspects = [each for each in self.paper.missteps if distances.keys() & each.instead.keys()]
+
+        def distance(misstep: slips.Misstep) -> int:
+            """A slip at the loss shows everywhere, and so is as likely as one in this line."""
+            is_at_the_loss = misstep in self.paper.at_the_loss
+            return (
+                0 if is_at_the_loss else min(distances.get(x, len(behind)) for x in misstep.instead)
+            )
+
         followed = self._worked(written)
-        yield Slip("sign", "a sign is lost", np.asarray(-followed))
+        general = [Slip("sign", "a sign is lost", np.asarray(-followed))]
         if (count := len(self.paper.working.sample.batch.x)) > 1:
             words = f"you divide by the batch's {count} samples, though the cards are for one"
-            yield Slip("batch", words, np.asarray(followed / count))
+            general.append(Slip("batch", words, np.asarray(followed / count), "batch"))
+        found = [
+            Slip(x.kind, x.words, self._worked(written, x), str(id(x)), distance(x) == 0)
+            for x in sorted(suspects, key=distance)[:_MOST_SUSPECTS]
+        ]
+        yield from sorted([*found, *general], key=lambda slip: not slip.is_near)
 
-    def with_rounding(self, digits: int) -> Array:
-        number, line = self.fact.result, self.paper.lines.get(self.fact.result)
+    def with_rounding(self, digits: int, given: Collection[str]) -> Array:
+        paper, number = self.paper, self.fact.result
+        known = paper.known({name: paper.questions[name].right for name in given})
         forms = rounding.forms_for(self.right, digits) or [".6g"]
-        readers = [read for form in forms for read in self.paper.rounded_readers(form)]
+        readers = [read for form in forms for read in paper.rounded_readers(form, known)]
+        line = None if number in known else paper.lines.get(number)
         with np.errstate(all="ignore"):
             found = [slips.redone(line, read) if line else read(number) for read in readers]
         return np.array([self.right, *found])

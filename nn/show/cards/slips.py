@@ -1,7 +1,7 @@
 """What people get wrong on a neuron's card. Each slip is another way to work one of its lines."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +16,10 @@ Reader = Callable[[Number], float]
 
 
 class Misstep(NamedTuple):
-    number: Number
     kind: str
     words: str
     """Completes "That is what you get if ..."."""
-    instead: Callable[[Reader], float]
+    instead: Mapping[Number, Callable[[Reader], float]]
 
 
 def redone(line: Equation, read: Reader) -> float:
@@ -28,7 +27,7 @@ def redone(line: Equation, read: Reader) -> float:
     return float(np.asarray(line.redo(*(np.float64(read(x)) for x in line.operands))))
 
 
-def missteps(working: NetworkWorking) -> Iterator[Misstep]:
+def in_the_neurons(working: NetworkWorking) -> Iterator[Misstep]:
     for neuron in working.neurons():
         if neuron.delta is not None:
             yield from _in_what_arrives(working, neuron)
@@ -38,36 +37,41 @@ def missteps(working: NetworkWorking) -> Iterator[Misstep]:
 
 
 def _product(fact: Fact, kind: str, words: str, *factors: Number) -> Misstep:
-    return Misstep(fact.result, kind, words, lambda read: math.prod(map(read, factors)))
+    return Misstep(kind, words, {fact.result: lambda read: math.prod(map(read, factors))})
 
 
-def _scaled(fact: Fact, kind: str, words: str, factor: float) -> Iterator[Misstep]:
-    if (line := fact.line) is not None:
-        yield Misstep(fact.result, kind, words, lambda read: factor * redone(line, read))
+def _scaled(facts: Sequence[Fact], kind: str, words: str, factor: float) -> Misstep:
+    def scaled(line: Equation) -> Callable[[Reader], float]:
+        return lambda read: factor * redone(line, read)
+
+    return Misstep(kind, words, {fact.result: scaled(fact.line) for fact in facts if fact.line})
 
 
 def _sum(fact: Fact, words: str, parts: Sequence[Number]) -> Misstep:
-    return Misstep(fact.result, "fork", words, lambda read: sum(map(read, parts)))
+    return Misstep("fork", words, {fact.result: lambda read: sum(map(read, parts))})
+
+
+def in_the_loss(working: NetworkWorking) -> Iterator[Misstep]:
+    """Whoever has the loss's derivative wrong has it wrong at every output."""
+    facts = [neuron.arrivals[0] for neuron in working.layers[-1].values() if neuron.arrivals]
+    formula = working.sample.formula
+    yield _scaled(facts, "sign", "the loss's derivative has the other sign", -1)
+    if formula and formula.count > 1:
+        yield _scaled(facts, "mean", f"the mean's 1/{formula.count} is left out", formula.count)
+    if any(fact.rule.startswith("2·") for fact in facts):
+        yield _scaled(facts, "exponent", "the square's 2 is not brought down", 0.5)
 
 
 def _in_what_arrives(working: NetworkWorking, neuron: Neuron) -> Iterator[Misstep]:
     name = neuron.name
     if neuron.k == working.sample.last:
-        fact, formula = neuron.arrivals[0], working.sample.formula
-        yield from _scaled(fact, "sign", f"the loss's derivative at {name} has the other sign", -1)
-        if formula and formula.count > 1:
-            yield from _scaled(
-                fact, "mean", f"the mean's 1/{formula.count} is left out", formula.count
-            )
-        if fact.rule.startswith("2·"):
-            yield from _scaled(fact, "exponent", "the square's 2 is not brought down", 0.5)
         return
     users = working.layers[neuron.k + 1]
     for j, fact in neuron.arrivals.items():
         assert fact.line is not None
         weight, delta = fact.line.operands
         way = f"on the way from {users[j].name} to {name}"
-        yield from _scaled(fact, "sign", f"a sign is lost {way}", -1)
+        yield _scaled([fact], "sign", f"a sign is lost {way}", -1)
         yield _product(
             fact, "no delta from above", f"the weight is not multiplied by δ {way}", weight
         )
@@ -90,10 +94,9 @@ def _transposed(neuron: Neuron, users: dict[int, Neuron]) -> Misstep:
     row = users[neuron.j].weights
     pairs = [(row[j].value, user.delta.result) for j, user in users.items() if user.delta]
     return Misstep(
-        neuron.arriving,
         "transpose",
         f"a transpose is missing: take the weights that leave {neuron.name}, one from each card",
-        lambda read: sum(read(weight) * read(delta) for weight, delta in pairs),
+        {neuron.arriving: lambda read: sum(read(weight) * read(delta) for weight, delta in pairs)},
     )
 
 
@@ -106,7 +109,7 @@ def _in_the_delta(neuron: Neuron, delta: Fact) -> Iterator[Misstep]:
             yield _z_for_a(slope.line, name)
     if delta.line is not None:
         arriving, *factors = delta.line.operands
-        yield from _scaled(delta, "sign", f"a sign is lost in the δ of {name}", -1)
+        yield _scaled([delta], "sign", f"a sign is lost in the δ of {name}", -1)
         words = f"the slope of {name} is not multiplied by what arrives"
         yield _product(delta, "no delta from above", words, *factors)
         yield _product(delta, "no local derivative", f"the slope of {name} is left out", arriving)
@@ -116,17 +119,16 @@ def _z_for_a(slope: Equation, name: str) -> Misstep:
     z, a = slope.operands[:2]
     swapped = {z: a, a: z}
     return Misstep(
-        slope.result,
         "z for a",
         f"z and a are mixed up in the slope of {name}",
-        lambda read: redone(slope, lambda x: read(swapped.get(x, x))),
+        {slope.result: lambda read: redone(slope, lambda x: read(swapped.get(x, x)))},
     )
 
 
 def _in_a_gradient(neuron: Neuron, delta: Number, weight: Weight) -> Iterator[Misstep]:
     if (grad := weight.grad) is None or grad.line is None:
         return
-    yield from _scaled(grad, "sign", "a sign is lost in δ × input", -1)
+    yield _scaled([grad], "sign", "a sign is lost in δ × input", -1)
     words = "δ is multiplied by the weight itself, and not by its input"
     yield _product(grad, "other factor", words, delta, weight.value)
     words = f"δ is multiplied by the output of {neuron.name}, and not by the weight's input"
