@@ -67,6 +67,14 @@ class Working:
         latex = r"\frac{{\partial {}}}{{\partial {}}}"
         return fill("∂{}/∂{}", self.name(of).within(ATOM), self.name(by).within(ATOM), latex=latex)
 
+    def _local(self, step: Step) -> Math:
+        """∂a/∂z. In b = a + a, each arrow has only its own use's share of ∂b/∂a, and says so."""
+        partial = self.partial(step.node, step.input)
+        uses = [i for i, x in enumerate(step.node.inputs) if x is step.input]
+        if len(uses) == 1:
+            return partial
+        return fill("{}{}", partial, words(f" (use {uses.index(step.position) + 1})"))
+
     def delta(self, node: Node) -> Math:
         """δ(w)"""
         return fill("δ({})", self.name(node), latex=r"\delta_{{{}}}")
@@ -129,13 +137,13 @@ class Working:
         written = BLANK if self.format.blanks else step.math(self._terms(step.node)).within(SUM)
         if not step.op.elementwise:
             return written
-        return _equal(self.partial(step.node, step.input), written, self.numbers.rules.get(step))
+        return _equal(self._local(step), written, self.numbers.rules.get(step))
 
     def product(self, step: Step) -> Math:
         """0.214 × 1.5, or for arrays, δ ⊙ ∂a/∂z and the axes that it is summed along"""
         if step in self.numbers.products:
             return self.numbers.products[step].left
-        product = fill("δ ⊙ {}", self.partial(step.node, step.input))
+        product = fill("δ ⊙ {}", self._local(step))
         if not (axes := step.summed_axes):
             return product
         along = f"axis {axes[0]}" if len(axes) == 1 else f"axes {', '.join(map(str, axes))}"

@@ -157,3 +157,10 @@ def test_two_nodes_of_one_name_are_told_apart():
 def test_a_seed_is_a_factor_of_each_path():
     x = ag.Value(3.0)
     assert "L → x:  0.5 × 6 = 3\n  δ(x) = 3" in ag.explain(x**2, 0.5, focus=x).text()
+
+
+def test_one_use_of_a_node_is_not_called_the_whole_derivative():
+    x = ag.Value(3.0, "x")
+    solution = str(ag.explain(x * x))
+    assert "∂L/∂x (use 1) = x" in solution and "∂L/∂x (use 2) = x" in solution
+    assert "∂L/∂x = x" not in solution and "∂L/∂x = 3 + 3 = 6" in solution
