@@ -27,7 +27,7 @@ from autograd.show.scene import (
 
 _CLEAR = "transparent"
 _TABLE = '<TABLE BORDER="0" CELLBORDER="0" CELLSPACING="{}" CELLPADDING="{}"{}>{}</TABLE>'
-_LETTERS_TO_A_LINE, _LETTERS_TO_A_CAPTION = 140, 90
+_LETTERS_TO_A_LINE, _LETTERS_TO_A_CAPTION = 140, 115
 
 
 def to_dot(scene: Scene, frame: int | None = None, images: Path | None = None) -> str:

@@ -81,12 +81,10 @@ def draw(
         return options.apply(_GraphView(folding, format, keys, most_numbers).scene)
 
     def other_depths() -> dict[int, Scene]:
-        others = [
-            each
-            for each in levels
-            if each.depth < chosen.depth or (each is not chosen and each.fits(_MOST_NODES_TO_OPEN))
-        ]
-        return {} if chosen.middle else {each.depth: drawn(each) for each in others}
+        if chosen.middle or not chosen.fits(_MOST_NODES_TO_OPEN):
+            return {}
+        others = [each for each in levels if each is not chosen and each.fits(_MOST_NODES_TO_OPEN)]
+        return {each.depth: drawn(each) for each in others}
 
     shown = drawn(chosen)
     if not (in_full or blanks or len(chosen.parts) > _MOST_CARDS_ON_A_SLIDE or is_legible(shown)):

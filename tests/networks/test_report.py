@@ -78,6 +78,11 @@ def test_its_numbers_are_the_engines(path):
     assert frame["layers"][0]["sizes"] == pytest.approx(np.linalg.norm(z.grad, axis=0), rel=1e-3)
 
 
+def test_the_room_goes_to_moments_and_not_to_guesses(path):
+    write(path, classifier(hidden=3), nn.BCEWithLogitsLoss(), nn.data.xor())
+    assert not any(frame["picture"]["guesses"] for frame in data_of(path)["frames"])
+
+
 def test_no_delta_is_shown_below_what_learns(path):
     model = classifier()
     model[0].freeze()

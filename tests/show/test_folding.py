@@ -126,11 +126,12 @@ def test_a_depth_that_cannot_be_drawn_says_why():
         ag.draw(loss, depth=-1)
 
 
-def test_a_very_large_picture_asks_for_no_guesses():
+def test_a_very_large_picture_has_no_guesses_and_no_other_depths():
     """Making them would take longer than the picture does."""
     v = ag.Value(0.5)
-    for _ in range(130):
+    for _ in range(210):
         v = v.tanh()
-    assert not ag.draw(v, max_nodes=500).scene.guesses()
+    scene = ag.draw(v, max_nodes=500).scene
+    assert not scene.guesses() and not scene.other_depths()
     wide = nn.Sequential(nn.Linear(1, 10), nn.Tanh(), nn.Linear(10, 10))
     assert not nn.draw(wide, nn.MSELoss(), [[1.0]], np.ones((1, 10)), "neurons").scene.guesses()

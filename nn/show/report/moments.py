@@ -1,6 +1,7 @@
 """What the report shows of a model at one moment of its training, as plain data for the page."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -87,6 +88,8 @@ class Moments:
         at_the_output = layers[-1].delta if layers else _output_grads(run)
         errors = np.linalg.norm(self._own(at_the_output).reshape(len(self.x), -1), axis=1)
         sample = int(np.argmax(errors))
+        # Forty sets of questions to guess would take the room of a third of the moments.
+        scene = replace(draw(model, loss_fn, self.x, self.y, sample=sample).scene, guesses=dict)
         moment: Json = {
             "scores": {name: _plain(score) for name, score in scores.items()},
             "mistakes": self.mistakes.now(),
@@ -94,7 +97,7 @@ class Moments:
             "sample": sample,
             "errors": rounded(errors),
             "deltas": [(name, rounded(size)) for name, size in Units(run).deltas().items()],
-            "picture": player_data(draw(model, loss_fn, self.x, self.y, sample=sample).scene),
+            "picture": player_data(scene),
         }
         if self.kind == "curve":
             moment["line"] = rounded(
