@@ -30,7 +30,9 @@ def shrunk(image: Image.Image) -> bytes:
     for width in range(1000, 200, -50):
         small = image.copy()
         small.thumbnail((width, 0.7 * width), Image.Resampling.LANCZOS)
-        for version in (small, small.quantize(256, Image.Quantize.FASTOCTREE)):
+        # The first keeps a pale grey apart from white, and the second packs better.
+        methods = Image.Quantize.MAXCOVERAGE, Image.Quantize.FASTOCTREE
+        for version in (small, *(small.quantize(256, method) for method in methods)):
             version.save(file := io.BytesIO(), "PNG", optimize=True)
             if file.tell() < MOST_BYTES:
                 return file.getvalue()
