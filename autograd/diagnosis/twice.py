@@ -46,7 +46,7 @@ def _squashed(trace: Trace, node: Node, reach: Reach, softmax: Softmax | None) -
         place(trace, node),
         f"{name_of(node)} expects raw scores, and these have been through {first} already. "
         f"They lie {reach}, so {effect}, and the deltas shrink.",
-        f"Remove the first {first}. The losses on logits apply their own.",
+        f"Remove the first {first}. The second does that job.",
     )
 
 

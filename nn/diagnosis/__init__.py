@@ -11,14 +11,19 @@ from numpy.typing import ArrayLike
 import autograd as ag
 from autograd.diagnosis import Finding, Findings, findings_in
 from nn.data.samples import by_name, columns_of
-from nn.diagnosis import classes, labels, layers, likelihood, scales, targets
+from nn.diagnosis import classes, dropouts, labels, layers, likelihood, own_losses, scales, targets
 from nn.diagnosis.examination import Examination
+from nn.diagnosis.progress import has_learned
 from nn.diagnosis.restoring import left_as_found
 from nn.inspection import require_parameters
 from nn.module import Module
 from nn.running import LossFunction, as_array, require_model
 
 _IN_NN = {
+    "applied-twice": "nn.CrossEntropyLoss and nn.BCEWithLogitsLoss take raw scores. nn.NLLLoss goes "
+    "after a LogSoftmax, and nn.BCELoss after a Sigmoid.",
+}
+_WITH_TENSORS = {
     "vanishing": "He's start is nn.init.kaiming_normal_(layer.weight).",
     "exploding": "See nn.init.kaiming_normal_ and nn.utils.clip_grad_norm_.",
     "dead-relu": "That is nn.LeakyReLU().",
@@ -34,22 +39,32 @@ def diagnose(model: Module, loss_fn: LossFunction, x: ArrayLike, y: ArrayLike) -
     require_model(model)
     x = by_name("x", x, model.trained_columns.get("x"))
     y = by_name("y", y, model.trained_columns.get("y"))
+    if isinstance(loss_fn, type):
+        raise TypeError(
+            f"{loss_fn.__name__} is a class. Make a loss of it, with {loss_fn.__name__}()."
+        )
+    if not as_array(x).size:
+        raise ValueError("x has no samples. It needs a row for each.")
     parameters = model.named_parameters()
     with left_as_found(model, loss_fn):
         case = Examination(model, loss_fn, as_array(x), as_array(y), columns_of(x))
         if isinstance(case.loss, ag.Node) and case.loss.requires_grad:
             return _findings(case)
     require_parameters(model)
-    return ag.diagnose(case.loss, parameters=parameters)
+    findings = ag.diagnose(case.loss, parameters=parameters)
+    if not any(parameter.requires_grad for _, parameter in parameters):
+        findings[0] = replace(findings[0], repair="Call .unfreeze() on the layers that should.")
+    return findings
 
 
 def _findings(case: Examination) -> Findings:
-    general = findings_in(case.trace, layers.still_held(case), labels.has_learned(case))
+    general = findings_in(case.trace, layers.still_held(case), has_learned(case))
     general[:] = [_with_nn_names(case, finding) for finding in general]
     kinds = {finding.kind for finding in general}
     competing = list(classes.competing_wrongly(case))
-    found = [*layers.made_in_forward(case), *competing, *layers.dropout_on_outputs(case)]
-    found += likelihood.not_log_probabilities(case, explained=bool(found))
+    found = [*layers.made_in_forward(case), *competing, *dropouts.misplaced(case)]
+    not_logs = list(likelihood.not_log_probabilities(case, explained=bool(found)))
+    found += not_logs or own_losses.slips(case)
     if "applied-twice" not in kinds:
         found += targets.out_of_reach(case) or labels.squashed_scores(case)
     # One cause gets one finding: large inputs saturate a layer, and make a start too confident.
@@ -66,9 +81,8 @@ def _findings(case: Examination) -> Findings:
 
 
 def _with_nn_names(case: Examination, finding: Finding) -> Finding:
-    if case.is_scalar or finding.kind not in _IN_NN:
-        return finding
-    return replace(finding, repair=f"{finding.repair} {_IN_NN[finding.kind]}")
+    hints = _IN_NN if case.is_scalar else _IN_NN | _WITH_TENSORS
+    return replace(finding, repair=f"{finding.repair} {hints.get(finding.kind, '')}".rstrip())
 
 
 def _because_of(unscaled: Finding, finding: Finding) -> Finding:

@@ -6,7 +6,6 @@ import numpy as np
 
 from autograd import ops
 from autograd.diagnosis import Finding
-from autograd.diagnosis.reach import MOVES
 from autograd.diagnosis.softmaxes import Softmax
 from autograd.ops import Shape
 from nn.diagnosis.examination import Examination
@@ -75,9 +74,8 @@ def _samples_compete(case: Examination, softmax: Softmax) -> Finding:
 
 def _is_of_one_unit(softmax: Softmax) -> bool:
     scores = softmax.scores[0]
-    while scores.op in MOVES:
-        scores = scores.inputs[0]
-    return not softmax.axes or (scores.op is ops.linear and np.shape(scores.result)[-1] == 1)
+    is_last_axis = softmax.axes == (np.ndim(softmax.node.result) - 1,)
+    return is_last_axis and scores.op is ops.linear and np.shape(scores.result)[-1] == 1
 
 
 def _one_unit(case: Examination, softmax: Softmax) -> Finding:

@@ -1,5 +1,6 @@
 """One pass of a model over a batch, and what the checks ask about it."""
 
+from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
@@ -7,8 +8,9 @@ import numpy as np
 import autograd as ag
 from autograd import Node, hooks
 from autograd.diagnosis.finding import place
-from autograd.diagnosis.reach import name_of
+from autograd.diagnosis.reach import is_linear, name_of
 from autograd.diagnosis.softmaxes import Softmax, after_the_weights, as_softmax
+from autograd.inspection.layers import computed_from
 from autograd.inspection.notation import shortened
 from autograd.inspection.trace import Trace
 from autograd.ops import Array
@@ -33,6 +35,7 @@ class Examination:
         """Those that the model had before the call."""
         self.is_scalar = is_scalar(model)
         self.calls: list[Call] = []
+        self._trace: Trace | None = None
         self._start = _now()
         with hooks.setting(calls, self.calls):
             self.output = on_batches(model, y.shape[1:])(x.copy())
@@ -49,10 +52,14 @@ class Examination:
         except Exception:  # the learner's code may count on the size of its batch, in any way
             return None
 
-    @cached_property
+    @property
     def trace(self) -> Trace:
         """The backward pass."""
-        return ag.trace(self.loss, names=self.parameters)
+        # Not a cached_property: a trace names nodes after its caller's variables, here functools'.
+        if self._trace is None:
+            names = {self.output: "output"} if isinstance(self.output, Node) else {}
+            self._trace = ag.trace(self.loss, names=names | self.parameters)
+        return self._trace
 
     @property
     def samples(self) -> int:
@@ -68,6 +75,19 @@ class Examination:
     def outputs(self) -> set[Node]:
         """The nodes that the model returned and the loss used."""
         return {x for x in flat(self.output) if isinstance(x, Node) and x in self.trace.grads}
+
+    def deltas(self, part: Array | Node) -> Array:
+        """The δ of a node, or of an array of Values. What the loss did not use has zeros."""
+        grads = self.trace.grads
+        deltas = [
+            grads[x] if isinstance(x, Node) and x in grads else np.zeros(as_array(x).shape)
+            for x in flat(part)
+        ]
+        return np.array(deltas).reshape(as_array(part).shape)
+
+    def only_summed(self, nodes: Collection[Node]) -> bool:
+        """Whether nothing but sums and constant factors lies between these nodes and the loss."""
+        return all(map(is_linear, computed_from(self.trace, nodes).difference(nodes)))
 
     def is_new(self, node: Node) -> bool:
         """Whether the model made it during this call."""

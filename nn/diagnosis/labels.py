@@ -16,7 +16,6 @@ from autograd.diagnosis.twice import WIDEST, at_best
 from autograd.inspection.notation import number
 from autograd.ops import Array
 from nn.diagnosis.examination import Examination
-from nn.running import as_array
 
 
 class Answers(NamedTuple):
@@ -49,7 +48,10 @@ def answers_of(case: Examination) -> Answers | None:
 
 def _last_softmaxes(case: Examination) -> list[Softmax]:
     """One of Tensors, or one of Values for each sample."""
-    last = [softmax for softmax in case.softmaxes if softmax.node in case.last]
+    # A softmax that the model goes on to use, to weigh its inputs for instance, is no answer.
+    answering = {limit for node in case.outputs for limit in reach_of(node).limits}
+    answering.update(case.in_the_loss)
+    last = [softmax for softmax in case.softmaxes if softmax.node in answering]
     return last[-case.samples :] if last and not last[-1].axes else last[-1:]
 
 
@@ -81,7 +83,7 @@ def _of_yes_and_no(case: Examination) -> Answers | None:
     """σ(z) is the softmax of (0, z)."""
     nodes, targets = [], []
     for node in case.in_the_loss:
-        if node.op is ops.logistic_loss:
+        if node.op is ops.logistic_loss and isinstance(node.inputs[0], Node):
             nodes.append(node)
             targets.append(node.seen[1])
         elif node.op is ops.binary_cross_entropy:
@@ -98,20 +100,6 @@ def _of_yes_and_no(case: Examination) -> Answers | None:
     return Answers(nodes[0], np.stack([np.zeros_like(z), z], axis=1), labels.astype(int))
 
 
-def has_learned(case: Examination) -> bool | None:
-    """Whether the outputs fit their own targets far better than other samples'. None if it is unclear."""
-    if case.samples < 8 or np.all(case.y == case.y[0]):
-        return None
-    orders = [np.random.default_rng(seed).permutation(case.samples) for seed in range(3)]
-    with ag.no_grad():
-        by_chance = np.mean([as_array(case.loss_fn(case.output, case.y[rows])) for rows in orders])
-    if by_chance == case.loss_value and by_chance < 0.05:
-        return None
-    if (answers := answers_of(case)) and not answers.cross_entropy < math.log(answers.classes):
-        return False
-    return bool(0 <= case.loss_value < 0.7 * by_chance)
-
-
 def too_confident(case: Examination) -> Iterator[Finding]:
     """A loss far above that of guessing, with many answers wrong. A good model has a few, at most."""
     if (answers := answers_of(case)) is None:
@@ -122,7 +110,7 @@ def too_confident(case: Examination) -> Iterator[Finding]:
     if loss < guessing + 5 or wrong.sum() < many or not case.loss_value > loss / 2:
         return
     if case.is_scalar:
-        shrink = "for p in model.layers[-1].parameters(): p.data *= 0.01"
+        shrink = "for p in layer.parameters(): p.data *= 0.01"
     else:
         shrink = "layer.weight.data *= 0.01, and nn.init.zeros_(layer.bias)"
     sureness = float(ag.softmax(answers.scores).max(axis=1).mean())

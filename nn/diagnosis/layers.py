@@ -1,19 +1,18 @@
-"""Layers that are made in the wrong place, stand in the wrong place, or are missing."""
+"""Layers that are made in the wrong place, or have no activation between them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
-from autograd import Node, Tensor
+from autograd import Node, ops
 from autograd.diagnosis import Finding
-from autograd.diagnosis.finding import listed, percent
-from autograd.inspection.layers import dense_layers
+from autograd.diagnosis.finding import listed
+from autograd.diagnosis.reach import is_linear
 from autograd.inspection.notation import shape
 from autograd.inspection.weighted_sum import MATRIX_PRODUCTS
 from nn.diagnosis.examination import Examination
-from nn.diagnosis.labels import has_learned
-from nn.inspection import flat
-from nn.layers.regularisers import Dropout
+from nn.diagnosis.progress import has_learned
 from nn.module import Parameter
 from nn.running import as_array
 
@@ -27,7 +26,7 @@ def still_held(case: Examination) -> dict[Node, str]:
 
 
 def made_in_forward(case: Examination) -> Iterator[Finding]:
-    """Weights that the call itself made, and a Dropout that the model does not hold."""
+    """Weights that the call itself made."""
     if made := _new_weights(case):
         count = sum(np.size(case.trace.value(node)) for node in made)
         numbers = "1 number" if count == 1 else f"{count:,} numbers"
@@ -45,14 +44,6 @@ def made_in_forward(case: Examination) -> Iterator[Finding]:
             )
             repair = _MAKE_IT_ONCE
         yield Finding("made-in-forward", listed([*dict.fromkeys(made.values())]), cause, repair)
-    for module, _, _ in case.calls:
-        if isinstance(module, Dropout) and module.p and case.path_of(module) is None:
-            cause = (
-                "The model does not hold this layer, so model.eval() cannot switch it off. It "
-                f"drops {percent(module.p)} of its inputs in predictions too."
-            )
-            yield Finding("made-in-forward", module.describe(), cause, _MAKE_IT_ONCE)
-            return
 
 
 def _new_weights(case: Examination) -> dict[Node, str]:
@@ -80,51 +71,42 @@ def _as_written(case: Examination, leaf: Node) -> str:
     return f"a {type(leaf).__name__} of shape {shape(np.shape(case.trace.value(leaf))).text}"
 
 
-def dropout_on_outputs(case: Examination) -> Iterator[Finding]:
-    """A Dropout that no weights follow."""
-    for module, _, output in case.calls:
-        if isinstance(module, Dropout) and module.training and module.p:
-            nodes = [x for x in flat(output) if isinstance(x, Node)]
-            if any(node in case.last for node in nodes) and _is_the_answer(case, nodes[0], output):
-                yield Finding(
-                    "dropout-last",
-                    case.place(nodes[0]),
-                    f"No weights come after this Dropout, so it sets {percent(module.p)} of the "
-                    "answers themselves to 0, at random. No later layer can make up for them, so "
-                    "the loss stays high and jumps about.",
-                    "Move it before the last layer with weights.",
-                )
-                return
-
-
-def _is_the_answer(case: Examination, node: Node, dropped: object) -> bool:
-    """A branch that is added to a skip, or a map that is pooled, is only a part of the answer."""
-    if isinstance(case.output, Tensor) and as_array(dropped).size != case.output.size:
-        return False
-    while node not in case.outputs:
-        steps = case.trace.arrivals.get(node, [])
-        if len(steps) != 1:
-            return False
-        node = steps[0].node
-        if sum(isinstance(x, Node) and x.requires_grad for x in node.inputs) > 1:
-            return False
-    return True
-
-
 def no_activation(case: Examination) -> Iterator[Finding]:
-    """Dense layers with nothing between them. A bottleneck is meant: it limits the rank."""
-    if not case.samples:
+    """Layers with nothing but sums between them. A bottleneck is meant: it limits the rank."""
+    inputs = _inputs_of_a_linear_stack(case)
+    if len(inputs) < 2 or not case.samples or not isinstance(case.output, Node | np.ndarray):
         return
-    stack = dense_layers(case.trace, flat(case.output), case.parameters, case.samples)
-    if len(stack) < 2 or any(layer.path for layer in stack[:-1]) or has_learned(case):
-        return
-    sizes = [stack[0].x.shape[1], *(layer.width for layer in stack)]
-    if min(sizes[1:-1]) >= min(sizes[0], sizes[-1]):
+    narrowest = min(sum(np.size(node.result) for node in layer) for layer in inputs[1:])
+    if narrowest >= min(case.x.size, as_array(case.output).size) and not has_learned(case):
         yield Finding(
             "no-activation",
-            f"the layers {'-'.join(map(str, sizes))}",
-            f"No activation stands between these {len(stack)} layers. A weighted sum of weighted "
-            f"sums is a weighted sum, so they can fit no more than one Linear({sizes[0]}, "
-            f"{sizes[-1]}) can: straight lines and planes.",
-            "Put an activation, such as ReLU or tanh, after each layer but the last.",
+            f"the {len(inputs)} layers with weights",
+            "No activation stands between them. A weighted sum of weighted sums is a weighted "
+            "sum, so together they can fit no more than a single layer can: straight lines and "
+            "planes.",
+            "Put an activation after each layer but the last, and use its result: h = F.relu(h).",
         )
+
+
+def _inputs_of_a_linear_stack(case: Examination) -> list[set[Node]]:
+    """What each layer takes from the one before. It is empty if anything between them bends."""
+    weights: set[Node] = set(case.parameters)
+    depth: dict[Node, int] = {}  # of the nodes that come after a layer
+    bent: set[Node] = set()
+    inputs: dict[int, set[Node]] = defaultdict(set)
+    for node in filter(case.is_new, case.trace.nodes):
+        sources = [x for x in node.inputs if isinstance(x, Node)]
+        earlier = [x for x in sources if x in depth]
+        is_product = node.op in MATRIX_PRODUCTS or (case.is_scalar and node.op is ops.multiply)
+        if node.op in (ops.reshape, ops.transpose) and sources[0] in weights:
+            weights.add(node)
+        elif is_product and not weights.isdisjoint(sources):
+            if not bent.isdisjoint(earlier):
+                return []
+            depth[node] = 1 + max((depth[x] for x in earlier), default=0)
+            inputs[depth[node]].update(earlier)
+        elif earlier:
+            depth[node] = max(depth[x] for x in earlier)
+            if not (is_linear(node) and bent.isdisjoint(earlier)):
+                bent.add(node)
+    return [inputs[level] for level in sorted(inputs)]

@@ -11,8 +11,7 @@ import numpy as np
 import autograd as ag
 from autograd import Node, Tensor, ops
 from autograd.diagnosis import Finding
-from autograd.diagnosis.reach import MOVES, name_of, reach_of
-from autograd.inspection.layers import computed_from
+from autograd.diagnosis.reach import name_of, reach_of
 from autograd.inspection.notation import number
 from autograd.ops import Array
 from nn.diagnosis.examination import Examination
@@ -20,19 +19,14 @@ from nn.diagnosis.labels import labels_for
 from nn.inspection import flat
 from nn.running import as_array
 
-_SUMS = (ops.add, ops.subtract, ops.negative, ops.reduce_sum, ops.reduce_mean, ops.where)
-
 
 def not_log_probabilities(case: Examination, explained: bool) -> Iterator[Finding]:
     """What the loss picks from is something else. `explained` is whether a cause is known already."""
     for part in _candidates(case):
-        nodes = [x for x in flat(part) if isinstance(x, Node)]
-        if (picked := _picked_from(case, part, nodes)) is None:
+        if (picked := _picked_from(case, part)) is None:
             continue
-        used = [node for node in nodes if node in case.trace.grads]
-        if _only_summed(case, used) and (
-            used[0] in case.outputs or _is_the_only_way(case, used[0])
-        ):
+        used = [x for x in flat(part) if isinstance(x, Node) and x in case.trace.grads]
+        if case.only_summed(used) and (used[0] in case.outputs or _is_the_only_way(case, used[0])):
             if finding := _judged(case, used[0], *picked, explained):
                 yield finding
             return
@@ -45,38 +39,22 @@ def _candidates(case: Examination) -> list[Array | Tensor]:
     return [*of_values, *(x for x in nodes if isinstance(x, Tensor) and x in case.trace.grads)]
 
 
-def _picked_from(
-    case: Examination, part: Array | Tensor, nodes: list[Node]
-) -> tuple[Array, Array] | None:
+def _picked_from(case: Examination, part: Array | Tensor) -> tuple[Array, Array] | None:
     """The numbers and their deltas, in rows, if only the right classes get a delta."""
-    if not nodes or not part.ndim or not part.size:
+    if not part.ndim or not part.size:
         return None
-    numbers = as_array(part)
-    deltas = np.array([case.trace.grads.get(node, 0.0) for node in nodes])
-    if deltas.size != numbers.size or not np.isfinite(numbers).all():
+    numbers, deltas = as_array(part), case.deltas(part)
+    if not np.isfinite(numbers).all():
         return None
     for axis in (min(1, part.ndim - 1), -1):
         rows, row_deltas = (
-            np.moveaxis(x.reshape(part.shape), axis, -1).reshape(-1, part.shape[axis])
-            for x in (numbers, deltas)
+            np.moveaxis(x, axis, -1).reshape(-1, part.shape[axis]) for x in (numbers, deltas)
         )
         if (labels := labels_for(rows, case.y)) is not None:
             others = labels[:, None] != np.arange(rows.shape[1])
             if row_deltas.any() and not row_deltas[others].any():
                 return rows, row_deltas
     return None
-
-
-def _only_summed(case: Examination, nodes: list[Node]) -> bool:
-    later = computed_from(case.trace, nodes).difference(nodes)
-    return all(node.op in (*MOVES, *_SUMS) or _has_a_constant_factor(node) for node in later)
-
-
-def _has_a_constant_factor(node: Node) -> bool:
-    learned = [isinstance(x, Node) and x.requires_grad for x in node.inputs]
-    if node.op is ops.divide:
-        return not learned[1]
-    return node.op is ops.multiply and not all(learned)
 
 
 def _is_the_only_way(case: Examination, node: Node) -> bool:
@@ -96,7 +74,7 @@ def _judged(
     loss = number(case.loss_value).text
     if are_logs and deltas.min() >= 0:
         return Finding(
-            "wrong-sign",
+            "wrong-loss",
             "the loss",
             f"The loss, {loss}, rises with the log-probability of the right class. Training "
             "lowers the loss, so it teaches the model to be wrong.",
@@ -119,22 +97,21 @@ def _judged(
             "Write nn.LogSoftmax or F.log_softmax in its place. Or remove it, and use "
             "nn.CrossEntropyLoss().",
         )
+    total = totals[np.abs(totals - 1).argmax()]
+    worst = number(total).text if total < 1e6 else "over a million"
+    cause = (
+        "The loss takes log-probabilities, whose exps add up to 1 over the classes. These add up "
+        f"to {worst} in one row."
+    )
     if name_of(source) == "log_softmax":
-        if explained:
-            return None
         repair = (
             f"Give {case.name(source)} the axis of the {rows.shape[1]} classes, and put it last."
         )
-    else:
-        repair = (
-            "Give the last layer's raw scores to nn.CrossEntropyLoss(), or to nn.LogSoftmax(1)."
-        )
-    worst = number(totals[np.abs(totals - 1).argmax()]).text
+        return None if explained else Finding("softmax-axis", case.place(source), cause, repair)
     return Finding(
         "missing-log",
         case.place(source),
-        "The loss takes log-probabilities, whose exps add up to 1 over the classes. These add up "
-        f"to {worst} in one row. So the loss, now {loss}, can fall just by raising every class's "
-        "score, and nothing pushes the wrong classes down.",
-        repair,
+        f"{cause} So the loss, now {loss}, can fall just by raising every class's score, and "
+        "nothing pushes the wrong classes down.",
+        "Give the last layer's raw scores to nn.CrossEntropyLoss(), or to nn.LogSoftmax(1).",
     )

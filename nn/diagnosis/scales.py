@@ -10,7 +10,7 @@ from autograd.inspection.notation import number, size_of
 from autograd.inspection.weighted_sum import MATRIX_PRODUCTS
 from autograd.ops import Array, Numbers
 from nn.diagnosis.examination import Examination
-from nn.diagnosis.labels import has_learned
+from nn.diagnosis.progress import has_learned
 from nn.diagnosis.targets import comparisons
 
 _LARGE_INPUT, _LARGE_SUM, _LARGE_TARGET = 50, 5, 500
@@ -38,13 +38,14 @@ def large_inputs(case: Examination) -> list[Finding]:
     if not (seen := _large_columns(case, x, weighted) if x.ndim == 2 else _large_as_a_whole(x)):
         return []
     place, what = seen
+    if np.isfinite(size):
+        what += f", and the weighted sums that follow are about {number(size, 2).text}"
     return [
         Finding(
             "unscaled-inputs",
             place,
-            f"{what}, and the weighted sums that follow are about {number(size, 2).text}. A "
-            "weight's gradient is δ × its input, so a learning rate that suits the rest of the "
-            "model is far too large for these weights.",
+            f"{what}. A weight's gradient is δ × its input, so a learning rate that suits the "
+            "rest of the model is far too large for these weights.",
             "Scale the inputs to about 1, by the training set's numbers: "
             + (_BY_COLUMN if x.ndim == 2 and np.all(x.std(axis=0) > 0) else _AS_A_WHOLE),
         )

@@ -42,7 +42,7 @@ def comparisons(case: Examination) -> Iterator[Comparison]:
         if node.op is ops.softplus and np.size(node.result) == case.y.size:  # as with pos_weight
             if predictions in case.outputs and np.isin(case.y, (0, 1)).all():
                 yield Comparison(predictions, case.y.ravel().astype(float), are_logits=True)
-        elif len(learned) == 2:
+        elif len(learned) == 2 and (learned[0] or node.op in (ops.subtract, ops.multiply)):
             targets = np.ravel(node.seen[learned.index(False)]).astype(float)
             if node.op in (ops.binary_cross_entropy, ops.logistic_loss):
                 yield Comparison(predictions, targets, are_logits=node.op is ops.logistic_loss)
@@ -76,9 +76,10 @@ def out_of_reach(case: Examination) -> list[Finding]:
     misses = [np.abs(c.targets - np.clip(c.targets, reach.low, reach.high)) for c, reach in pairs]
     worst = int(np.argmax([miss.max() for miss in misses]))
     comparison, reach = pairs[worst]
-    if not reach.limits or not misses[worst].max() > 0.05 * (np.ptp(targets) or abs(targets[0])):
-        return []
     count = sum(np.count_nonzero(miss) for miss in misses)
+    noise = (0.02 if count >= targets.size / 10 else 0.05) * (np.ptp(targets) or abs(targets[0]))
+    if not reach.limits or not misses[worst].max() > noise:
+        return []
     farthest = comparison.targets[misses[worst].argmax()]
     names = [case.name(limit) for limit in reach.limits]
     what = "the probabilities that the loss makes of the outputs" if comparison.are_logits else ""

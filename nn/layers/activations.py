@@ -70,6 +70,9 @@ def log_softmax(input: Input, dim: int | None = None) -> Result:
 
 
 def _over_classes(function: Callable[..., Result], input: Input, dim: int | None) -> Result:
+    if isinstance(input, ag.Value):  # a layer of one neuron gives no list
+        alone: Result = hooks.as_operand(function([input], 0))[0]
+        return alone
     if dim is None and len(shape := hooks.as_operand(input).shape) > 2:
         raise ValueError(
             f"Softmax cannot tell which axis of shape {shape} holds the classes. Give dim=-1 for "

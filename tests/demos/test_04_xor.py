@@ -11,6 +11,7 @@ def test_backpropagation_solves_xor_from_most_starts():
     lesson = run_lesson("04_xor")
     x, y, models = lesson["x"], lesson["y"], lesson["models"]
 
+    assert not any(nn.diagnose(model, lesson["loss_fn"], x, y) for model in models)
     assert lesson["gap"] < 1e-6
     assert all(np.abs(delta).max() > 1e-3 for delta in lesson["by_hand"][:2])
 

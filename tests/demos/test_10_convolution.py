@@ -16,6 +16,7 @@ def test_three_epochs_read_mnist_and_dropout_curbs_overfitting():
     lesson = run_afresh("10_convolution")
     model = lesson["model"]
 
+    assert nn.diagnose(model, lesson["loss_fn"], lesson["x"][:32], lesson["y"][:32]) == []
     assert lesson["history"].epochs == 3
     assert lesson["accuracy"] >= 0.985  # seeds 0 to 2 give 98.7% to 98.9%
     assert sum(p.size for p in model.parameters()) == 5994

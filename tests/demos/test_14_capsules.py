@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import autograd as ag
+import nn
 from tests.demos.lessons import run_lesson
 
 pytestmark = pytest.mark.slow
@@ -26,6 +27,9 @@ def test_capsules_route_by_agreement_and_read_the_digits():
     ag.gradcheck(lambda votes: lesson["route"](votes)[-1][1], lesson["toy_votes"][None])
 
     assert lesson["accuracy"] > 0.96
+    x, y = lesson["x"][:32], nn.data.one_hot(lesson["y"][:32], 10)
+    for model in (lesson["model"], lesson["CapsuleNet"]()):
+        assert nn.diagnose(model, margin_loss, x, y) == []
     for c, lengths in lesson["record"]:
         np.testing.assert_allclose(c.sum(axis=2), 1, rtol=1e-5)
         assert lengths.max() < 1

@@ -95,6 +95,13 @@ def softmax(request):
     return SOFTMAXES[request.param]
 
 
+RELUS = {
+    "maximum": lambda z: np.maximum(0, z),
+    "mask": lambda z: z * (z > 0),
+    "where": lambda z: np.where(z > 0, z, 0),
+}
+
+
 # The loss gets something other than what it takes.
 
 
@@ -132,7 +139,40 @@ def test_a_lost_minus():
     def loss_fn(log_p, y):
         return log_p[np.arange(len(y)), y].mean()
 
-    assert kinds(nn.diagnose(net(4, nn.LogSoftmax(1)), loss_fn, X, LABELS)) == ["wrong-sign"]
+    assert kinds(nn.diagnose(net(4, nn.LogSoftmax(1)), loss_fn, X, LABELS)) == ["wrong-loss"]
+
+
+@pytest.mark.parametrize("scalar", [False, True])
+@pytest.mark.parametrize(
+    ("loss_fn", "says"),
+    [
+        (lambda p, y: (p - y).mean(), "with their signs"),
+        (lambda p, y: -F.mse_loss(p, y), "falls as the errors grow"),
+        (lambda p, y: -(y * np.log(p)).mean(), "only half"),
+    ],
+)
+def test_slips_in_a_loss_by_hand(loss_fn, says, scalar):
+    model = values(1, output="sigmoid") if scalar else net(1, nn.Sigmoid())
+    (finding,) = nn.diagnose(model, loss_fn, X, YES)
+    assert (finding.kind, says in finding.cause) == ("wrong-loss", True)
+
+
+def test_predictions_and_targets_swapped():
+    model = net(1, nn.Sigmoid())
+    (finding,) = nn.diagnose(model, lambda p, y: F.binary_cross_entropy(y, p), X, YES)
+    assert (finding.kind, "predictions first" in finding.repair) == ("wrong-loss", True)
+
+
+def test_a_sigmoid_by_hand_before_a_loss_on_logits(told):
+    model = net(1, Apply(lambda z: 1 / (1 + np.exp(-z))))
+    assert told(model, nn.BCEWithLogitsLoss(), YES).kind == "applied-twice"
+
+
+def test_bad_arguments():
+    with pytest.raises(TypeError, match=r"MSELoss\(\)"):
+        nn.diagnose(net(1), nn.MSELoss, X, YES)
+    with pytest.raises(ValueError, match="no samples"):
+        nn.diagnose(net(1), nn.MSELoss(), X[:0], YES[:0])
 
 
 @pytest.mark.parametrize("settings", [{}, {"label_smoothing": 0.1}])
@@ -255,16 +295,48 @@ def test_a_layer_that_the_first_call_makes():
     assert nn.diagnose(model, nn.MSELoss(), X, NUMBERS) == []
 
 
-def test_dropout_made_in_forward():
-    model = nn.Sequential(Makes(lambda m, h: nn.Dropout(0.2)(h), nn.Linear(3, 8)), nn.Linear(8, 1))
-    (finding,) = nn.diagnose(model, nn.MSELoss(), X, NUMBERS)
-    assert (finding.place, "eval()" in finding.cause) == ("Dropout(0.2)", True)
+@pytest.mark.parametrize(
+    ("drop", "places"),
+    [
+        (lambda model, h: nn.Dropout(0.2)(h), ["Dropout(0.2)"]),
+        (lambda model, h: F.dropout(h, 0.2), ["F.dropout"]),
+        (lambda model, h: nn.Dropout(0.2)(h) if model.training else h, []),
+        (lambda model, h: F.dropout(h, 0.2, model.training), []),
+        (lambda model, h: h * np.resize([0.0, 2.0], h.shape), []),
+    ],
+)
+def test_dropout_that_eval_cannot_switch_off(drop, places):
+    model = nn.Sequential(Makes(drop, nn.Linear(3, 8)), nn.Linear(8, 1))
+    findings = nn.diagnose(model, nn.MSELoss(), X, NUMBERS)
+    assert [finding.place for finding in findings] == places
+    assert all("still drops 20%" in finding.cause for finding in findings)
+    assert all(module.training for module in model.modules())
+
+
+def test_dropout_on_the_answers():
+    function = Makes(lambda model, h: F.dropout(h, 0.3, model.training), nn.Linear(3, 1))
+    for model in (net(1, nn.Dropout(0.3), nn.Identity()), function):
+        (finding,) = nn.diagnose(model, nn.MSELoss(), X, YES)
+        assert (finding.kind, "30%" in finding.cause) == ("dropout-last", True)
 
 
 def test_no_activation():
-    for model in (stack([3, 8, 8, 1], nn.Identity), nn.MLP(3, [4, 1], None)):
+    images = Apply(lambda x: x.reshape(-1, 1, 3, 1))
+    for model, layers in [
+        (stack([3, 8, 8, 1], nn.Dropout), 3),
+        (nn.MLP(3, [4, 1], None), 2),
+        (nn.Sequential(images, nn.Conv2d(1, 2, 1), nn.Flatten(), nn.Linear(6, 1)), 2),
+    ]:
         (finding,) = nn.diagnose(model, nn.MSELoss(), X, NUMBERS)
-        assert (finding.kind, "Linear(3, 1)" in finding.cause) == ("no-activation", True)
+        assert (finding.kind, finding.place[:12]) == ("no-activation", f"the {layers} layers")
+
+
+@pytest.mark.parametrize("relu", RELUS)
+def test_a_relu_by_hand_is_an_activation_with_a_floor(relu):
+    hidden = stack([3, 8, 1], lambda: Apply(RELUS[relu]))
+    assert nn.diagnose(hidden, nn.MSELoss(), X, NUMBERS) == []
+    last = nn.Sequential(nn.Linear(3, 1), Apply(RELUS[relu]))
+    assert kinds(nn.diagnose(last, nn.MSELoss(), X, NUMBERS)) == ["out-of-reach"]
 
 
 # Targets out of reach.
@@ -391,7 +463,7 @@ def test_a_tanh_layer_on_its_flat_ends(gain, least):
         (lambda: values(4, nn.LogSoftmax()), F.cross_entropy, LABELS, "applied-twice"),
         (lambda: values(4, output="sigmoid"), F.cross_entropy, LABELS, "applied-twice"),
         (lambda: values(4, output="tanh"), F.cross_entropy, LABELS, "out-of-reach"),
-        (lambda: values(1, Apply(lambda z: F.softmax([z]))), F.mse_loss, YES, "softmax-of-one"),
+        (lambda: values(1, nn.Softmax()), F.mse_loss, YES, "softmax-of-one"),
         (lambda: values(1, output="relu"), F.mse_loss, NUMBERS, "out-of-reach"),
         (lambda: values(1, output="sigmoid"), F.hinge_loss, 2 * YES - 1, "out-of-reach"),
         (

@@ -109,6 +109,7 @@ def test_a_parameter_that_is_not_used(network):
 def test_a_model_that_is_all_frozen(network):
     (finding,) = nn.diagnose(network([4], "tanh").freeze(), nn.MSELoss(), X, Y)
     assert (finding.kind, "frozen" in finding.cause) == ("no-gradient", True)
+    assert ".unfreeze()" in finding.repair
 
 
 def test_a_step_function_lets_no_gradient_through():

@@ -242,8 +242,20 @@ def test_a_confident_net_that_has_earned_it(seed, activation):
 
 @pytest.mark.parametrize("ending", [nn.Sigmoid, nn.Identity, nn.Softplus])
 def test_autoencoders(seed, digits, ending):
-    model = stack([64, 16, 4, 16, 64], nn.Tanh, ending())
-    assert_stays_healthy(model, nn.MSELoss(), digits[0], digits[0], 5)
+    """From some starts the code saturates, and the model gets stuck at drawing the mean image."""
+    model, x = stack([64, 16, 4, 16, 64], nn.Tanh, ending()), digits[0]
+    assert_healthy(model, F.mse_loss, x, x)
+    nn.fit(model, F.mse_loss, nn.optim.Adam(model.parameters(), 0.01), x, x, 5, progress=False)
+    if F.mse_loss(model(x), x).item() < 0.9 * x.var(axis=0).mean():
+        assert_healthy(model, F.mse_loss, x, x)
+    else:
+        assert {finding.kind for finding in nn.diagnose(model, F.mse_loss, x, x)} <= {"saturated"}
+
+
+@pytest.mark.parametrize("activation", [nn.ReLU, nn.Tanh])
+def test_an_autoencoder_of_one_hidden_layer(seed, digits, activation):
+    model = stack([64, 16, 64], activation, nn.Sigmoid())
+    assert_stays_healthy(model, nn.BCELoss(), digits[0], digits[0], 10)
 
 
 def test_a_relu_output_with_targets_that_are_not_negative(seed):
@@ -265,6 +277,13 @@ def test_large_inputs_that_the_model_scales(seed, digits):
     scaling = Function(lambda x: (x - 1000) / 255)
     assert_stays_healthy(nn.Sequential(scaling, plain_net()), F.cross_entropy, x, y, 3)
     assert nn.diagnose(nn.Sequential(nn.BatchNorm1d(64), plain_net()), F.cross_entropy, x, y) == []
+
+
+def test_a_line_that_has_learned_large_numbers():
+    celsius = np.linspace(100, 0, 100)[:, None]
+    model, fahrenheit = nn.Linear(1, 1), 1.8 * celsius + 32
+    model.load_state_dict({"weight": [[1.79]], "bias": [32.3]})
+    assert_healthy(model, nn.MSELoss(), celsius, fahrenheit)
 
 
 def test_samples_compared_in_pairs(seed, digits):
