@@ -25,7 +25,10 @@ def has_learned(case: Examination) -> bool | None:
         by_chance = np.mean([as_array(case.loss_fn(case.output, case.y[rows])) for rows in orders])
     if math.isclose(by_chance, case.loss_value, rel_tol=1e-6):  # the loss may make no use of y
         return None
-    return bool(0 <= case.loss_value < 0.7 * by_chance)
+    if not 0 <= case.loss_value < 0.95 * by_chance:
+        return False
+    # Noise, or targets between 0 and 1, keep even a good model's loss well above 0.
+    return True if case.loss_value < 0.7 * by_chance else None
 
 
 def _fits(case: Examination) -> bool:
