@@ -8,7 +8,9 @@ import base64
 import hashlib
 import io
 import re
+import struct
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,9 +26,23 @@ _PIXELS_TO_A_POINT = 3  # Graphviz blurs what it enlarges, so it gets them enlar
 
 def bitmap(colors: Array, width: int, height: int, since: int = 0) -> Grid:
     """A row of a card, so many points wide and high. `colors` is (rows, columns, RGB or RGBA)."""
-    file = io.BytesIO()
-    Image.fromarray(np.asarray(colors, np.uint8)).save(file, "PNG")
-    return Grid([[(Span(""), CONSTANT)]], since, [width], height, png=file.getvalue())
+    png = _as_png(np.asarray(colors, np.uint8))
+    return Grid([[(Span(""), CONSTANT)]], since, [width], height, png=png)
+
+
+def _as_png(pixels: Array) -> bytes:
+    """Written without Pillow, which the playground's static site does not have."""
+
+    def chunk(kind: bytes, data: bytes) -> bytes:
+        checksum = zlib.crc32(kind + data)
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", checksum)
+
+    rows, columns, channels = pixels.shape
+    color_type = {3: 2, 4: 6}[channels]
+    header = struct.pack(">IIBBBBB", columns, rows, 8, color_type, 0, 0, 0)
+    lines = b"".join(b"\0" + row.tobytes() for row in pixels)  # the 0 stands for "no filter"
+    chunks = chunk(b"IHDR", header) + chunk(b"IDAT", zlib.compress(lines)) + chunk(b"IEND", b"")
+    return b"\x89PNG\r\n\x1a\n" + chunks
 
 
 def data_url(grid: Grid) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 lazy import matplotlib
+lazy from matplotlib.ft2font import FT2Font
 lazy from PIL import ImageFont
 
 from autograd.show.scene import Span
@@ -17,6 +18,13 @@ NAME = "DejaVu Sans"
 FAMILIES = f"{NAME},Arial,sans-serif"
 LINE_SPACING = 1.17  # how many times its size a line is high, rounded up
 _LARGE = 1000  # at this size, rounding to whole pixels does not matter
+_UNKNOWN = "\uffff"  # a letter that no font has
+_LINE_BREAKS = "\u2028\u2029"  # the font lists them, but they cannot be measured
+
+type Widths = dict[str, dict[str, float]]
+"""For "regular" and "bold", the width of each letter."""
+
+_given: Widths | None = None
 
 
 def folder() -> Path:
@@ -29,8 +37,32 @@ def width(spans: list[Span], size: float) -> float:
     return sum(_ruler(span.bold)(span.text) for span in spans) * size / _LARGE
 
 
+def all_widths() -> Widths:
+    """A table for `use_widths`."""
+
+    def measured(bold: bool) -> dict[str, float]:
+        letters = [*map(chr, FT2Font(_file(bold)).get_charmap()), _UNKNOWN]
+        return {x: _ruler(bold)(x) for x in letters if x not in _LINE_BREAKS}
+
+    return {"regular": measured(False), "bold": measured(True)}
+
+
+def use_widths(widths: Widths) -> None:
+    """Measure text by this table from now on, as a browser has neither the font nor Pillow."""
+    global _given
+    _given = widths
+    _ruler.cache_clear()
+
+
 @functools.cache
 def _ruler(bold: bool) -> Callable[[str], float]:
-    file = folder() / ("DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf")
-    letter = functools.cache(ImageFont.truetype(str(file), _LARGE).getlength)
+    if _given is not None:
+        table = _given["bold" if bold else "regular"]
+        letter = functools.cache(lambda x: table.get(x, table[_UNKNOWN]))
+    else:
+        letter = functools.cache(ImageFont.truetype(_file(bold), _LARGE).getlength)
     return lambda text: sum(map(letter, text))
+
+
+def _file(bold: bool) -> str:
+    return str(folder() / ("DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"))

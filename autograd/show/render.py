@@ -19,7 +19,11 @@ from pathlib import Path
 from autograd.show import font
 from autograd.show.scene import Span
 
+type Renderer = Callable[[str, str], bytes]
+"""It takes a graph in DOT and the name of a format."""
+
 _one_at_a_time = threading.Lock()  # Graphviz keeps global state
+_given: Renderer | None = None
 
 _PYGRAPHVIZ_AS_A_PROGRAM = """
 import sys
@@ -51,7 +55,14 @@ def render(
         inches = most_pixels / dpi if most_pixels else 50
         source = source.rstrip().removesuffix("}") + f'graph [dpi={dpi:f}, size="{inches:f}"]}}'
     with _one_at_a_time:
-        return _renderer()(source, format)
+        return (_given or _renderer())(source, format)
+
+
+def use_renderer(renderer: Renderer) -> None:
+    """Draw with another Graphviz from now on, such as the one that runs in a browser."""
+    global _given
+    _given = renderer
+    line_spacing.cache_clear()
 
 
 @functools.cache
@@ -66,7 +77,7 @@ def line_spacing() -> float:
 
 
 @functools.cache
-def _renderer() -> Callable[[str, str], bytes]:
+def _renderer() -> Renderer:
     try:
         with _no_standard_error():  # on first use its Fontconfig complains of the system's settings
             has_font = _finds_our_font()

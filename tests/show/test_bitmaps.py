@@ -42,3 +42,9 @@ def test_an_svg_holds_them_itself(picture, tmp_path):
 def test_a_pdf_has_them_and_dot_names_no_file(picture, tmp_path):
     assert b"/Subtype /Image" in picture.save(tmp_path / "a.pdf").read_bytes()
     assert "IMG" not in picture.source
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_pillow_reads_back_every_pixel(channels):
+    colors = np.random.default_rng(0).integers(0, 256, (7, 5, channels)).swapaxes(0, 1)
+    np.testing.assert_array_equal(Image.open(io.BytesIO(bitmap(colors, 10, 10).png)), colors)
