@@ -12,7 +12,7 @@ from autograd.show.explain import Explanation, explain
 from autograd.show.graph_view import draw
 from autograd.show.layout import fill_slide, text_height
 from autograd.show.options import Options
-from autograd.show.parsing import as_python, from_formula
+from autograd.show.parsing import as_python, from_formula, inputs_of
 from autograd.show.picture import Picture
 from autograd.show.web import Player, bundle, fill_page, player_data
 
@@ -35,6 +35,7 @@ __all__ = [
     "fill_page",
     "fill_slide",
     "from_formula",
+    "inputs_of",
     "notation",
     "player_data",
     "scene",

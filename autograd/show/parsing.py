@@ -62,15 +62,11 @@ def from_formula(
     >>> from_formula("y = x^2; y + 1", {"x": 3})[0].data
     10.0
     """
-    if len(text) > LONGEST_FORMULA:
-        raise ValueError(
-            f"The formula has {len(text):,} characters. The limit is {LONGEST_FORMULA:,}."
-        )
+    *steps, last = _steps(text)
     variables = {
         as_python(name): Value(value, name, requires_grad=name not in constants)
         for name, value in values.items()
     }
-    *steps, last = [_step(typed) for typed in _STEP_END.split(text) if typed.strip()] or [_step("")]
     for position, step in enumerate(steps):
         _require_new_name(step, variables)
         variables[step.name] = _named(step, variables, later=[*steps[position:], last])
@@ -83,10 +79,34 @@ def from_formula(
     return result, variables
 
 
+def inputs_of(text: str) -> list[str]:
+    """The names that a formula needs values for, in the order in which they are written.
+
+    >>> inputs_of("z = w*x + b; sin(pi*z)")
+    ['w', 'x', 'b']
+    """
+    steps, names = _steps(text), []
+    for step in steps:
+        nodes = list(ast.walk(step.tree))
+        called = [node.func for node in nodes if isinstance(node, ast.Call)]
+        read = [node for node in nodes if isinstance(node, ast.Name) and node not in called]
+        names += [node.id for node in sorted(read, key=lambda node: node.col_offset)]
+    known = {step.name for step in steps} | _CONSTANTS.keys() | _FUNCTIONS.keys()
+    return [name for name in dict.fromkeys(names) if name not in known]
+
+
 class _Step(NamedTuple):
     name: str
     tree: ast.expr
     typed: str
+
+
+def _steps(text: str) -> list[_Step]:
+    if len(text) > LONGEST_FORMULA:
+        raise ValueError(
+            f"The formula has {len(text):,} characters. The limit is {LONGEST_FORMULA:,}."
+        )
+    return [_step(typed) for typed in _STEP_END.split(text) if typed.strip()] or [_step("")]
 
 
 def _step(typed: str) -> _Step:

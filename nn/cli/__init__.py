@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import autograd as ag
 from autograd.inspection.notation import printable
-from nn.cli import exercise, formula, train
+from nn.cli import exercise, formula, play, train
 from nn.training import Diverged
 
 
@@ -15,6 +15,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="chalkgrad", description="See backpropagation at work.")
     parser.add_argument("--version", action="version", version=f"chalkgrad {ag.__version__}")
     commands = parser.add_subparsers(required=True, title="commands")
+    play.add_command(commands)
     train.add_command(commands)
     formula.add_commands(commands)
     exercise.add_command(commands)
