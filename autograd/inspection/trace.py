@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from autograd import ops
-from autograd.backward import backpropagate
+from autograd.backward import backpropagate, match_input
 from autograd.graph import Node, downstream, topological_order
 from autograd.inspection import formula, notation
 from autograd.inspection.formula import Term
@@ -47,6 +47,21 @@ class Step:
         return cast(Node, self.node.inputs[self.position])
 
     @property
+    def sender(self) -> Node:
+        """The node that the sweep comes from."""
+        return self.node
+
+    @property
+    def receiver(self) -> Node:
+        """The node that the sweep goes on to."""
+        return self.input
+
+    def pass_on(self, delta: Numbers, y: Numbers, *xs: Numbers) -> Numbers:
+        """What it would pass on, if its node had these numbers."""
+        unsummed = np.asarray(self.op.pass_back(self.position, delta, y, xs, self.node.params))
+        return np.asarray(match_input(unsummed, np.asarray(xs[self.position], float)))
+
+    @property
     @np.errstate(all="ignore")
     def local(self) -> Numbers | None:
         """The local derivative. It is None for an op such as matmul, where it is no mere factor."""
@@ -58,7 +73,7 @@ class Step:
     @property
     def is_product(self) -> bool:
         """Whether the step is one number times another."""
-        return self.op.elementwise and np.ndim(self.delta) == 0
+        return self.op.elementwise and np.ndim(self.node.result) == 0
 
     @property
     def formula(self) -> str:
@@ -109,6 +124,9 @@ def replayed(nodes: Iterable[Node], given: Mapping[int, Array]) -> dict[int, Arr
 class Trace:
     """A backward pass, edge by edge."""
 
+    SYMBOL: ClassVar[str] = "δ"
+    NOUN: ClassVar[str] = "deltas"
+
     nodes: list[Node]
     """The nodes that deltas flow through, each after its inputs. The last is the loss."""
     names: NodeNames
@@ -123,6 +141,17 @@ class Trace:
         """The loss."""
         return self.nodes[-1]
 
+    @property
+    def start(self) -> Node:
+        """The node that has the seed."""
+        return self.root
+
+    def count_what_is_to_come(self) -> None:
+        """Tell each step, once all are recorded, how many more reach its receiver."""
+        for steps in self.arrivals.values():
+            for later, step in enumerate(reversed(steps)):
+                step.still_to_come = later
+
     def value(self, node: Node) -> Any:
         """What the forward pass saw of a node, however its `.data` has changed since."""
         if node.op is not None:
@@ -133,6 +162,16 @@ class Trace:
 
     def __repr__(self) -> str:
         return f"Trace({len(self.nodes):,} nodes, {len(self.steps):,} steps)"
+
+
+def require_loss(loss: object) -> None:
+    """Refuse anything but a node with a graph behind it."""
+    if not isinstance(loss, Node):
+        raise TypeError(
+            f"Expected a Value or a Tensor, such as a loss, and got a {type(loss).__name__}. "
+            "For a model, use nn.draw or nn.diagnose."
+        )
+    loss.require_graph()
 
 
 def trace(
@@ -151,12 +190,7 @@ def trace(
     >>> [(step.formula, step.passed, step.total) for step in trace(x * x).steps]
     [('x', 3.0, 3.0), ('x', 3.0, 6.0)]
     """
-    if not isinstance(loss, Node):
-        raise TypeError(
-            f"Expected a Value or a Tensor, such as a loss, and got a {type(loss).__name__}. "
-            "For a model, use nn.draw or nn.diagnose."
-        )
-    loss.require_graph()
+    require_loss(loss)
     order = topological_order(loss)
     record = Trace(order, NodeNames(order, names or {}), focus)
     if focus is not None:
@@ -174,7 +208,5 @@ def trace(
         record.arrivals[node.inputs[position]].append(step)
 
     record.grads = backpropagate(record.nodes, loss.first_delta(seed), watch=watch)
-    for steps in record.arrivals.values():
-        for later, step in enumerate(reversed(steps)):
-            step.still_to_come = later
+    record.count_what_is_to_come()
     return record

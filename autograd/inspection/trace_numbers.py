@@ -6,7 +6,6 @@ from collections.abc import Hashable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from autograd.backward import match_input
 from autograd.graph import Node
 from autograd.inspection import notation
 from autograd.inspection.arithmetic import LARGEST_ARRAY, Equation, Number, Operand, Sheet
@@ -67,13 +66,13 @@ class TraceNumbers:
 
     def so_far(self, step: Step) -> Number:
         """The sum of the deltas that have reached the step's input."""
-        if step is self.trace.arrivals[step.input][0]:
+        if step is self.trace.arrivals[step.receiver][0]:
             return self.passed(step)
         return self._once((step, "so far"), self.sheet.answer(step.total))
 
     def grad(self, node: Node) -> Number:
         """A node's δ. An exercise gives that of the loss."""
-        if node is self.trace.root:
+        if node is self.trace.start:
             return self._once("seed", self.sheet.number(self.trace.grads[node]))
         return self.so_far(self.trace.arrivals[node][-1])
 
@@ -95,17 +94,15 @@ class TraceNumbers:
 
         if step.is_product:
             self.rules[step] = sheet.equation("", values, local, np.asarray(step.local))
-            factors = [self.grad(node), self.rules[step].result]
+            factors = [self.grad(step.sender), self.rules[step].result]
             self.products[step] = sheet.product(factors, self.passed(step))
         else:
-            operands = [self.grad(node), *values]
-            self.array_rules[step] = sheet.equation(
-                "", operands, functools.partial(_passed, step), self.passed(step)
-            )
-        arrivals = self.trace.arrivals[step.input]
+            operands = [self.grad(step.sender), *values]
+            self.array_rules[step] = sheet.equation("", operands, step.pass_on, self.passed(step))
+        arrivals = self.trace.arrivals[step.receiver]
         if 1 < (count := len(arrivals) - step.still_to_come) <= self.most_terms:
             sheet.total([*map(self.passed, arrivals[:count])], self.so_far(step), count)
-        self.state_fork(step.input)
+        self.state_fork(step.receiver)
 
     def state_window(self, window: Windowed) -> None:
         """Have a convolution or a pooling, and the deltas that leave it, hold as printed."""
@@ -127,12 +124,12 @@ class TraceNumbers:
                 seen = [
                     values.get(id(x), own) for x, own in zip(node.inputs, node.seen, strict=True)
                 ]
-                deltas[step.input] = _passed(step, deltas[node], values[id(node)], *seen)
+                deltas[step.input] = np.asarray(step.pass_on(deltas[node], values[id(node)], *seen))
             return deltas[wanted.input]
 
         self.sheet.equation("", inputs, lambda *xs: forward(*xs)[id(last)], self.value(last))
         for step in steps:
-            if step.input not in inside:
+            if step.receiver not in inside:
                 redo = functools.partial(passed, step)
                 self.sheet.equation("", [self.grad(last), *inputs], redo, self.passed(step))
 
@@ -146,9 +143,3 @@ class TraceNumbers:
 
     def _inputs(self, node: Node) -> list[Number]:
         return [self.input(node, position) for position in range(len(node.inputs))]
-
-
-def _passed(step: Step, delta: Array, y: Array, *xs: Array) -> Array:
-    """What a step would pass on, if its node had these numbers."""
-    unsummed = np.asarray(step.op.pass_back(step.position, delta, y, xs, step.node.params))
-    return np.asarray(match_input(unsummed, np.asarray(xs[step.position], float)))

@@ -67,7 +67,7 @@ class Working:
         latex = r"\frac{{\partial {}}}{{\partial {}}}"
         return fill("∂{}/∂{}", self.name(of).within(ATOM), self.name(by).within(ATOM), latex=latex)
 
-    def _local(self, step: Step) -> Math:
+    def local(self, step: Step) -> Math:
         """∂a/∂z. In b = a + a, each arrow has only its own use's share of ∂b/∂a, and says so."""
         partial = self.partial(step.node, step.input)
         uses = [i for i, x in enumerate(step.node.inputs) if x is step.input]
@@ -77,20 +77,29 @@ class Working:
 
     def delta(self, node: Node) -> Math:
         """δ(w)"""
-        return fill("δ({})", self.name(node), latex=r"\delta_{{{}}}")
+        return self.of(self.name(node))
+
+    def of(self, name: Math) -> Math:
+        """δ(v), for any name."""
+        return fill("δ({})", name, latex=r"\delta_{{{}}}")
 
     def final_name(self, node: Node) -> Math:
         """∂L/∂w, or δ(w) where a seed makes the two differ."""
         root = self.trace.root
         return self.partial(root, node) if self.seeded_with_one else self.delta(node)
 
+    def meaning(self, of: Math) -> Math:
+        """What the δ of a node is: ∂L/∂v, perhaps times a seed."""
+        template = "∂{}/∂{}" if self.seeded_with_one else "seed × ∂{}/∂{}"
+        return fill(template, self.name(self.trace.root).within(ATOM), of)
+
     @property
     def seeded_with_one(self) -> bool:
         """Whether each δ is simply a derivative of the loss."""
-        seed = self.trace.grads[self.trace.root]
+        seed = self.trace.grads[self.trace.start]
         return bool(np.size(seed) == 1 and np.all(seed == 1))
 
-    def _terms(self, node: Node) -> list[Term | Numbers]:
+    def terms(self, node: Node) -> list[Term | Numbers]:
         """A node's inputs: names, and constants with the digits that its lines need."""
         terms = input_terms(node, self.trace.names)
         self.numbers.sheet.settle()
@@ -103,7 +112,7 @@ class Working:
         """m = w·x"""
         if node.op is None:
             return self.name(node)
-        right = formula.applied(node.op, self._terms(node), node.params)
+        right = formula.applied(node.op, self.terms(node), node.params)
         return fill("{} = {}", self.name(node), right.within(SUM))
 
     def forward(self, node: Node) -> Math:
@@ -123,7 +132,7 @@ class Working:
         inlined: dict[int, Term] = {}
         for node in self.trace.nodes:
             if node.op is not None:
-                inputs = zip(node.inputs, self._terms(node), strict=True)
+                inputs = zip(node.inputs, self.terms(node), strict=True)
                 args = [inlined.get(id(x), own) for x, own in inputs]
                 inlined[id(node)] = Term(formula.applied(node.op, args, node.params), node.result)
                 if len(inlined[id(node)].math.text) > 60 or len(inlined) > 60:
@@ -134,16 +143,16 @@ class Working:
 
     def rule(self, step: Step) -> Math:
         """∂a/∂z = a·(1 − a), or for an op on whole arrays, δ @ Wᵀ"""
-        written = BLANK if self.format.blanks else step.math(self._terms(step.node)).within(SUM)
+        written = BLANK if self.format.blanks else step.math(self.terms(step.node)).within(SUM)
         if not step.op.elementwise:
             return written
-        return _equal(self._local(step), written, self.numbers.rules.get(step))
+        return _equal(self.local(step), written, self.numbers.rules.get(step))
 
     def product(self, step: Step) -> Math:
         """0.214 × 1.5, or for arrays, δ ⊙ ∂a/∂z and the axes that it is summed along"""
         if step in self.numbers.products:
             return self.numbers.products[step].left
-        product = fill("δ ⊙ {}", self._local(step))
+        product = fill("δ ⊙ {}", self.local(step))
         if not (axes := step.summed_axes):
             return product
         along = f"axis {axes[0]}" if len(axes) == 1 else f"axes {', '.join(map(str, axes))}"
@@ -163,18 +172,17 @@ class Working:
         if notation.fits_a_line(grad.value):
             return fork.math
         # Only the terms' norms could be written, and norms do not add.
-        return fill(
-            "{} = {}", words(f"sum of {len(self.trace.arrivals[node]):,} deltas"), grad.math
-        )
+        count = len(self.trace.arrivals[node])
+        return fill("{} = {}", words(f"sum of {count:,} {self.trace.NOUN}"), grad.math)
 
     def outcome(self, step: Step) -> Math:
         """δ(w) = 1.6 so far, waiting for 1 more"""
         if step.complete:
-            amount = self.gradient(step.input)
+            amount = self.gradient(step.receiver)
         else:
             waiting = words(f" so far, waiting for {step.still_to_come:,} more")
             amount = fill("{}{}", self.numbers.so_far(step).math, waiting)
-        return _equal(self.delta(step.input), amount, self.numbers.array_rules.get(step))
+        return _equal(self.delta(step.receiver), amount, self.numbers.array_rules.get(step))
 
 
 def _equal(left: Math, right: Math, line: Equation | None) -> Math:

@@ -32,26 +32,30 @@ def is_small(array: Array) -> bool:
 def number_rows(
     number: Number,
     since: int,
-    delta: bool = False,
+    symbol: str = "",
     most_numbers: int = LARGEST_ARRAY,
     heat_maps: bool = True,
 ) -> list[Line | Grid]:
-    """The rows that show a node's numbers, or its delta. Past `most_numbers`, they give a norm."""
+    """The rows that show a node's numbers, or with a `symbol` its δ. Past `most_numbers`, a norm."""
     array, shape = number.value, notation.shape(number.value.shape).text
 
     def written(x: float) -> Span:
-        color = sign_color(x) if delta and not number.blank else INK
+        color = sign_color(x) if symbol and not number.blank else INK
         return Span(number.write(x).text, FAINT if number.blank else color)
 
     if array.ndim == 0:
         text, color, _ = written(float(array))
-        return [line(Span(f"δ {text}", color, True) if delta else text, since=since)]
+        return [line(Span(f"{symbol} {text}", color, True) if symbol else text, since=since)]
     if is_small(array) and array.size <= most_numbers:
         rows = [[(written(x), _CELL) for x in row] for row in _as_table(array)]
-        label = Span("δ", bold=True) if delta else Span(f"shape {shape}", FAINT)
+        label = Span(symbol, bold=True) if symbol else Span(f"shape {shape}", FAINT)
         return [line(label, since=since), Grid(rows, since)]
     norm = number.norm.text
-    label = Span(f"‖δ‖ {norm}", bold=True) if delta else Span(f"shape {shape}, norm {norm}", FAINT)
+    label = (
+        Span(f"‖{symbol}‖ {norm}", bold=True)
+        if symbol
+        else Span(f"shape {shape}, norm {norm}", FAINT)
+    )
     if number.blank or not array.size or not heat_maps:
         return [line(label, since=since)]
     return [line(label, since=since), _heat_map(array, since)]

@@ -17,7 +17,8 @@ def with_rows_in_cards(scene: Scene) -> Scene:
     arrows, size = [], scene.smallest_text()
     for arrow in scene.arrows:
         if arrow.mark:
-            moved[arrow.user] += _saying_where(arrow.rows, names[arrow.source])
+            way = "←" if scene.forward_only else "→"
+            moved[arrow.user] += _saying_where(arrow.rows, f"{way} {names[arrow.source]}")
             mark = line(Span(arrow.mark, FAINT), size=size, since=arrow.since or 0)
             arrow = replace(arrow, rows=[mark])
         arrows.append(arrow)
@@ -30,8 +31,8 @@ def with_rows_in_cards(scene: Scene) -> Scene:
     )
 
 
-def _saying_where(rows: list[Line | Grid], source: str) -> list[Line | Grid]:
-    """An arrow's rows with its destination, unless a ∂y/∂x already names that."""
+def _saying_where(rows: list[Line | Grid], other_end: str) -> list[Line | Grid]:
+    """An arrow's rows with its other end, unless a ∂y/∂x or a τ(x) already names that."""
     *first, last = rows
     texts = (
         span.text
@@ -40,9 +41,9 @@ def _saying_where(rows: list[Line | Grid], source: str) -> list[Line | Grid]:
         for spans in row.versions.values()
         for span in spans
     )
-    if isinstance(last, Grid) or any("∂" in text for text in texts):
+    if isinstance(last, Grid) or any("∂" in text or "τ(" in text for text in texts):
         return rows
-    versions = {at: [*spans, Span(f" → {source}", FAINT)] for at, spans in last.versions.items()}
+    versions = {at: [*spans, Span(f" {other_end}", FAINT)] for at, spans in last.versions.items()}
     return [*first, replace(last, versions=versions)]
 
 

@@ -189,7 +189,7 @@ class _EngineView:
         if self._is_dropped(place):
             return [line(Span("δ not kept", FAINT), since=since)]
         if place in self.judgement.right_grads or self._is_marked(place, "grad"):
-            return number_rows(self.grads[place], since, delta=True)
+            return number_rows(self.grads[place], since, symbol="δ")
         return [line(Span(f"δ {self.grads[place].math.text} ?", FAINT), since=since)]
 
     def _is_dropped(self, place: int) -> bool:

@@ -11,7 +11,9 @@ from autograd.checking.slopes import EPSILON, Slope, Verdict, confirms, judge, m
 from autograd.graph import Node, downstream
 from autograd.inspection import notation
 from autograd.inspection.names import is_named
-from autograd.inspection.notation import ATOM, SUM, Math, fill, words
+from autograd.inspection.notation import SUM, Math, fill, words
+from autograd.inspection.tangent_working import TangentWorking
+from autograd.inspection.tangents import TangentTrace, sweep
 from autograd.inspection.trace import Step, Trace, replayed, trace
 from autograd.inspection.working import NumberFormat, Working
 from autograd.ops import Array, Numbers
@@ -59,6 +61,7 @@ def explain(
     seed: ArrayLike | None = None,
     *,
     focus: Node | None = None,
+    forward_from: Node | None = None,
     blanks: bool = False,
     check: bool = False,
     digits: int = 3,
@@ -69,8 +72,11 @@ def explain(
     `focus` keeps the paths to one node, and sums over them. `blanks` makes an exercise of it.
     `check` nudges each input, and puts the measured slope beside the gradient. Each section is
     cut to `max_lines`.
+
+    `forward_from=w` works through forward mode instead: the tangents that flow from `w` to `loss`.
+    `seed` is then the tangent of `w`, which is 1 in every element unless you give it.
     """
-    record = trace(loss, seed, focus=focus)
+    record = sweep(loss, seed, focus, forward_from)
     inner = [node for node in record.nodes if node.op is not None]
     seen = {
         id(x): (x, v) for n in inner for x, v in zip(n.inputs, n.seen, strict=True) if is_named(x)
@@ -80,9 +86,14 @@ def explain(
     ]
     leaves = [x for x, _ in givens if isinstance(x, Node) and x in record.grads] or [loss]
 
-    results = leaves if focus is None else [focus]
+    if forward_from is None:
+        results, writer = leaves if focus is None else [focus], Working
+        sweep_title, last_title = "Backward pass", "Gradients"
+    else:
+        results, writer = [loss], TangentWorking
+        sweep_title, last_title = "Tangents", "Result"
     shown = [*results[:max_lines], *inner[:max_lines]]
-    working = Working(record, NumberFormat(digits, blanks), shown, record.steps[:max_lines], 8)
+    working = writer(record, NumberFormat(digits, blanks), shown, record.steps[:max_lines], 8)
 
     def given(x: object, numbers: Numbers) -> Row:
         return [fill("{} = {}", working.name(x), working.numbers.named(x, numbers).math)]
@@ -99,22 +110,15 @@ def explain(
         row = [fill("{} = {}", working.final_name(leaf), working.gradient(leaf))]
         return [*row, _measured(working, leaf)] if check else row
 
-    meaning = fill(
-        "{}{} = {}",
-        words("Backward pass, where "),
-        fill("δ(v)", latex=r"\delta_v"),
-        fill(
-            "∂{}/∂v" if working.seeded_with_one else "seed × ∂{}/∂v",
-            working.name(loss).within(ATOM),
-        ),
-    )
-    start = fill("{} = {}", working.delta(loss), working.numbers.grad(loss).math)
-    title, steps = section(meaning, record.steps, lambda step: _backward_row(working, step))
+    v = fill("v")
+    meaning = fill("{}{} = {}", words(f"{sweep_title}, where "), working.of(v), working.meaning(v))
+    start = fill("{} = {}", working.delta(record.start), working.numbers.grad(record.start).math)
+    title, steps = section(meaning, record.steps, lambda step: _step_row(working, step))
     sections = [
         section(words("Given"), givens, lambda pair: given(*pair)),
         section(words("Forward pass"), inner, lambda node: [working.forward(node)]),
         (title, [[start], *steps]),
-        section(words("Gradients"), results, gradient),
+        section(words(last_title), results, gradient),
     ]
     if focus is not None:
         sections.append(
@@ -123,11 +127,11 @@ def explain(
     return Explanation([(title, rows) for title, rows in sections if rows])
 
 
-def _backward_row(working: Working, step: Step) -> Row:
+def _step_row(working: Working, step: Step) -> Row:
     edge = fill(
         f"{step.number}. {{}} → {{}}",
-        working.name(step.node).within(SUM),
-        working.name(step.input).within(SUM),
+        working.name(step.sender).within(SUM),
+        working.name(step.receiver).within(SUM),
         latex=rf"{step.number}.~{{}} \to {{}}",
     )
     product = working.product(step) if step.op.elementwise else fill("")
@@ -142,27 +146,33 @@ def _aligned(rows: list[list[str]]) -> list[str]:
 
 
 @np.errstate(all="ignore")
-def _measured(working: Working, leaf: Node) -> Math:
-    """Nudge the leaf, or of an array the element with the largest gradient, and see what happens."""
+def _measured(working: Working, node: Node) -> Math:
+    """Measure the node's gradient or tangent by a nudge. Of an array, take the largest element."""
     record = working.trace
-    grad, start = np.asarray(record.grads[leaf]), np.array(record.value(leaf), float)
-    if not grad.size:
+    grad = np.asarray(record.grads[node])
+    if not (grad.size and np.size(record.grads[record.start])):
         return words("nothing to nudge")
     index = tuple(map(int, np.unravel_index(np.argmax(np.abs(grad)), grad.shape)))
+    leaf, direction = node, np.zeros(grad.shape)
+    direction[index] = 1
+    if isinstance(record, TangentTrace):  # nudge the start, and watch that element of the result
+        watched, leaf, direction = direction, record.start, np.asarray(record.grads[record.start])
+        record = trace(node, watched, focus=leaf)
+    start = np.array(record.value(leaf), float)
+    x = float(start.flat[np.argmax(np.abs(direction))])
     affected = downstream(record.nodes, [leaf])
     base = _replay(record, affected, start)
 
     def change(moved: float) -> float:
-        nudged = start.copy()
-        nudged[index] = moved
-        return _replay(record, affected, nudged) - base
+        return _replay(record, affected, start + (moved - x) * direction) - base
 
     sizes = (np.sum(np.abs(record.grads[n] * record.value(n))) for n in affected)
     noise = EPSILON * float(np.nan_to_num(sum(sizes), posinf=0))
+    dtype = np.asarray(record.grads[leaf]).dtype
     slopes: list[Slope] = []
-    for slope in measure(change, float(start[index]), noise):
+    for slope in measure(change, x, noise):
         # A float32 gradient carries rounding of its own.
-        own = 1e3 * np.finfo(grad.dtype).eps * abs(slope.value) if grad.dtype != float else 0
+        own = 1e3 * np.finfo(dtype).eps * abs(slope.value) if dtype != np.float64 else 0
         slopes.append(slope._replace(rounding=slope.rounding + own))
         if confirms(slope, grad[index]):
             break

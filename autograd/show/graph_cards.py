@@ -9,6 +9,7 @@ import numpy as np
 from autograd.graph import Node
 from autograd.inspection import notation
 from autograd.inspection.notation import SUM, size_of
+from autograd.inspection.tangents import TangentTrace
 from autograd.inspection.trace import Step
 from autograd.inspection.windowed import Windowed
 from autograd.inspection.working import Working
@@ -47,7 +48,9 @@ class GraphCards:
             number_rows, most_numbers=most_numbers, heat_maps=heat_maps
         )
 
-    def card(self, key: str, part: Part, outputs: list[Node], computed: int) -> Card:
+    def card(
+        self, key: str, part: Part, outputs: list[Node], computed: int, shows_sum: bool
+    ) -> Card:
         """A part's card. `outputs` are its nodes that deltas reach from outside."""
         rows = wrapped(title(self.working, part), bold=True)
         closed = part if isinstance(part, Group) and part.window is None else None
@@ -55,7 +58,7 @@ class GraphCards:
             rows += self._about(closed, outputs)
         if len(outputs) == 1:
             rows += self._number_rows(self.numbers.value(outputs[0]), computed)
-            rows += self._delta_rows(outputs[0])
+            rows += self._delta_rows(outputs[0], shows_sum)
         else:
             rows += self._output_rows(outputs, computed)
         fill = scene.LEAF if isinstance(part, Node) and part.op is None else scene.WHITE
@@ -75,9 +78,10 @@ class GraphCards:
             *self._number_rows(self.numbers.input(node, position), 0),
         ]
         tracked = getattr(node.inputs[position], "requires_grad", False)
-        rows.append(
-            line(Span("off the paths" if tracked else "no gradient", FAINT), since=self.started)
-        )
+        remark = "off the paths" if tracked else "no gradient"
+        if isinstance(self.trace, TangentTrace):
+            remark = "τ 0"
+        rows.append(line(Span(remark, FAINT), since=self.started))
         return Card(key, rows, scene.CONSTANT, name=called)
 
     def _about(self, group: Group, outputs: list[Node]) -> list[Line | Grid]:
@@ -96,22 +100,24 @@ class GraphCards:
         steps = (step for node in nodes for step in self.trace.arrivals.get(node, ()))
         return max((self.flowed.get(step, self.started) for step in steps), default=self.started)
 
-    def _delta_rows(self, node: Node) -> list[Line | Grid]:
+    def _delta_rows(self, node: Node, shows_sum: bool) -> list[Line | Grid]:
         """δ and, at a fork, its sum. Until all the deltas are in, they say that it is waiting."""
         arrivals, done = self.trace.arrivals.get(node, []), self._done([node])
-        rows = self._number_rows(self.numbers.grad(node), done, delta=True)
-        if len(arrivals) < 2 or not isinstance(delta := rows[0], Line):
+        rows = self._number_rows(self.numbers.grad(node), done, symbol=self.trace.SYMBOL)
+        if len(arrivals) < 2 or not shows_sum or not isinstance(delta := rows[0], Line):
             return rows
         single, fork = np.ndim(arrivals[0].passed) == 0, self.numbers.forks[node]
         frames = {self.flowed.get(step): step for step in arrivals}
         if single and len(frames) == len(arrivals):
             first, *rest = wrapped(f"{fork.sign} {fork.left.text}", FAINT, since=done)
         else:
-            first, *rest = wrapped(f"= sum of {len(arrivals):,} deltas", FAINT, since=done)
+            first, *rest = wrapped(
+                f"= sum of {len(arrivals):,} {self.trace.NOUN}", FAINT, since=done
+            )
         for frame, step in frames.items():
             if frame is not None and frame < done and isinstance(first, Line):
                 so_far = self.numbers.so_far(step)
-                amount = so_far.math.text if single else f"‖δ‖ {so_far.norm.text}"
+                amount = so_far.math.text if single else f"‖{self.trace.SYMBOL}‖ {so_far.norm.text}"
                 delta.versions[frame] = [Span("waiting", FAINT, True)]
                 first.versions[frame] = [Span(f"{amount} so far", FAINT)]
         return [*rows, first, *rest]
@@ -124,9 +130,10 @@ class GraphCards:
         count = line(Span(f"{len(outputs):,} outputs", FAINT), since=computed)
         if any(map(np.ndim, values)):
             norm = sheet.answer([size_of(grad) for grad in grads]).norm.text
-            return [count, line(Span(f"‖δ‖ {norm}", bold=True), since=done)]
+            return [count, line(Span(f"‖{self.trace.SYMBOL}‖ {norm}", bold=True), since=done)]
         shown = self._number_rows(sheet.number(values), computed)[1:]
-        return [count, *shown, *self._number_rows(sheet.answer(np.array(grads)), done, delta=True)]
+        deltas = self._number_rows(sheet.answer(np.array(grads)), done, symbol=self.trace.SYMBOL)
+        return [count, *shown, *deltas]
 
     def _weight_rows(self, group: Group, outputs: list[Node]) -> list[Line | Grid]:
         grads = [self.trace.grads[node] for node in nodes_of(group) if node.op is None]

@@ -13,8 +13,10 @@ from autograd.graph import Node
 from autograd.inspection.arithmetic import LARGEST_ARRAY, Number
 from autograd.inspection.modules import LoggedCall
 from autograd.inspection.names import is_named
-from autograd.inspection.notation import ATOM, BLANK
-from autograd.inspection.trace import Step, trace
+from autograd.inspection.notation import BLANK, fill
+from autograd.inspection.tangents import sweep
+from autograd.inspection.trace import Step
+from autograd.inspection.windowed import Windowed
 from autograd.inspection.working import NumberFormat, Working
 from autograd.marking import guesses
 from autograd.ops import Numbers
@@ -29,6 +31,7 @@ from autograd.show.options import Options, require_depth
 from autograd.show.paths import sum_over_paths
 from autograd.show.picture import Picture
 from autograd.show.scene import FAINT, INK, Arrow, Grid, Line, Scene, Span, line
+lazy from autograd.show.tangent_view import TangentView
 
 _MOST_CARDS_WITH_ARRAYS = 120  # past it an array has only its shape and norm, to save time
 _MOST_CARDS_WITH_GUESSES = 120  # past it they would double the time to save a page
@@ -41,6 +44,7 @@ def draw(
     seed: ArrayLike | None = None,
     *,
     focus: Node | None = None,
+    forward_from: Node | None = None,
     blanks: bool = False,
     digits: int = 3,
     max_nodes: int = 48,
@@ -61,6 +65,9 @@ def draw(
     the text too small for a slide. `names` and `calls` are for a library such as `nn`, which
     knows what its nodes are called and which module made them.
 
+    `forward_from=w` draws forward mode instead: the tangents that flow from `w` to `loss`. `seed`
+    is then the tangent of `w`, which is 1 in every element unless you give it.
+
     A node of your own micrograd-style class is drawn with its own numbers, from `.data`, `.grad`,
     `._prev`, `._op` and `.label`, and the first that is wrong is marked.
     """
@@ -69,16 +76,23 @@ def draw(
     require_depth(depth)
     format, options = NumberFormat(digits, blanks), Options(direction, legend, forward_only)
     if not isinstance(loss, Node) and is_their_node(loss):
+        refuse_options(forward_from=forward_from)
         refuse_options(seed=seed, focus=focus, blanks=blanks or None, depth=depth, names=names)
         return draw_their_graph(loss, digits, options)
-    record = trace(cast(Node, loss), seed, focus=focus, names=names)
+    if forward_from is not None and forward_only:
+        raise ValueError(
+            "forward_only=True shows the values alone, and forward_from= shows their tangents too. "
+            "Give one of the two."
+        )
+    record = sweep(cast(Node, loss), seed, focus, forward_from, names)
+    view = GraphView if forward_from is None else TangentView
     levels = list(foldings(record, grouped(record, calls)))
     chosen = choose(levels, max_nodes, depth)
     groups = dict.fromkeys(p for each in levels for p in each.parts if isinstance(p, Group))
     keys = {group: f"g{i}" for i, group in enumerate(groups)}
 
     def drawn(folding: Folding, most_numbers: int = LARGEST_ARRAY) -> Scene:
-        return options.apply(_GraphView(folding, format, keys, most_numbers).scene)
+        return options.apply(view(folding, format, keys, most_numbers).scene)
 
     def other_depths() -> dict[int, Scene]:
         if chosen.middle or not chosen.fits(_MOST_NODES_TO_OPEN):
@@ -102,7 +116,13 @@ def _sizes_written_out(folding: Folding) -> list[int]:
     return sorted({x.size for x in arrays if x.size > 1 and is_small(x)}, reverse=True)
 
 
-class _GraphView:
+class GraphView:
+    """Makes the scene for one folding. `TangentView` overrides what is particular to deltas."""
+
+    WORKING = Working
+    SWEEP = "The backward pass"
+    TO_SEE_A_PART = "focus=node shows the paths to one"
+
     def __init__(
         self, folding: Folding, format: NumberFormat, groups: Mapping[Group, str], most_numbers: int
     ) -> None:
@@ -112,12 +132,12 @@ class _GraphView:
             node: f"n{i}" for i, node in enumerate(self.trace.nodes) if node in folding.parts
         }
         self.keys |= {p: groups.get(p, "fold") for p in folding.parts if isinstance(p, Group)}
-        self.bundles = self._bundles()
         # The forward pass comes to a group with its first op.
         self.parts = sorted(folding.parts, key=_first_birth)
+        self.bundles = self.in_order(self._bundles())
         nodes = [part for part in self.parts if isinstance(part, Node)]
         steps = [steps[0] for steps in self.bundles if self._shows_working(steps)]
-        self.working = Working(self.trace, format, nodes, steps)
+        self.working = self.WORKING(self.trace, format, nodes, steps)
         for part in self.parts:
             if isinstance(part, Group) and part.window:
                 self.working.numbers.state_window(part.window)
@@ -130,19 +150,27 @@ class _GraphView:
 
         whole = self.working.whole_formula() if len(nodes) == len(self.parts) else None
         heading = (whole or self.working.name(self.trace.root)).text
-        self.scene = Scene(f"Backward pass of {heading}", self._legend(), depth=folding.depth)
-        if self.trace.focus is not None:
-            self.scene.notes = [path.text for path in sum_over_paths(self.working)]
+        self.scene = self.empty_scene(heading)
         computed = self._forward()
-        cards = self._backward()
+        cards = self._sweep()
         self._constants(cards)
         for part in self.parts:
             outputs_in_order = sorted(self.outputs[part], key=_first_birth)
-            card = cards.card(self.keys[part], part, outputs_in_order, computed.get(part, 0))
+            shows_sum = all(map(self.shows_sum, outputs_in_order))
+            card = cards.card(
+                self.keys[part], part, outputs_in_order, computed.get(part, 0), shows_sum
+            )
             parent = folding.parts[part]
             card.opens, card.parent = folding.opens(part), groups[parent] if parent else None
             self.scene.cards.append(card)
         self.scene.still = len(self.scene.frames) - 1
+
+    def empty_scene(self, formula: str) -> Scene:
+        """The title, and what stands under it."""
+        scene = Scene(f"Backward pass of {formula}", self.legend(), depth=self.folding.depth)
+        if self.trace.focus is not None:
+            scene.notes = [path.text for path in sum_over_paths(self.working)]
+        return scene
 
     def _bundles(self) -> list[list[Step]]:
         """The steps of each arrow. Two out of one node get an arrow each, as in x·x."""
@@ -155,19 +183,26 @@ class _GraphView:
         for (user, _), steps in between.items():
             apart = isinstance(user, Node) and len(steps) == 2
             bundles += [[step] for step in steps] if apart else [steps]
+        return bundles
+
+    def in_order(self, bundles: list[list[Step]]) -> list[list[Step]]:
+        """The arrows in the order of the sweep."""
         return sorted(bundles, key=lambda steps: steps[-1].number)
 
     def _shows_working(self, steps: list[Step]) -> bool:
         """A rule is written only where the node that it belongs to has a card."""
         return len(steps) == 1 and steps[0].node in self.folding.parts
 
-    def _legend(self) -> list[str]:
-        working, folding = self.working, self.folding
-        meaning = f"∂{working.name(self.trace.root).within(ATOM).text}/∂(card)"
-        legend = [
-            f"each card: value, then δ = {meaning if working.seeded_with_one else f'seed × {meaning}'}"
+    def how_to_read(self) -> list[str]:
+        """The start of the legend."""
+        return [
+            f"each card: value, then δ = {self.working.meaning(fill('(card)')).text}"
             " · each arrow: δ from above × local derivative = δ passed on"
         ]
+
+    def legend(self) -> list[str]:
+        """The lines under the title."""
+        working, folding, legend = self.working, self.folding, self.how_to_read()
         if not working.format.blanks:
             arrays = any(np.ndim(steps[0].passed) or len(steps) > 1 for steps in self.bundles)
             legend.append(
@@ -182,7 +217,7 @@ class _GraphView:
             ways = [] if folding.middle else [f"depth={folding.depth + 1} opens a level"]
             if count <= MOST_NODES:
                 ways.append(f"max_nodes={count} shows them all")
-            ways.append("focus=node shows the paths to one")
+            ways.append(self.TO_SEE_A_PART)
             legend.append(f"{hidden:,} of {count:,} nodes are folded: {', '.join(ways)}")
         return legend
 
@@ -202,21 +237,22 @@ class _GraphView:
             computed[part] = self.scene.add_frame(caption, self.keys[part])
         return computed
 
-    def _backward(self) -> GraphCards:
-        root, working = self.trace.root, self.working
-        seed = working.numbers.grad(root).math.text
-        start = f"The backward pass starts at {name(working, root)}, with δ = {seed}."
+    def _sweep(self) -> GraphCards:
+        start, working = self.trace.start, self.working
+        seed = f"{self.trace.SYMBOL} = {working.numbers.grad(start).math.text}"
         started = self.scene.backward_from = self.scene.add_frame(
-            start, self.keys[self.part_of[root]]
+            f"{self.SWEEP} starts at {name(working, start)}, with {seed}.",
+            self.keys[self.part_of[start]],
         )
-        deltas = [self._carried(steps) for steps in self.bundles]
+        deltas = [self.carried(steps) for steps in self.bundles]
         scale = scene.largest(delta.value for delta in deltas)
         flowed: dict[Step, int] = {}
         for place, (steps, delta) in enumerate(zip(self.bundles, deltas, strict=True), 1):
             user, source = (self.keys[self.part_of[x]] for x in (steps[0].node, steps[0].input))
             arrow = Arrow(f"e{steps[0].number}", user, source, color=FAINT, width=1.5)
+            receiver = self.keys[self.part_of[steps[0].receiver]]
             arrow.since = self.scene.add_frame(
-                self._caption(place, steps, delta), source, arrow.key
+                self._caption(place, steps, delta), receiver, arrow.key
             )
             flowed |= dict.fromkeys(steps, arrow.since)
             if not delta.blank:
@@ -225,61 +261,81 @@ class _GraphView:
             arrow.mark = chr(ord("①") + place - 1) if len(deltas) <= 10 else f"({place:,})"
             arrow.rows = self._arrow_rows(arrow, steps, delta, arrow.since)
             self.scene.arrows.append(arrow)
-        # The page of an exercise must not hold its answers.
-        if not working.format.blanks and len(self.parts) <= _MOST_CARDS_WITH_GUESSES:
-            asked = {flowed[each[0]]: each[0] for each in self.bundles if self._shows_working(each)}
-            self.scene.guesses = functools.partial(guesses, self.trace, asked)
+        self.finish(flowed)
         if len(self.parts) > _MOST_CARDS_WITH_ARRAYS:
             return GraphCards(working, flowed, started, most_numbers=0, heat_maps=False)
         return GraphCards(working, flowed, started, self.most_numbers, heat_maps=True)
 
+    def finish(self, flowed: dict[Step, int]) -> None:
+        """Once each arrow has its frame, add the questions that the player may ask."""
+        # The page of an exercise must not hold its answers.
+        if not self.working.format.blanks and len(self.parts) <= _MOST_CARDS_WITH_GUESSES:
+            asked = {flowed[each[0]]: each[0] for each in self.bundles if self._shows_working(each)}
+            self.scene.guesses = functools.partial(guesses, self.trace, asked)
+
     @np.errstate(all="ignore")
-    def _carried(self, steps: list[Step]) -> Number:
+    def carried(self, steps: list[Step]) -> Number:
         """What an arrow carries. Deltas for different nodes cannot be added, and stand side by side."""
         numbers = self.working.numbers
         if len(steps) == 1:
             return numbers.passed(steps[0])
-        if steps == self.trace.arrivals[steps[0].input]:
-            return numbers.grad(steps[0].input)
+        if steps == self.trace.arrivals[steps[0].receiver]:
+            return numbers.grad(steps[0].receiver)
         sums: dict[Node, Numbers] = defaultdict(float)
         for step in steps:
-            sums[step.input] = sums[step.input] + step.passed
+            sums[step.receiver] = sums[step.receiver] + step.passed
         if len(sums) == 1:
             return numbers.sheet.answer(*sums.values())
         return numbers.sheet.answer(np.concatenate([*map(np.ravel, sums.values())]))
 
     def _caption(self, place: int, steps: list[Step], delta: Number) -> str:
         working, last = self.working, steps[-1]
-        user, source = (name(working, self.part_of[x]) for x in (last.node, last.input))
-        rule, amount = "", _amount(steps, delta)
+        sender, receiver = (name(working, self.part_of[x]) for x in (last.sender, last.receiver))
+        rule, amount = "", self.amount(steps, delta)
         if self._shows_working(steps):
             amount = working.passing(last).text
             rule = f"{working.rule(last).text}, so " if last.op.elementwise else ""
-        elif window_rule := self._window_rule(last):
+        elif window_rule := self._rule_in_words(last):
             amount = f"{window_rule} ({amount})"
-        text = f"Step {place:,}: {rule}{user} passes {amount} to {source}."
-        if len(self.outputs[self.part_of[last.input]]) > 1:
+        text = f"Step {place:,}: {rule}{sender} passes {amount} to {receiver}."
+        if not self.shows_sum(last.receiver):
             return text
         if not last.complete:
-            why = " It cannot pass its δ on before that." if last.input.op else ""
+            goes_on = last.receiver.op and last.receiver is not self.trace.root
+            why = f" It cannot pass its {self.trace.SYMBOL} on before that." if goes_on else ""
             return f"{text} {working.outcome(last).text}.{why}"
-        fork = len(self.trace.arrivals[last.input]) > 1
+        fork = len(self.trace.arrivals[last.receiver]) > 1
         return f"{text} Now {working.outcome(last).text}." if fork else text
 
-    def _window_rule(self, step: Step) -> str:
+    def shows_sum(self, receiver: Node) -> bool:
+        """Whether its card shows what has reached it so far."""
+        return len(self.outputs[self.part_of[receiver]]) == 1
+
+    def _rule_in_words(self, step: Step) -> str:
         user = self.part_of[step.node]
         if not (isinstance(user, Group) and user.window):
             return ""
-        return BLANK.text if self.working.format.blanks else user.window.rule(step.input)
+        return BLANK.text if self.working.format.blanks else self.window_rule(user.window, step)
+
+    def window_rule(self, window: Windowed, step: Step) -> str:
+        """In words, what flows between a convolution or a pooling and one of its inputs."""
+        return window.rule(step.input)
+
+    def amount(self, steps: list[Step], delta: Number) -> str:
+        """What an arrow says where it has no rule."""
+        symbol = self.trace.SYMBOL
+        is_single = delta.value.ndim == 0
+        size = f"{symbol} {delta.math.text}" if is_single else f"‖{symbol}‖ {delta.norm.text}"
+        return size if len(steps) == 1 else f"{len(steps):,} {self.trace.NOUN}, {size}"
 
     def _arrow_rows(
         self, arrow: Arrow, steps: list[Step], delta: Number, since: int
     ) -> list[Line | Grid]:
         step, working, mark = steps[0], self.working, arrow.mark
-        if rule := self._window_rule(step):
+        if rule := self._rule_in_words(step):
             return wrapped(f"{mark} {rule}", since=since)
         if not self._shows_working(steps):
-            amount = Span(_amount(steps, delta), arrow.color, True)
+            amount = Span(self.amount(steps, delta), arrow.color, True)
             return [line(Span(f"{mark} ", FAINT), amount, since=since)]
         color = FAINT if step.op.elementwise else INK
         rows = wrapped(f"{mark} {working.rule(step).text}", color, since=since)
@@ -290,6 +346,10 @@ class _GraphView:
             rows += wrapped(working.product(step).text, since=since)
         return rows
 
+    def shows_every_input(self) -> bool:
+        """An exercise also needs the values that a focus leaves out."""
+        return self.working.format.blanks
+
     def _constants(self, cards: GraphCards) -> None:
         """The inputs that no delta flows into."""
         keys: dict[int, str] = {}
@@ -298,8 +358,7 @@ class _GraphView:
                 continue
             for position, x in enumerate(node.inputs[:4]):
                 tracked = isinstance(x, Node) and x.requires_grad
-                # An exercise also needs the values that a focus leaves out.
-                needed = tracked and self.working.format.blanks and x not in self.part_of
+                needed = tracked and self.shows_every_input() and x not in self.part_of
                 if not is_named(x) or (tracked and not needed):
                     continue
                 if id(x) not in keys:
@@ -315,8 +374,3 @@ def _is_closed(part: Part) -> bool:
 
 def _first_birth(part: Part) -> int:
     return part.birth if isinstance(part, Node) else _first_birth(part.parts[0])
-
-
-def _amount(steps: list[Step], delta: Number) -> str:
-    size = f"δ {delta.math.text}" if delta.value.ndim == 0 else f"‖δ‖ {delta.norm.text}"
-    return size if len(steps) == 1 else f"{len(steps):,} deltas, {size}"

@@ -1,12 +1,13 @@
 """A graph as groups within groups: the modules that made it, and the runs of ops that repeat."""
 
+import bisect
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from autograd.graph import Node
+from autograd.graph import Node, topological_order
 from autograd.inspection import modules
 from autograd.inspection.modules import Extent, LoggedCall
 from autograd.inspection.notation import shortened
@@ -46,9 +47,14 @@ def nodes_of(part: Part) -> list[Node]:
 def grouped(trace: Trace, log: Sequence[LoggedCall] = ()) -> Group:
     """The whole graph. Opening it shows the model's own modules, and whatever is beside them."""
     inner = [node for node in trace.nodes if node.op is not None and node is not trace.focus]
+    # A focus cuts ops away, and with them the parameters that tell where a module's call ends.
+    uncut = inner
+    if trace.focus is not None:
+        uncut = [node for node in topological_order(trace.root) if node.op is not None]
     extents = (
-        modules.from_log(inner, log) if log else modules.from_parameters(inner, trace.names.models)
+        modules.from_log(uncut, log) if log else modules.from_parameters(uncut, trace.names.models)
     )
+    extents = list(_among(inner, extents, uncut))
     parts = _nested(inner, extents, list(windowed(inner)))
     if extents:
         parts = _side_by_side(parts, _ranks(trace))
@@ -59,6 +65,16 @@ def grouped(trace: Trace, log: Sequence[LoggedCall] = ()) -> Group:
     called = {id(extent.module): extent.module for extent in extents}.values()
     _place_leaves(whole, trace, {p for module in called for _, p in module.named_parameters()})
     return whole
+
+
+def _among(kept: list[Node], extents: list[Extent], uncut: list[Node]) -> Iterator[Extent]:
+    """The extents that still hold an op, with their positions among the ops that are kept."""
+    births = [node.birth for node in kept]
+    for extent in extents:
+        first = bisect.bisect_left(births, uncut[extent.first].birth)
+        last = bisect.bisect_right(births, uncut[extent.last].birth) - 1
+        if first <= last:
+            yield replace(extent, first=first, last=last)
 
 
 def _is_module(part: Part) -> bool:
@@ -101,7 +117,7 @@ def _nested(inner: list[Node], extents: list[Extent], windows: list[Windowed]) -
 def _ranks(trace: Trace) -> dict[Node, int]:
     """The longest way from a leaf to each node."""
     ranks = dict.fromkeys(trace.nodes, 0)
-    for step in reversed(trace.steps):
+    for step in sorted(trace.steps, key=lambda step: step.node.birth):
         ranks[step.node] = max(ranks[step.node], ranks[step.input] + 1)
     return ranks
 

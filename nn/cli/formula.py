@@ -19,13 +19,15 @@ def add_commands(commands: _SubParsersAction[ArgumentParser]) -> None:
         command.add_argument("formula", help='such as "z = w*x + b; sigmoid(z)^2"')
         command.add_argument("values", nargs="*", metavar="name=value", help="such as w=0.8")
         command.add_argument("--focus", metavar="NAME", help="keep only the paths to one variable")
+        command.add_argument(
+            "--forward-from", metavar="NAME", help="forward mode: the tangents from one variable"
+        )
         command.add_argument("--blanks", action="store_true", help="make an exercise of it")
         command.add_argument("--digits", type=int, default=3, help="significant digits (default 3)")
         command.set_defaults(run=run)
     draw.add_argument(
         "--out",
-        default="backward.svg",
-        help=".svg, .png, .pdf, .dot, .html or .gif (default backward.svg)",
+        help=".svg, .png, .pdf, .dot, .html or .gif (default backward.svg, or forward.svg)",
     )
     explain.add_argument(
         "--check", action="store_true", help="nudge each input, and measure the slope"
@@ -39,16 +41,20 @@ def not_a_flag(word: str) -> str:
 
 
 def _draw(options: Namespace) -> None:
-    result, focus = _graph(options)
-    picture = ag.draw(result, focus=focus, blanks=options.blanks, digits=options.digits)
-    print(printable(f"Wrote {picture.save(options.out)}"))
+    result, focus, start = _graph(options)
+    picture = ag.draw(
+        result, focus=focus, forward_from=start, blanks=options.blanks, digits=options.digits
+    )
+    path = options.out or ("backward.svg" if start is None else "forward.svg")
+    print(printable(f"Wrote {picture.save(path)}"))
 
 
 def _explain(options: Namespace) -> None:
-    result, focus = _graph(options)
+    result, focus, start = _graph(options)
     solution = ag.explain(
         result,
         focus=focus,
+        forward_from=start,
         blanks=options.blanks,
         digits=options.digits,
         check=options.check,
@@ -57,14 +63,16 @@ def _explain(options: Namespace) -> None:
     print(printable(solution.latex()) if options.latex else solution)
 
 
-def _graph(options: Namespace) -> tuple[ag.Value, ag.Value | None]:
-    """The formula's result, and the variable to focus on."""
+def _graph(options: Namespace) -> tuple[ag.Value, ag.Value | None, ag.Value | None]:
+    """The formula's result, the variable to focus on, and the one to go forward from."""
     result, variables = from_formula(options.formula, _values(options.values))
-    if options.focus is None:
-        return result, None
-    if as_python(options.focus) not in variables:
-        raise ValueError(f"--focus takes one of the variables: {', '.join(variables)}.")
-    return result, variables[as_python(options.focus)]
+
+    def chosen(flag: str, name: str | None) -> ag.Value | None:
+        if name is not None and as_python(name) not in variables:
+            raise ValueError(f"{flag} takes one of the variables: {', '.join(variables)}.")
+        return None if name is None else variables[as_python(name)]
+
+    return result, chosen("--focus", options.focus), chosen("--forward-from", options.forward_from)
 
 
 def _values(words: list[str]) -> dict[str, float]:

@@ -67,7 +67,7 @@ class Calculator:
         if "≈" not in rule:
             self.check(rule.split(" = ", 1)[1], product.split(" × ")[1])
 
-    def check_picture(self, picture):
+    def check_picture(self, picture, symbol="δ"):
         """The cards, arrows and captions of a graph of single numbers."""
         root = ElementTree.fromstring(picture.svg())
         cards, arrows = (
@@ -77,7 +77,9 @@ class Calculator:
             ]
             for kind in ("node", "edge")
         )
-        read = [re.match(rf"(?s)(.*?)\n ({NUMBER})\n δ ({NUMBER})\n(.*)", card) for card in cards]
+        read = [
+            re.match(rf"(?s)(.*?)\n ({NUMBER})\n {symbol} ({NUMBER})\n(.*)", card) for card in cards
+        ]
         for card in read:
             self.learn(card[1].split(" =")[0], card[2])
         for title, value, delta, rest in (card.groups() for card in read):
@@ -86,7 +88,7 @@ class Calculator:
             if (fork := re.split(MARK, rest)[0].replace("\n", "")).startswith(" = "):
                 self.check(fork[3:], delta)
         steps = re.findall(rf"(?s){MARK}(∂.*?)\n ({NUMBER} × .*?)\n", "".join(cards + arrows))
-        assert len(steps) == len(arrows)
+        assert len(steps) == sum(arrow.since is not None for arrow in picture.scene.arrows)
         for rule, arithmetic in steps:
             self.check_step(rule.replace("\n", ""), arithmetic)
         for caption, _ in picture.scene.frames:

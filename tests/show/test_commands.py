@@ -40,6 +40,8 @@ def run(capsys, tmp_path, monkeypatch):
         ("x^3 x=2 --check", "∂L/∂x = 12   measured slope 12"),
         ("x^3 x=2 --blanks", "∂L/∂x = ____"),
         ("x*y+x x=2 y=3 --focus x", "∂L/∂x = 3 + 1 = 4"),
+        ('"(a + b) * (b + 1)" a=2 b=1 --forward-from b', "∂L/∂b = 2 + 3 = 5"),
+        ('"z = 2*x; z^2" x=3 --forward-from z --check', "∂L/∂z = 12   measured slope 12"),
         ("x^3 x=2 --latex", r"\end{aligned}"),
     ],
 )
