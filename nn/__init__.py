@@ -47,7 +47,7 @@ from nn.running import predict
 
 # These load when they are first used, so that importing nn stays quick.
 lazy from nn import plot
-lazy from nn.checkpoint import load, save
+lazy from nn.checkpoint import load, load_encoding, save
 lazy from nn.diagnosis import diagnose
 lazy from nn.marking import mark
 lazy from nn.show.drawing import card_numbers, draw, layer_deltas
@@ -117,6 +117,7 @@ __all__ = [
     "init",
     "layer_deltas",
     "load",
+    "load_encoding",
     "mark",
     "optim",
     "plot",

@@ -2,6 +2,7 @@
 
 Format 1: the model's arrays under PyTorch's names, and the optimizer's under `optimizer/`. The
 metadata has `chalkgrad_format`, `training` (JSON) and `checksum` (a CRC-32 of all the rest).
+For a model of a table, `training` also has the table's encoding and the model's layers.
 """
 
 import json
@@ -16,6 +17,8 @@ import safetensors.numpy
 
 from autograd.ops import Array
 from nn import state
+from nn.containers import Sequential
+from nn.data.tables.encoding import Encoding
 from nn.files import replacing
 from nn.module import Module
 from nn.optim import Optimizer
@@ -27,7 +30,7 @@ _OPTIMIZER = "optimizer/"
 _NUMPY_HAS = {"BOOL", "I8", "I16", "I32", "I64", "U8", "U16", "U32", "U64", "F16", "F32", "F64"}
 
 _Training = dict[str, Mapping[str, Any]]
-"""The state of the "optimizer", the "scheduler" and the "random" numbers, as JSON holds it."""
+"""The "optimizer", the "scheduler", the "random" numbers and the "table", as JSON holds them."""
 
 
 def save(
@@ -35,10 +38,13 @@ def save(
     path: str | os.PathLike[str],
     optimizer: Optimizer | None = None,
     scheduler: LRScheduler | None = None,
+    *,
+    encoding: Encoding | None = None,
 ) -> None:
     """Write the model's weights. With `optimizer`, write all that is needed to resume the run.
 
-    The file is replaced in one step, so a crash leaves the old one whole.
+    With a table's `encoding`, the model can later answer for new rows. The file is replaced in one
+    step, so a crash leaves the old one whole.
     """
     _check_model(model, "save")
     if optimizer is None and scheduler is not None:
@@ -53,6 +59,8 @@ def save(
         training = {"optimizer": settings, "random": generator().bit_generator.state}
     if scheduler is not None:
         training["scheduler"] = scheduler.state_dict()
+    if encoding is not None:
+        training["table"] = _table_part(model, encoding)
     for name, part in training.items():
         _check_plain(name, part)
     arrays = {name: _storable(name, array) for name, array in arrays.items()}
@@ -114,6 +122,33 @@ def load(
         optimizer.zero_grad()
         generator().bit_generator.state = training["random"]
     return unmatched
+
+
+def load_encoding(path: str | os.PathLike[str]) -> Encoding:
+    """The encoding of the table that a saved model was trained on."""
+    return Encoding.from_json(_saved_table(path))
+
+
+def saved_layers(path: str | os.PathLike[str]) -> list[str]:
+    """The layers of a model that was saved with an encoding, each as it describes itself."""
+    return list(_saved_table(path)["layers"])
+
+
+def _table_part(model: Module, encoding: Encoding) -> dict[str, object]:
+    if not isinstance(encoding, Encoding):
+        raise TypeError(f"encoding= takes a table's .encoding, not a {type(encoding).__name__}.")
+    layers = list(model) if type(model) is Sequential else [model]
+    return encoding.to_json() | {"layers": [layer.describe() for layer in layers]}
+
+
+def _saved_table(path: str | os.PathLike[str]) -> Mapping[str, Any]:
+    _, training = _read(Path(path).expanduser())
+    if "table" not in training:
+        raise ValueError(
+            f"{path} does not say how to read a table. Train with chalkgrad train FILE --target "
+            "NAME, or save with nn.save(model, path, encoding=table.encoding)."
+        )
+    return training["table"]
 
 
 def _check_model(model: object, verb: str) -> None:

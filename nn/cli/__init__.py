@@ -1,4 +1,4 @@
-"""The `chalkgrad` command: `train` a network, `draw` or `explain` a formula, or set an `exercise`."""
+"""The `chalkgrad` command: `train` and `predict`, `draw` or `explain` a formula, or set an `exercise`."""
 
 import argparse
 import sys
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import autograd as ag
 from autograd.inspection.notation import printable
-from nn.cli import exercise, formula, play, train
+from nn.cli import exercise, formula, play, predict, train
 from nn.training import Diverged
 
 
@@ -17,6 +17,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, title="commands")
     play.add_command(commands)
     train.add_command(commands)
+    predict.add_command(commands)
     formula.add_commands(commands)
     exercise.add_command(commands)
     words = list(map(formula.not_a_flag, sys.argv[1:] if arguments is None else arguments))

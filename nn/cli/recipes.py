@@ -1,12 +1,14 @@
 """The settings of `chalkgrad train`, each data set's defaults, and the network that they make."""
 
 import itertools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import nn
 from nn.data.samples import Samples
+from nn.data.tables.table import Table
 from nn.show.report import MOST_MEMORY, MOST_MOMENTS
 
 MOST_LAYERS = 200
@@ -89,39 +91,67 @@ class Setup(NamedTuple):
     test: Samples | None
 
 
-def settings_for(data: str, **given: Any) -> Settings:
+def settings_for(data: str, table: Table | None = None, **given: Any) -> Settings:
     """The data set's defaults, changed by each setting that is given and is not None."""
-    return replace(RECIPES[data], **{name: x for name, x in given.items() if x is not None})
+    recipe = _recipe_for(data, table) if table else RECIPES[data]
+    return replace(recipe, **{name: x for name, x in given.items() if x is not None})
 
 
-def prepare(settings: Settings) -> Setup:
-    """Load the data, and build the network, its loss and its optimizer."""
+def _recipe_for(path: str, table: Table) -> Settings:
+    """Some thousands of steps. A small table is soon learned by heart, which weight decay delays."""
+    rows = len(table.training_rows)
+    batch_size = 32 if rows < 10_000 else 256
+    return Settings(
+        path,
+        [16],
+        lr=0.01,
+        epochs=min(100, max(10, math.ceil(3000 * batch_size / rows))),
+        batch_size=batch_size,
+        loss="cross-entropy" if table.encoding.classes else "quadratic",
+        weight_decay=float(f"{0.3 / rows:.1g}"),
+    )
+
+
+def prepare(settings: Settings, table: Table | None = None) -> Setup:
+    """Load the data, unless it is a `table`, and build the network, its loss and its optimizer."""
     if settings.momentum is not None and settings.optimizer.startswith("adam"):
         raise ValueError("--momentum is for sgd and rmsprop. Add --optimizer sgd.")
     nn.seed(settings.seed)
-    load = getattr(nn.data, settings.data.replace("-", "_"))
-    images = settings.data in IMAGES
-    if images:
-        (x, y), test = load()
-    else:
-        x, y = load()
-        test = None if settings.data == "xor" else load()
+    (x, y), test = (table.training, table.test) if table else _built_in(settings.data)
+    outputs = 10 if settings.data in IMAGES else 1
+    if table:
+        outputs = len(table.encoding.target.labels)
+    is_regression = table is not None and outputs == 1
+    if is_regression and settings.loss != "quadratic":
+        raise ValueError(
+            "Cross-entropy is for classes, and the target is a number. Leave out --loss, or name "
+            "the target in --words."
+        )
     x, y = x[: settings.samples], y[: settings.samples]
-    sizes = [x.shape[1], *settings.hidden, 10 if images else 1]
+    sizes = [x.shape[1], *settings.hidden, outputs]
     check_size(sizes, min(settings.batch_size, len(x)), settings.epochs)
 
     loss_fn: nn.Module
     if settings.loss == "quadratic":
         loss_fn = nn.QuadraticLoss()
-        if images:
-            y, test = nn.data.one_hot(y, 10), (test[0], nn.data.one_hot(test[1], 10))
+        if test and outputs > 1:
+            y, test = nn.data.one_hot(y, outputs), (test[0], nn.data.one_hot(test[1], outputs))
     else:
-        loss_fn = nn.CrossEntropyLoss() if images else nn.BCELoss()
-    model = _network(sizes, settings, squashed=not isinstance(loss_fn, nn.CrossEntropyLoss))
+        loss_fn = nn.CrossEntropyLoss() if outputs > 1 else nn.BCELoss()
+    squashed = not (is_regression or isinstance(loss_fn, nn.CrossEntropyLoss))
+    model = _network(sizes, settings, squashed)
     extras = {"momentum": settings.momentum, "weight_decay": settings.weight_decay}
     given = {name: x for name, x in extras.items() if x}
     optimizer = OPTIMIZERS[settings.optimizer](model.parameters(), settings.lr, **given)
     return Setup(model, loss_fn, optimizer, (x, y), test)
+
+
+def _built_in(data: str) -> tuple[Samples, Samples | None]:
+    load = getattr(nn.data, data.replace("-", "_"))
+    if data in IMAGES:
+        training, test = load()
+        return training, test
+    return load(), None if data == "xor" else load()
 
 
 def _network(sizes: list[int], settings: Settings, squashed: bool) -> nn.Sequential:

@@ -1,9 +1,10 @@
-"""`chalkgrad train`: train a network on a built-in data set, and write its pictures and report."""
+"""`chalkgrad train`: train a network on a data set or a table, and write its pictures and report."""
 
 import math
+import shlex
 import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, _SubParsersAction
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -24,6 +25,8 @@ from nn.cli.recipes import (
     prepare,
     settings_for,
 )
+from nn.cli.tables import add_table_flags, read_table, score_lines, table_flags
+from nn.data.tables.table import Table
 from nn.files import replacing
 from nn.show.report import Reporter, progress
 
@@ -45,7 +48,7 @@ def add_command(commands: _SubParsersAction[ArgumentParser]) -> None:
         description="Each data set has defaults of its own, which the run prints.",
     )
     flag = command.add_argument
-    flag("data", choices=RECIPES, type=lambda name: name.lower().replace("_", "-"))
+    flag("data", help=f"a CSV file, or one of {', '.join(RECIPES)}")
     flag(
         "--hidden",
         nargs="+",
@@ -72,6 +75,7 @@ def add_command(commands: _SubParsersAction[ArgumentParser]) -> None:
     flag(
         "--out", type=Path, metavar="DIR", help="where to write (default: a new folder under runs/)"
     )
+    add_table_flags(command)
     command.set_defaults(run=_run)
 
 
@@ -92,20 +96,38 @@ def _widths(text: str) -> list[int]:
     return [int(part) for part in parts if int(part)]
 
 
+def _data(options: Namespace) -> tuple[str, Table | None]:
+    """The name of a built-in data set, or else a file's name and its table."""
+    name, path = options.data.lower().replace("_", "-"), Path(options.data).expanduser()
+    if path.is_file() and (options.target or name not in RECIPES):
+        return path.name, read_table(options)
+    if name not in RECIPES:
+        raise ValueError(
+            f"There is no file {path}. Give a CSV file, or one of {', '.join(RECIPES)}."
+        )
+    if flags := table_flags(options):
+        raise ValueError(f"{flags} is for a CSV file, and {name} is built in.")
+    return name, None
+
+
 def _run(options: Namespace) -> None:
     given = {field.name: getattr(options, field.name) for field in fields(Settings)}
     if options.hidden is not None:
         given["hidden"] = [width for some in options.hidden for width in some]
-    settings = settings_for(**given)
-    setup = prepare(settings)
-    out = options.out.expanduser() if options.out else _new_folder(settings.data)
+    given["data"], table = _data(options)
+    settings = settings_for(table=table, **given)
+    setup = prepare(settings, table)
+    out = options.out.expanduser() if options.out else _new_folder(Path(settings.data).stem)
     out.mkdir(parents=True, exist_ok=True)
-    print(f"Training on {settings.data}: {_as_flags(settings)}", flush=True)
+    flags = f"{table_flags(options)} {_as_flags(settings)}".strip()
+    print(printable(f"Training on {settings.data}: {flags}"), flush=True)
     before = {name: _version(out / name) for name in _FILES}
     try:
-        _train_and_write(settings, setup, out)
+        _train_and_write(settings, setup, table, out)
     finally:
         _list_files(out, before)
+    if table:
+        print(printable(f"For new rows: chalkgrad predict {shlex.quote(str(out))} FILE"))
 
 
 def _new_folder(data: str) -> Path:
@@ -138,11 +160,11 @@ def _list_files(out: Path, before: dict[str, tuple[int, int] | None]) -> None:
         print(f"From an earlier run: {', '.join(older)}")
 
 
-def _train_and_write(settings: Settings, setup: Setup, out: Path) -> None:
+def _train_and_write(settings: Settings, setup: Setup, table: Table | None, out: Path) -> None:
     model, loss_fn, optimizer, training, test = setup
     title = f"Training on {settings.data}"
     names = nn.data.CLOTHES if settings.data == "fashion-mnist" else []
-    reporter = Reporter(model, loss_fn, optimizer, training, test, title, names)
+    reporter = Reporter(model, loss_fn, optimizer, training, test, title, names, table)
     # A net that has learned a toy problem has next to no δ left to show.
     untrained = None if settings.data in IMAGES else _backward_pass(settings, setup)
     start = time.perf_counter()
@@ -160,7 +182,7 @@ def _train_and_write(settings: Settings, setup: Setup, out: Path) -> None:
             )
             seconds = time.perf_counter() - start
         finally:  # however it ended, and before all that could be made again from them
-            _save_weights(model, out / "model.safetensors")
+            _save_weights(model, table, out / "model.safetensors")
     except nn.Diverged as error:
         with suppress(ValueError):  # the loss may refuse such outputs, and that is not the news
             reporter.write(out / "report.html", error.history, failure=str(error))
@@ -172,20 +194,26 @@ def _train_and_write(settings: Settings, setup: Setup, out: Path) -> None:
         print(f"{history.epochs} {'epoch' if history.epochs == 1 else 'epochs'} in {seconds:.1f} s")
     if not history.epochs:  # there is nothing to report or to plot
         raise KeyboardInterrupt
-    for name, samples in {"training": training, "test": test}.items():
-        if samples:
-            loss, accuracy = nn.evaluate(model, loss_fn, *samples)
-            print(f"{name} loss {loss:.4g}, accuracy {accuracy:.2%}", flush=True)
+    for line in score_lines(model, table, settings.samples) if table else _scores(setup):
+        print(printable(line), flush=True)
     reporter.write(out / "report.html", history)
     _save_picture(untrained or _backward_pass(settings, setup), out)
     _save_curves(history, out / "curves.png")
 
 
-def _save_weights(model: nn.Module, path: Path) -> None:
+def _scores(setup: Setup) -> Iterator[str]:
+    for name, samples in {"training": setup.training, "test": setup.test}.items():
+        if samples:
+            loss, accuracy = nn.evaluate(setup.model, setup.loss_fn, *samples)
+            yield f"{name} loss {loss:.4g}, accuracy {accuracy:.2%}"
+
+
+def _save_weights(model: nn.Module, table: Table | None, path: Path) -> None:
+    encoding = table.encoding if table else None
     try:
-        nn.save(model, path)
+        nn.save(model, path, encoding=encoding)
     except KeyboardInterrupt:  # it takes a moment, and they may have taken hours
-        nn.save(model, path)
+        nn.save(model, path, encoding=encoding)
         raise
 
 

@@ -144,6 +144,9 @@ class LeakyReLU(Activation):
     def forward(self, x: Input) -> Result:
         return leaky_relu(x, self.negative_slope, self.inplace)
 
+    def extra_repr(self) -> str:
+        return "" if self.negative_slope == 0.01 else str(self.negative_slope)
+
 
 class ELU(Activation):
     """x where x > 0, and else alpha·(eˣ − 1)."""
@@ -163,6 +166,9 @@ class GELU(Activation):
 
     def forward(self, x: Input) -> Result:
         return gelu(x, self.approximate)
+
+    def extra_repr(self) -> str:
+        return "" if self.approximate == "none" else repr(self.approximate)
 
 
 class Softmax(Module):

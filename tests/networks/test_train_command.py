@@ -56,7 +56,7 @@ def test_the_printed_flags_repeat_the_run_in_a_new_folder(capsys):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("iris", "invalid choice"),
+        ("iris", "no file iris. Give a CSV file, or one of xor"),
         ("xor --lr -1", "0 or more"),
         ("xor --lr nan", "0 or more"),
         ("xor --epochs 0", "1 or more"),

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from autograd.show import fill_page
 from nn.data.samples import Samples
+from nn.data.tables.table import Table
 from nn.files import replacing
 from nn.inspection import undisturbed
 from nn.module import Module
@@ -20,6 +21,7 @@ from nn.running import LossFunction, mode, remember_columns, require_model, samp
 from nn.show.report.moments import Moments
 from nn.show.report.notes import note_on_the_loss, summary
 from nn.show.report.packing import Json
+from nn.show.report.tables import about, require_its_samples
 from nn.training import Diverged, History, fit
 from nn.training.going_back import Keeper
 
@@ -41,11 +43,13 @@ def report(
     path: str | os.PathLike[str] = "report.html",
     title: str = "Training report",
     names: Sequence[object] = (),
+    table: Table | None = None,
     **options: Any,
 ) -> History:
     """`nn.fit`, which takes the `options`, and then one offline HTML page at `path`.
 
-    `names` are those of the classes. A run that diverges gets its page too, before the error.
+    `names` are those of the classes. With the `table` that the samples are from, the page uses its
+    names, units and row numbers. A run that diverges gets its page too, before the error.
     """
     path = Path(path).expanduser()
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
@@ -53,8 +57,10 @@ def report(
     require_model(model)
     remember_columns(model, x, y)
     data, validation = samples_for(model, x, y), options.get("validation")
+    if table is not None:
+        require_its_samples(table, data, validation)
     path.parent.mkdir(parents=True, exist_ok=True)
-    reporter = Reporter(model, loss_fn, optimizer, data, validation, title, names)
+    reporter = Reporter(model, loss_fn, optimizer, data, validation, title, names, table)
     options["callbacks"] = [*options.get("callbacks", ()), reporter]
     try:
         history = fit(model, loss_fn, optimizer, x, y, epochs, batch_size, **options)
@@ -83,7 +89,11 @@ class Reporter:
         validation: Samples | None,
         title: str,
         names: Sequence[object],
+        table: Table | None = None,
     ) -> None:
+        self.table = table
+        if table is not None and not len(names):
+            names = table.encoding.classes
         self.model, self.loss_fn, self.data, self.validation = model, loss_fn, data, validation
         self.title, self.names = title[:200], [str(name)[:40] for name in names]
         self.summary = summary(model, loss_fn, optimizer)  # before the rate falls
@@ -114,7 +124,8 @@ class Reporter:
                 self.moments[kept] = self.keeper.now()
         held_out = samples_for(self.model, *self.validation) if self.validation else None
         with undisturbed(self.model), mode(self.model, training=False):
-            moments, frames = Moments(self.model, self.loss_fn, self.data, held_out), {}
+            moments = Moments(self.model, self.loss_fn, self.data, held_out, self.table)
+            frames = {}
             for epoch, kept_numbers in sorted(self.moments.items()):
                 kept_numbers.restore()
                 frames[epoch] = {"epoch": epoch, **moments.now()}
@@ -124,6 +135,7 @@ class Reporter:
             "title": self.title,
             "summary": self.summary,
             "names": self.names,
+            "table": about(self.table) if self.table else None,
             "curves": _curves(history),
             "kept": kept,
             "ending": " ".join(filter(None, notes)),

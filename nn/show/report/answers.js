@@ -2,12 +2,14 @@
 import { add, clamp, scale, short } from "../../../autograd/show/web/dom.js";
 import { BLUE, INK, ORANGE, SLATE, bitmap, bytes, drawnSize, peak, signColor, signedBitmap, signedShares } from "./paint.js";
 import { addSample } from "./samples.js";
+import { addAxes } from "./table.js";
 
 /** Returns `draw(frame, neuron)`. `neuron` is `{ layer, index }`, or null for the whole model. */
 export function mountAnswers(panel, data) {
   const body = add(panel, "div");
   const names = add(panel, "div", { class: "classes" });
   if (data.kind !== "samples" && data.classes) addClassNames(names, data);
+  if (data.table && data.kind !== "samples") addAxes(panel, data);
   const note = add(panel, "p");
   const drawKind = { plane: drawPlane, curve: drawCurve, samples: drawSamples }[data.kind];
   return (frame, neuron) => {

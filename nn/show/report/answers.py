@@ -59,7 +59,7 @@ class Mistakes:
 
     def __init__(self, answers: Answers, data: Samples, rows: Array) -> None:
         self.answers, self.rows = answers, rows
-        self.x, self.y = (part[rows] for part in data)
+        self.x, self.y = data
         self.shown: set[int] = set()
 
     def now(self) -> Json | None:

@@ -9,6 +9,7 @@ from autograd.inspection.layers import DenseLayer
 from autograd.ops import Array
 from autograd.show import player_data
 from nn.data.samples import Samples
+from nn.data.tables.table import Table
 from nn.inspection import Pass, flat, inspect
 from nn.layers.dense import Embedding
 from nn.module import Module
@@ -28,7 +29,12 @@ class Moments:
     """Scores come from the whole data, or much of it. Every δ comes from one batch, `x` and `y`."""
 
     def __init__(
-        self, model: Module, loss_fn: LossFunction, data: Samples, held_out: Samples | None
+        self,
+        model: Module,
+        loss_fn: LossFunction,
+        data: Samples,
+        held_out: Samples | None,
+        table: Table | None,
     ) -> None:
         self.model, self.loss_fn, self.scalar = model, loss_fn, is_scalar(model)
         x, y = data
@@ -44,9 +50,10 @@ class Moments:
         count = 256 if self.kind == "samples" else 400
         if self.scalar or x[0].size > 1024:
             count = 32
-        self.rows = _some_rows(len(x), count)
-        self.x, self.y = x[self.rows], y[self.rows]
-        self.images = as_images(self.x)
+        batch = _some_rows(len(x), count)
+        self.x, self.y = x[batch], y[batch]
+        self.rows = table.training_rows[batch] if table else batch
+        self.images = [] if table else as_images(self.x)
         self.across = np.linspace(self.x.min(), self.x.max(), 100, dtype=np.float32)
 
         self.size = len(x)
@@ -57,7 +64,11 @@ class Moments:
         if held_out:  # all of it, as `fit` does
             self.scorers["validation"] = Scorer(model, loss_fn, *held_out)
             rows = np.arange(len(held_out[0]))
-        self.mistakes = Mistakes(self.answers, held_out or data, rows)
+        x, y = held_out or data
+        samples = x[rows], y[rows]
+        if table:
+            rows = table.test_rows if held_out else table.training_rows[rows]
+        self.mistakes = Mistakes(self.answers, samples, rows)
 
     def fixed(self) -> Json:
         """What is the same at every moment. It comes after the moments, whose mistakes it shows."""
@@ -70,7 +81,7 @@ class Moments:
             "rows": self.rows.tolist(),
             "targets": rounded(self.answers.wanted(self.y)),
             "images": self.images,
-            "mistakeImages": self.mistakes.images(),
+            "mistakeImages": self.mistakes.images() if self.images else {},
         }
         if self.kind == "plane":
             fixed |= {"points": rounded(self.x), "bounds": plane.bounds(self.x)}

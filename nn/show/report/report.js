@@ -6,6 +6,7 @@ import { mountAnswers } from "./answers.js";
 import { mountCurves } from "./curves.js";
 import { mountNetwork } from "./network.js";
 import { mountMistakes } from "./samples.js";
+import { mountTable } from "./table.js";
 
 function describe({ epoch, scores }) {
   const parts = Object.entries(scores).map(([name, { loss, accuracy }]) => {
@@ -45,6 +46,7 @@ export function mountReport(host, data, { keys } = {}) {
   const drawNetwork = first.layers && mountNetwork(addPanel("network", "Inside the network"), data, { onPoint, onFollow });
   const drawCurves = mountCurves(addPanel("curves"), data, seek);
   const drawMistakes = first.mistakes && mountMistakes(addPanel("mistakes", "Its mistakes"), data);
+  if (data.table) mountTable(addPanel("table", "The table"), data);
   add(root, "h2", {}, `The backward pass at this moment, on a batch of ${data.rows.length} training samples`);
   const player = mountPlayer(add(root, "div", { class: "backward" }), first.picture, { step: first.picture.still });
 

@@ -1,8 +1,12 @@
 // Samples in a row of cells, and the panel of the model's mistakes.
 import { add, short } from "../../../autograd/show/web/dom.js";
 import { bitmap, bytes } from "./paint.js";
+import { inUnits } from "./table.js";
 
-export const nameOf = (data, answer) => (data.classes ? (data.names[answer] ?? String(answer)) : short(answer));
+export function nameOf(data, answer) {
+  if (data.classes) return data.names[answer] ?? String(answer);
+  return data.table?.deviation ? inUnits(data.table, answer) : short(answer);
+}
 
 /** One cell: the sample's image or else its row in the data, and the answer. */
 export function addSample(list, data, { row, image, said, target }) {
@@ -20,10 +24,11 @@ export function addSample(list, data, { row, image, said, target }) {
 export function mountMistakes(panel, data) {
   const list = add(panel, "div", { class: "samples" });
   const note = add(panel, "p");
-  const samples = `${data.frames[0].scores.validation ? "validation" : "training"} samples`;
+  const heldOut = data.table ? "held-out" : "validation";
+  const samples = `${data.frames[0].scores.validation ? heldOut : "training"} ${data.table ? "rows" : "samples"}`;
 
   function describe({ wrong, of, pairs }) {
-    if (!data.classes) return `The ${samples} whose answers are furthest from their targets.`;
+    if (!data.classes) return `The ${samples} whose answers are furthest from their ${data.table?.target ?? "targets"}.`;
     const total = of.toLocaleString("en");
     if (!wrong) return `All ${total} ${samples} are right.`;
     const habits = pairs.map(([[target, said], n]) => `${nameOf(data, target)} taken for ${nameOf(data, said)} (${n}×)`);
