@@ -57,6 +57,8 @@ def test_its_python_runs(page):
 
 @each_page
 def test_its_quick_commands_run(page):
+    if page.name == "tables.md":  # its first program writes the files that they read
+        exec(next(blocks(page, "python")), {})
     lines = "".join(blocks(page, "sh")).splitlines()
     for line in (line for line in lines if line.startswith("chalkgrad ") and "mnist" not in line):
         program = "import sys, nn.cli; sys.exit(nn.cli.main())"
@@ -103,7 +105,7 @@ def test_the_reference_has_every_public_name_with_its_signature():
 
 def test_the_gallery_has_a_small_figure_of_each_lesson():
     page, lessons = prose(DOCS / "gallery.md"), sorted((ROOT / "demos").glob("*.py"))
-    assert len(lessons) == 15
+    assert len(lessons) == page.count("\n## [") > 0
     for lesson in lessons:
         image = f"images/gallery/{lesson.stem}.png"
         assert f"(../demos/{lesson.name})" in page and f"({image})" in page

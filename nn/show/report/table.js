@@ -6,7 +6,7 @@ const MOST_NAMES = 40;
 /** A standardised answer in the target's own units, with the decimals that `chalkgrad predict` gives. */
 export function inUnits({ mean, deviation, unit }, answer) {
   const decimals = Math.min(20, Math.max(0, 2 - Math.floor(Math.log10(deviation))));
-  return `${Number((mean + deviation * answer).toFixed(decimals))} ${unit}`.trim().replace("-", "−");
+  return `${Number((mean + deviation * answer).toFixed(decimals))}\u00a0${unit}`.trim().replace("-", "−");
 }
 
 /** Which column runs along which side of the plane or the curve. */
