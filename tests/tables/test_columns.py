@@ -85,8 +85,9 @@ def test_likely_slips_are_pointed_out():
         ("start_date", ["45000", "45010"], "a date"),
         ("name", [f"bird {i}" for i in range(60)], "hardly repeat"),
         ("bill", [f"{i} {'cm' if i % 3 else 'mm'}" for i in range(60)], "mixes numbers"),
-        ("site", ["A", "a"], "the same"),
-        ("year", ["2026"], "the same"),
+        ("site", ["A", "a"], "only one value"),
+        ("year", ["2026"], "only one value"),
+        ("", ["1.5", "", "", "2.5", ""], "mostly empty"),
         ("notes", [""], "empty"),
     ],
 )
@@ -106,6 +107,7 @@ def test_a_column_is_left_out_by_name(name, cells, why):
         ("class", ["1st", "2nd", "3rd"], 3),
         ("month", ["May", "June"], 2),
         ("age", ["<18", "18-25", "26-64", "65+"], 4),
+        ("rhesus", ["+", "-"], 2),
         ("alarm", ["none", "loud"], 2),
     ],
 )
@@ -114,7 +116,9 @@ def test_a_column_that_only_looks_unfit_is_kept(name, cells, inputs):
 
 
 def test_a_count_is_kept_if_it_is_the_only_input():
-    assert read([["x", "y"], *([i, i * i] for i in range(20))], "y").encoding.inputs == ["x"]
+    assert read([["id", "x", "y"], *([i, i, i * i] for i in range(20))], "y").encoding.inputs == [
+        "x"
+    ]
 
 
 def test_the_user_has_the_last_word():

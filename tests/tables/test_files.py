@@ -35,6 +35,7 @@ SAVED_AS = {
     "units": as_csv([ROWS[0], *([a, f"{b} mm", c, f"${d}", e] for a, b, c, d, e in ROWS[1:])]),
     "thousands": as_csv([ROWS[0], *([*r[:3], f"{float(r[3]):,}", r[4]] for r in ROWS[1:])]),
     "totals and a source": CLEAN + "Total,5400,,55000,60\n\nSource: made up\n",
+    "two files joined": CLEAN.replace("\n31,", "\nid,wing,habitat,mass,kind\n31,"),
     "a row of units": CLEAN.replace("kind\n", "kind\n,mm,,g,\n"),
 }
 
@@ -139,6 +140,7 @@ def test_numbers_are_not_taken_for_words_because_many_are_odd(cells):
     [
         ("", "has no data"),
         ("wing,kind\n", "has no data"),
+        (as_csv(ROWS[1:]), "no header: row 1 holds numbers"),
         (b"PK\x03\x04...", "CSV UTF-8"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "Cannot read .* as text"),
         (CLEAN.replace("kind", "knid"), "no column 'kind'. Did you mean 'knid'"),

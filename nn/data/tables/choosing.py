@@ -31,7 +31,7 @@ class LeftOut:
     why: str
 
 
-_CONSTANT = LeftOut("it is the same in all training rows")
+_CONSTANT = LeftOut("the training rows have only one value in it")
 
 
 class Candidate:
@@ -62,11 +62,11 @@ class Candidate:
             )
         return self._words(self.cells, "Choose another target, or put the rare ones together.")
 
-    def as_input(self, training: Array, is_the_only: bool) -> Column | LeftOut:
+    def as_input(self, training: Array, keeps_a_count: bool) -> Column | LeftOut:
         """For an input: how to encode it, by the `training` rows."""
         if not self.sample:
             return LeftOut("it is empty")
-        if not self.asked and (why := self._why_unfit(is_the_only)):
+        if not self.asked and (why := self._why_unfit(keeps_a_count)):
             return LeftOut(why)
         if self.holds_numbers:
             return self.as_numbers(training)
@@ -88,17 +88,19 @@ class Candidate:
         counts = np.bincount(places[places >= 0], minlength=len(words))
         return Words(self.name, words, (counts / counts.sum()).tolist())
 
-    def _why_unfit(self, is_the_only: bool) -> str:
+    def _why_unfit(self, keeps_a_count: bool) -> str:
         first, last = _parts(self.name)[0], _parts(self.name)[-1]
         if first == "id" or last in _NAMES_AN_ID:
             return "its name is that of an id"
         if {first, last} & _NAMES_A_DATE:
             return "its name is that of a date"
-        dates = sum(bool(_DATE_OR_TIME.fullmatch(key(cell[:60]))) for cell in self.sample)
-        if dates > len(self.sample) / 2:
+        if first == "column" and self.cells.count("") > len(self.cells) / 2:
+            return "it has no name of its own, and is mostly empty"
+        dates = {cell for cell in set(self.sample) if _DATE_OR_TIME.fullmatch(cell[:60].lower())}
+        if sum(cell in dates for cell in self.sample) > len(self.sample) / 2:
             return "it holds dates or times"
         if self.holds_numbers:
-            if not is_the_only and _numbers_the_rows(self._numbers(), last in _MAY_NAME_AN_ID):
+            if not keeps_a_count and _numbers_the_rows(self._numbers(), last in _MAY_NAME_AN_ID):
                 return "it numbers the rows"
         elif _hardly_repeats(self._filled(self.cells)):
             numbers = [cell for cell in self.sample if (x := written(cell)) and x.is_in(self.unit)]

@@ -10,7 +10,7 @@ from nn.data.tables.sheet import Sheet
 from nn.data.tables.words import NO_VALUE, key, suggestion
 
 EMPTY, UNKNOWN = -1, -2
-_FAR = 6
+_FAR = 5
 """In standard deviations. A number that is further from the mean is often a slip, or in another unit."""
 
 

@@ -1,5 +1,6 @@
 """Numbers as people write them: 1,234.5 or 1.234,5 or 1 234,5 mm. A doubt is never settled by a guess."""
 
+import functools
 import re
 import unicodedata
 from collections import Counter
@@ -43,6 +44,7 @@ class Written(NamedTuple):
         return self.unit == unit or (not self.unit and unit != "%")
 
 
+@functools.lru_cache(maxsize=2000)
 def written(cell: str) -> Written | None:
     """The number in a cell, if there is one.
 

@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -21,11 +22,13 @@ MOST_COLUMNS = 1_000
 MOST_CELLS = 10_000_000
 
 _SEPARATORS = ",;\t|"
+_MOST_LINES = 2_000_000
 _FIRST_ROWS = 100
 """The header is among these."""
 # With more to choose from, a few accents are too little to go by, and "espèce" becomes "espčce".
 _ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le cp1252 cp1251 cp932 cp949 gb18030".split()
 _TOTALS = {"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt"}
+_A_NUMBER = re.compile(r"-?[0-9][0-9.,]*")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how .xlsx, .ods and .xls files begin
 
 type _Row = tuple[str, ...]
@@ -112,16 +115,27 @@ def read_sheet(path: str | os.PathLike[str], wanted: Iterable[str], encoding: st
     rows = _numbered_rows(text, separator, notes)
     start = layouts[separator].header
     if len(rows) <= start + 1:
-        raise ValueError(f"{path} has no data. It needs a row of names, and rows below that.")
+        raise _no_data(path)
     (header_row, header), body = rows[start], rows[start + 1 :]
     if start:
         notes.append(f"The header is row {header_row}. What stands above it is skipped.")
+    if 2 * sum(bool(_A_NUMBER.fullmatch(name)) for name in header) > len(header):
+        if keys and not keys.intersection(map(key, header)):
+            raise ValueError(
+                f"{path} seems to have no header: row {header_row} holds numbers. Put a row above "
+                "it, with a name for each column."
+            )
+        notes.append(f"Row {header_row} is taken for the header, though it holds numbers.")
     while len(body) > 1 and len(body[-1][1]) == 1 < _extent(header) - 1:
         number, (remark,) = body.pop()
         notes.append(f"Row {number} is skipped, as a remark below the table: {quoted(remark)}.")
     _require_whole_rows(body, header, separator)
     columns = _by_name(header, itertools.zip_longest(*(row for _, row in body), fillvalue=""))
-    return Sheet(columns, [number for number, _ in body], separator, notes)
+    sheet = Sheet(columns, [number for number, _ in body], separator, notes)
+    sheet.drop([i for i, (_, row) in enumerate(body) if row == header], "with the header again")
+    if not sheet.rows:
+        raise _no_data(path)
+    return sheet
 
 
 def _text(path: Path, encoding: str | None, notes: list[str]) -> str:
@@ -148,6 +162,10 @@ def _text(path: Path, encoding: str | None, notes: list[str]) -> str:
     if used and not encoding and not used.lower().startswith("utf") and not text.isascii():
         notes.append(f"The file is read as {used}. If letters look wrong, {repair}.")
     return text.removeprefix("\ufeff")
+
+
+def _no_data(path: str | os.PathLike[str]) -> ValueError:
+    return ValueError(f"{path} has no data. It needs a row of names, and rows below that.")
 
 
 def _too_large(limit: str) -> ValueError:
@@ -197,13 +215,15 @@ def _numbered_rows(text: str, separator: str, notes: list[str]) -> list[tuple[in
     number = cells = 0
     try:
         for number, row in enumerate(_split(text, separator), 1):
-            cells += len(row)
             if len(row) > MOST_COLUMNS:
                 raise _too_large(f"{MOST_COLUMNS:,} columns")
-            if len(rows) > MOST_ROWS or cells > MOST_CELLS:
-                raise _too_large(f"{MOST_ROWS:,} rows and {MOST_CELLS:,} cells")
+            if number > _MOST_LINES:
+                raise _too_large(f"{_MOST_LINES:,} lines, even if they are empty")
             if any(row):
                 rows.append((number, row))
+                cells += len(row)
+            if len(rows) > 1 + MOST_ROWS or cells > MOST_CELLS:
+                raise _too_large(f"{MOST_ROWS:,} rows and {MOST_CELLS:,} cells")
     except csv.Error:
         raise _open_quote(number + 1) from None
     if '"' in text:

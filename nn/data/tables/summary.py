@@ -53,7 +53,9 @@ def notes_on_spelling(sheet: Sheet, column: Words) -> Iterator[str]:
         counts[key(cell)] += count
     rare = [word for word in column.words if counts[key(word)] <= 2]
     common = [word for word in column.words if counts[key(word)] >= 10]
-    slips = [(word, guess) for word in rare if (guess := suggestion(word, common))]
+    slips = [(word, suggestion(word, common)) for word in rare if common]
+    if len(slips) > _MOST_SLIPS:  # rare words are usual here
+        slips = [(word, guess) for word, guess in slips if guess]
     for word, guess in slips[:_MOST_SLIPS]:
         first = next(i for i, cell in enumerate(cells) if key(cell) == key(word))
-        yield f"{sheet.place(column.name, first)}, which is taken as a word of its own.{guess}"
+        yield f"{sheet.place(column.name, first)}, which is rare, and is taken as a word of its own.{guess}"

@@ -68,6 +68,7 @@ def table(
     ignored, as_words, as_numbers = (_found(sheet, names) for names in (ignore, words, numbers))
     if twice := (as_words & as_numbers) | (ignored & {target, *as_words, *as_numbers}):
         raise ValueError(f"Column {quoted(min(twice))} is named for two uses. Choose one.")
+    as_words |= _with_signs(sheet) - as_numbers
     asked: dict[str, type[Column]] = dict.fromkeys(as_words, Words)
     asked |= dict.fromkeys(as_numbers, Numbers)
     _drop_rows(sheet, target, takes_any_word=target in as_words)
@@ -79,13 +80,13 @@ def table(
     others = [name for name in sheet.columns if name not in (target, *ignored)]
     fates: dict[str, Column | LeftOut] = dict.fromkeys(sheet.columns, LeftOut("as you asked"))
     fates[target] = answer
-    for name in others:
-        fates[name] = Candidate(reader, name, asked.get(name)).as_input(training, len(others) == 1)
+    fates |= _fates([Candidate(reader, name, asked.get(name)) for name in others], training)
     lines = column_lines(fates, target)
     inputs = [fate for name in others if not isinstance(fate := fates[name], LeftOut)]
+    if len(inputs) < len(others):
+        lines.append("To keep a column that is left out, name it in --numbers or --words.")
     if not inputs:
-        advice = "To keep a column, name it in --numbers or --words."
-        raise ValueError("\n".join([f"There is no column to learn from. {advice}", *lines]))
+        raise ValueError("\n".join(["There is no column to learn from.", *lines]))
 
     coding = Encoding(inputs, answer)
     x, y = coding.x_of(reader), answer.read(reader)
@@ -107,6 +108,19 @@ def table(
 
 def _found(sheet: Sheet, names: str | Iterable[str]) -> set[str]:
     return set(map(sheet.find, [names] if isinstance(names, str) else names))
+
+
+def _with_signs(sheet: Sheet) -> set[str]:
+    """The columns in which - is not an empty cell, since it stands beside +."""
+    return {name for name, cells in sheet.columns.items() if {"+", "-"} <= set(cells[:500])}
+
+
+def _fates(candidates: list[Candidate], training: Array) -> dict[str, Column | LeftOut]:
+    """1, 2, 3, ... is taken for an id, unless there is no other input: then it is the x of a curve."""
+    fates = {each.name: each.as_input(training, keeps_a_count=False) for each in candidates}
+    if all(isinstance(fate, LeftOut) for fate in fates.values()):
+        return {each.name: each.as_input(training, keeps_a_count=True) for each in candidates}
+    return fates
 
 
 def _drop_rows(sheet: Sheet, target: str, takes_any_word: bool) -> None:
