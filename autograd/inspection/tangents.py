@@ -135,7 +135,8 @@ def _paths_from(start: object, order: list[Node]) -> list[Node]:
 
 
 def _first_tangent(seed: ArrayLike | None, shape: tuple[int, ...]) -> Numbers:
-    tangent = np.ones(shape) if seed is None else real_array(seed).astype(float)
+    given = seed.read_data() if isinstance(seed, Node) else seed
+    tangent = np.ones(shape) if given is None else real_array(given).astype(float)
     if tangent.shape != shape:
         raise ValueError(
             f"With forward_from, the seed is the tangent that this node starts with. It needs the "

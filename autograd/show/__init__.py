@@ -8,8 +8,8 @@ from autograd.inspection import arithmetic, notation
 from autograd.inspection.trace import Step, Trace, trace
 from autograd.inspection.working import NumberFormat
 from autograd.show import scene
+from autograd.show.drawing import draw
 from autograd.show.explain import Explanation, explain
-from autograd.show.graph_view import draw
 from autograd.show.layout import fill_slide, text_height
 from autograd.show.options import Options
 from autograd.show.parsing import as_python, from_formula, inputs_of

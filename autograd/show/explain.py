@@ -98,12 +98,14 @@ def explain(
     def given(x: object, numbers: Numbers) -> Row:
         return [fill("{} = {}", working.name(x), working.numbers.named(x, numbers).math)]
 
+    advice = ", or choose a focus" if forward_from is None else ""
+
     def section[Item](
         title: Math, items: Sequence[Item], write: Callable[[Item], Row]
     ) -> tuple[Math, list[Row]]:
         rows = [write(item) for item in items[:max_lines]]
         if left := len(items) - len(rows):
-            rows.append([words(f"... and {left:,} more. Raise the line limit, or choose a focus.")])
+            rows.append([words(f"... and {left:,} more. Raise the line limit{advice}.")])
         return title, rows
 
     def gradient(leaf: Node) -> Row:

@@ -62,6 +62,7 @@ def test_it_may_start_midway_with_a_seed_and_uses_the_numbers_that_were_seen():
     assert ag.explain(loss, forward_from=w).text().endswith("∂loss/∂w = 24 + 1 = 25")
     assert cards(ag.draw(loss, forward_from=w))["w"] == ["3", "τ 1"]
     assert ag.explain(loss, 0.5, forward_from=z).text().endswith("τ(loss) = 6")
+    assert ag.explain(loss, ag.Value(2.0), forward_from=z).text().endswith("τ(loss) = 24")
     assert ag.explain(w, forward_from=w).text().endswith("∂w/∂w = 1")
 
 
@@ -105,6 +106,7 @@ def test_a_solution_holds_on_a_calculator(graph):
     assert student.checked >= 4
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(graphs())
 def test_a_picture_holds_on_a_calculator(graph):
@@ -139,6 +141,7 @@ def check_array_steps(text):
     return student.checked
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(random_graphs.programs(random_graphs.STEPS), random_graphs.seeds)
 def test_a_solution_with_arrays_holds(steps, seed):
