@@ -66,3 +66,11 @@ def screen(running_screen):
     yield running_screen
     running_screen.settle()
     assert running_screen.complaints == []
+
+
+@pytest.fixture(scope="session")
+def web_root(tmp_path_factory):
+    """A folder that holds the exported playground."""
+    from tests.play.exported import exported_once  # which imports this file
+
+    return exported_once(tmp_path_factory)

@@ -82,7 +82,7 @@ async function start(job) {
 
 let started = null;
 
-onmessage = async ({ data }) => {
+globalThis.onmessage = async ({ data }) => {
   if (!started) {
     started = start(data);
     started.then(() => postMessage({ isReady: true }), (error) => postMessage({ failed: error.message }));
