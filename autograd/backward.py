@@ -16,8 +16,9 @@ from autograd.ops import Array, Numbers
 Operands = Callable[[Node], tuple[object, Sequence[Any]]]
 """Gives the result and the inputs that a node's rules are run on."""
 
-Watcher = Callable[[Node, int, Numbers, Numbers, Numbers], None]
-"""Is told of each edge: the node, the input's position, the delta in, the delta out, the sum."""
+Watcher = Callable[[Node, int, Numbers, Numbers | None, Numbers | None], None]
+"""Is told of each edge: the node, the input's position, the delta in, and unless they wait, the
+delta out and the sum."""
 
 
 def as_numbers(node: Node) -> tuple[object, Sequence[object]]:
@@ -52,14 +53,15 @@ def backpropagate[Kind: Node](
         for position, source in enumerate(node.inputs):
             if not (isinstance(source, Node) and source in grads):
                 continue
-            if op is ops.index and not watch:
+            passed = None
+            if op is ops.index:
                 picks.setdefault(source, []).append((delta, node.params["key"]))
-                continue
-            passed = op.pass_back(position, delta, result, seen, node.params)
-            passed = match_input(passed, seen[position])
-            grads[source] = passed if grads[source] is None else grads[source] + passed
+            else:
+                passed = op.pass_back(position, delta, result, seen, node.params)
+                passed = match_input(passed, seen[position])
+                grads[source] = passed if grads[source] is None else grads[source] + passed
             if watch:
-                watch(node, position, delta, passed, grads[source])
+                watch(node, position, delta, passed, None if source in picks else grads[source])
     return grads
 
 

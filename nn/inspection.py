@@ -15,7 +15,11 @@ from autograd.inspection.layers import DenseLayer, computed_from, dense_layers
 from autograd.inspection.trace import Trace
 from autograd.ops import Array
 from nn import state
+from nn.data.samples import Samples
+from nn.layers.attention import MultiheadAttention
+from nn.layers.cells import Recurrent
 from nn.layers.inplace import nothing_in_place
+from nn.layers.recurrent import Sweep, sweeps
 from nn.module import Call, Module, calls
 from nn.randomness import own_generator
 from nn.running import LossFunction, Outputs, as_array, on_batches, require_model, samples_for
@@ -49,6 +53,7 @@ class Pass:
     y: Array
     output: Outputs
     calls: list[Call]
+    sweeps: list[Sweep]
     frozen: set[Node]
     trace: Trace
     """It goes through the frozen layers too, for their sake in the picture. See `reached`."""
@@ -114,7 +119,7 @@ def inspect(
 
     `to_pixels` takes δ back to the input too.
     """
-    x, y = samples_for(model, x, y)
+    x, y = batch_for(model, x, y)
     require_parameters(model)
     if to_pixels:
         floats = x if x.dtype.kind == "f" else x.astype(np.float32)
@@ -124,23 +129,37 @@ def inspect(
     return _recorded(model, loss_fn, x, y, None)
 
 
+def batch_for(model: Module, x: ArrayLike, y: ArrayLike) -> Samples:
+    """`samples_for`, but sequences may have their steps first and their samples second."""
+    require_model(model)
+    if isinstance(x, np.ndarray | ag.Tensor) and x.ndim > 1 and np.shape(y)[:1] == x.shape[1:2]:
+        is_for_sequences = x.ndim == 3 or any(
+            isinstance(module, Recurrent | MultiheadAttention) for module in model.modules()
+        )
+        if is_for_sequences and len(x) != x.shape[1]:
+            by_sample, y = samples_for(model, np.swapaxes(as_array(x), 0, 1), y)
+            return np.swapaxes(by_sample, 0, 1), y
+    return samples_for(model, x, y)
+
+
 def _recorded(
     model: Module, loss_fn: LossFunction, x: Array, y: Array, pixels: ag.Tensor | None
 ) -> Pass:
     log: list[Call] = []
+    swept: list[Sweep] = []
     frozen = {parameter for parameter in model.parameters() if not parameter.requires_grad}
     token = calls.set(log)
     try:
         for parameter in frozen:
             parameter.requires_grad = True
-        with undisturbed(model):
+        with undisturbed(model), hooks.setting(sweeps, swept):
             output, loss = _forward(model, loss_fn, x if pixels is None else pixels, y)
             trace = ag.trace(loss, names=_names(model))
     finally:
         calls.reset(token)
         for parameter in frozen:
             parameter.requires_grad = False
-    return Pass(model, loss_fn, x, y, output, log, frozen, trace, pixels)
+    return Pass(model, loss_fn, x, y, output, log, swept, frozen, trace, pixels)
 
 
 @contextmanager

@@ -62,8 +62,9 @@ def non_finite(trace: Trace) -> Iterator[Finding]:
             cause = f"{name} held NaN or inf before it reached {place(trace, node)}."
             repair = "Look for missing values in the data, or an earlier update that diverged."
             yield Finding("non-finite", name, cause, repair)
+    broken = {node for node, grad in trace.grads.items() if not is_finite(grad)}
     for step in trace.steps:
-        if not is_finite(step.total):
+        if step.input in broken and not is_finite(step.total):
             cause = (
                 f"The forward pass is finite, but going backward {step.node.op} passes NaN or inf "
                 f"to {working.name(step.input).text}, by {working.rule(step).text}."

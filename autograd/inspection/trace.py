@@ -28,13 +28,29 @@ class Step:
     position: int
     delta: Numbers
     """The delta from above: the gradient of `node`."""
-    passed: Numbers
-    """The delta passed on."""
-    total: Numbers
-    """The sum of the deltas that have reached the input so far."""
+    # Each t[i] passes back an array the size of t. Kept, those of a loop would take n² of memory.
+    kept_passed: Numbers | None
+    kept_total: Numbers | None
+    arrivals: list[Step]
+    """All the steps that bring the input a delta."""
     names: Callable[[Node], str]
     still_to_come: int = 0
     """How many more deltas will reach the input."""
+
+    @property
+    def passed(self) -> Numbers:
+        """The delta passed on."""
+        if self.kept_passed is not None:
+            return self.kept_passed
+        return _put_back([self])
+
+    @property
+    @np.errstate(all="ignore")
+    def total(self) -> Numbers:
+        """The sum of the deltas that have reached the input so far."""
+        if self.kept_total is not None:
+            return self.kept_total
+        return sum_passed(self.arrivals[: len(self.arrivals) - self.still_to_come])
 
     @property
     def complete(self) -> bool:
@@ -100,6 +116,19 @@ class Step:
         return notation.printable(
             f"Step({self.number}: {node} → {source}, {self.formula}, passes {passed})"
         )
+
+
+def sum_passed(steps: Sequence[Step]) -> Numbers:
+    """What some steps bring to one node, together."""
+    deltas = [step.kept_passed for step in steps if step.kept_passed is not None]
+    if picks := [step for step in steps if step.kept_passed is None]:
+        deltas.append(_put_back(picks))
+    return sum(deltas[1:], start=deltas[0])
+
+
+def _put_back(picks: Sequence[Step]) -> Array:
+    places = [(np.asarray(step.delta), step.node.params["key"]) for step in picks]
+    return ops.put_back(places, np.shape(picks[0].node.seen[0]))
 
 
 def input_terms(node: Node, names: Callable[[Node], str]) -> list[Term | Numbers]:
@@ -201,12 +230,17 @@ def trace(
                 "and that requires a gradient."
             )
 
-    def watch(node: Node, position: int, delta: Numbers, passed: Numbers, total: Numbers) -> None:
+    def watch(
+        node: Node, position: int, delta: Numbers, passed: Numbers | None, total: Numbers | None
+    ) -> None:
         number, op = len(record.steps) + 1, cast(Op, node.op)
-        step = Step(number, node, op, position, delta, passed, total, record.names)
+        arrivals = record.arrivals[node.inputs[position]]
+        step = Step(number, node, op, position, delta, passed, total, arrivals, record.names)
         record.steps.append(step)
-        record.arrivals[node.inputs[position]].append(step)
+        arrivals.append(step)
 
     record.grads = backpropagate(record.nodes, loss.first_delta(seed), watch=watch)
     record.count_what_is_to_come()
+    for node, steps in record.arrivals.items():
+        steps[-1].kept_total = record.grads[node]
     return record

@@ -1,5 +1,8 @@
 """Layers that take a step of `cells.py` for each element of a sequence."""
 
+from contextvars import ContextVar
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import DTypeLike
 
@@ -7,6 +10,18 @@ from nn.arguments import Batch, Input, as_dtype, counts
 from nn.layers.cells import Equations, Recurrent, State, gru_step, lstm_step, plain_step
 from nn.layers.dense import linear
 from nn.layers.regularisers import check_chance, dropout
+
+
+class Sweep(NamedTuple):
+    """One layer's way along a sequence in one direction, with its state after each step."""
+
+    module: Unrolling
+    suffix: str
+    states: list[State]
+
+
+sweeps: ContextVar[list[Sweep] | None] = ContextVar("sweeps", default=None)
+"""While this holds a list, every sweep is added to it, for pictures and diagnosis."""
 
 
 class Unrolling(Recurrent):
@@ -53,13 +68,15 @@ class Unrolling(Recurrent):
         assert weight_ih is not None and weight_hh is not None
         from_x = linear(x, weight_ih, bias_ih)  # this part waits for no earlier step
         steps, step = range(len(x)), self.equations()
-        outputs = {}
+        states = {}
         for t in reversed(steps) if suffix.endswith("reverse") else steps:
             state = step(from_x[t], linear(state[0], weight_hh, bias_hh), state)
             if weight_hr is not None:
                 state = linear(state[0], weight_hr), *state[1:]
-            outputs[t] = state[0]
-        return np.stack([outputs[t] for t in steps]), state
+            states[t] = state
+        if (log := sweeps.get()) is not None:
+            log.append(Sweep(self, suffix, list(states.values())))
+        return np.stack([states[t][0] for t in steps]), state
 
     def _unrolled(self, input: Input, hx: object, parts: int) -> tuple[Batch, State]:
         axes = ["batch", "steps"] if self.batch_first else ["steps", "batch"]

@@ -1,4 +1,4 @@
-"""Draw the backward pass of a model, by its ops, its neurons, its layers or one layer's windows."""
+"""Draw the backward pass of a model, by its ops, its neurons, its layers, its steps or its windows."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 import autograd as ag
 from autograd.show import NumberFormat, Options, Picture
 from autograd.show.options import require_depth
-from nn.inspection import graph_of, inspect
+from nn.inspection import batch_for, graph_of, inspect
 from nn.layers.dense import Linear
 from nn.module import Call, Module
 from nn.neurons import Neuron
@@ -15,8 +15,10 @@ from nn.show.cards.layers import fit_cards
 from nn.show.cards.sample import SamplePass
 from nn.show.cards.view import NeuronView
 from nn.show.layer_view import layer_scene, what_to_show
+from nn.show.time_view import time_scene
 from nn.show.units import Units
 from nn.show.window_view import WindowStory, find_sliding
+from nn.through_time import find_chains
 
 
 @np.errstate(all="ignore")
@@ -40,25 +42,28 @@ def draw(
 ) -> Picture:
     """Draw the backward pass on a batch, or on one sample. Nothing in the model changes.
 
-    `view` is "ops", "neurons", "layers" or "windows". By default it is neurons while they are
-    legible, and else layers. Neurons, maps and windows are those of `sample`, and the player ends
-    with an update at the rate `lr`. The layers `show` "maps", "histograms" or only "norms"; by
-    default maps for images. `layer` is the small convolution or pooling whose windows to step
-    through. `depth`, `direction`, `legend` and `forward_only` are as in `ag.draw`.
+    `view` is "ops", "neurons", "layers", "time" or "windows". By default it is time for a recurrent
+    model, neurons while they are legible, and else layers. Neurons, maps, windows and attention are
+    those of `sample`, and the player ends with an update at the rate `lr`. The layers `show` "maps",
+    "histograms" or only "norms"; by default maps for images. `layer` is the one whose windows or
+    steps to draw. `depth`, `direction`, `legend` and `forward_only` are as in `ag.draw`.
     """
-    if view not in (None, "ops", "neurons", "layers", "windows"):
-        raise ValueError(f"view is 'ops', 'neurons', 'layers' or 'windows', not {view!r}.")
-    x, y = samples_for(model, *_as_batch(model, x, y))
-    _require_sample(sample, len(x))
+    if view not in (None, "ops", "neurons", "layers", "time", "windows"):
+        raise ValueError(f"view is 'ops', 'neurons', 'layers', 'time' or 'windows', not {view!r}.")
+    x, y = batch_for(model, *_as_batch(model, x, y))
+    _require_sample(sample, len(y))
     require_depth(depth)
     options = Options(direction, legend, forward_only)
     if show is not None and view not in (None, "layers"):
         raise ValueError(
             f'show={show!r} is for the layers view. Leave it out, or use view="layers".'
         )
-    if layer is not None and view != "windows":
-        raise ValueError('layer= is for the windows view. Leave it out, or use view="windows".')
-    pen, sample = NumberFormat(digits, blanks), sample % len(x)
+    if layer is not None and view not in ("windows", "time"):
+        raise ValueError(
+            "layer= is for the windows view and the time view. Leave it out, or use "
+            'view="windows" or view="time".'
+        )
+    pen, sample = NumberFormat(digits, blanks), sample % len(y)
     if view == "windows":
         run = inspect(model, loss_fn, x, y, to_pixels=not is_scalar(model))
         about = (
@@ -80,8 +85,13 @@ def draw(
                 calls=log,
             )
     shown = what_to_show(model, x, show)
-    has_maps = shown == "maps" and view != "neurons"
+    has_maps = shown == "maps" and view not in ("neurons", "time")
     run = inspect(model, loss_fn, x, y, to_pixels=has_maps)
+    is_left_to_us = view is None and show is None and depth is None and direction != "down"
+    if view == "time" or is_left_to_us:
+        chains = find_chains(model, run.calls, run.sweeps, run.trace)
+        if view or any(chain.goes_along(x) for chain in chains):
+            return Picture(time_scene(run, chains, layer, sample, pen, options))
     layers = [] if view == "layers" or show or has_maps else run.dense_layers()
     if view == "neurons" and not fit_cards(layers):
         raise ValueError(
