@@ -53,13 +53,14 @@ def backpropagate[Kind: Node](
         for position, source in enumerate(node.inputs):
             if not (isinstance(source, Node) and source in grads):
                 continue
-            passed = None
             if op is ops.index:
                 picks.setdefault(source, []).append((delta, node.params["key"]))
-            else:
-                passed = op.pass_back(position, delta, result, seen, node.params)
-                passed = match_input(passed, seen[position])
-                grads[source] = passed if grads[source] is None else grads[source] + passed
+                if watch:
+                    watch(node, position, delta, None, None)
+                continue
+            passed = op.pass_back(position, delta, result, seen, node.params)
+            passed = match_input(passed, seen[position])
+            grads[source] = passed if grads[source] is None else grads[source] + passed
             if watch:
                 watch(node, position, delta, passed, None if source in picks else grads[source])
     return grads

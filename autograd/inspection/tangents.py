@@ -110,12 +110,20 @@ def _flow(record: TangentTrace) -> None:
             if isinstance(source, Node) and source in tangents:
                 passed = _pass_forward(node, position, tangents[source], node.result, node.seen)
                 total = total + passed
-                number = len(record.steps) + 1
+                number, arrivals = len(record.steps) + 1, record.arrivals[node]
                 step = TangentStep(
-                    number, node, op, position, tangents[source], passed, total, record.names
+                    number,
+                    node,
+                    op,
+                    position,
+                    tangents[source],
+                    passed,
+                    total,
+                    arrivals,
+                    record.names,
                 )
                 record.steps.append(step)
-                record.arrivals[node].append(step)
+                arrivals.append(step)
         tangents[node] = total
     record.count_what_is_to_come()
 

@@ -32,7 +32,7 @@ class Step:
     kept_passed: Numbers | None
     kept_total: Numbers | None
     arrivals: list[Step]
-    """All the steps that bring the input a delta."""
+    """All the steps to its receiver."""
     names: Callable[[Node], str]
     still_to_come: int = 0
     """How many more deltas will reach the input."""

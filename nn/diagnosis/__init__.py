@@ -11,7 +11,17 @@ from numpy.typing import ArrayLike
 import autograd as ag
 from autograd.diagnosis import Finding, Findings, findings_in
 from nn.data.samples import by_name, columns_of
-from nn.diagnosis import classes, dropouts, labels, layers, likelihood, own_losses, scales, targets
+from nn.diagnosis import (
+    classes,
+    dropouts,
+    labels,
+    layers,
+    likelihood,
+    own_losses,
+    scales,
+    targets,
+    through_time,
+)
 from nn.diagnosis.examination import Examination
 from nn.diagnosis.progress import has_learned
 from nn.diagnosis.restoring import left_as_found
@@ -59,7 +69,7 @@ def diagnose(model: Module, loss_fn: LossFunction, x: ArrayLike, y: ArrayLike) -
 
 def _findings(case: Examination) -> Findings:
     general = findings_in(case.trace, layers.still_held(case), has_learned(case))
-    general[:] = [_with_nn_names(case, finding) for finding in general]
+    general[:] = [_with_nn_names(case, finding) for finding in through_time.revised(case, general)]
     kinds = {finding.kind for finding in general}
     competing = list(classes.competing_wrongly(case))
     found = [*layers.made_in_forward(case), *competing, *dropouts.misplaced(case)]
@@ -73,7 +83,7 @@ def _findings(case: Examination) -> Findings:
             general[:] = [_because_of(unscaled[0], finding) for finding in general]
         else:
             found += unscaled
-    elif not (competing or kinds & {"non-finite", "exploding"}):
+    elif not (competing or kinds & {"non-finite", "exploding", "exploding-in-time"}):
         found += labels.too_confident(case)
     if not any(finding.kind == "out-of-reach" for finding in found):
         found += scales.large_targets(case)

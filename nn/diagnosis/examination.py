@@ -15,6 +15,7 @@ from autograd.inspection.notation import shortened
 from autograd.inspection.trace import Trace
 from autograd.ops import Array
 from nn.inspection import flat
+from nn.layers.recurrent import Sweep, sweeps
 from nn.module import Call, Module, calls
 from nn.running import LossFunction, as_array, is_scalar, on_batches
 
@@ -35,9 +36,10 @@ class Examination:
         """Those that the model had before the call."""
         self.is_scalar = is_scalar(model)
         self.calls: list[Call] = []
+        self.sweeps: list[Sweep] = []
         self._trace: Trace | None = None
         self._start = _now()
-        with hooks.setting(calls, self.calls):
+        with hooks.setting(calls, self.calls), hooks.setting(sweeps, self.sweeps):
             self.output = on_batches(model, y.shape[1:])(x.copy())
         self._end = _now()
         self.loss = loss_fn(self.output, y.copy())

@@ -14,6 +14,8 @@ from autograd.inspection.windowed import Windowed, windowed
 from autograd.show import Step
 from nn.inspection import Pass, flat
 from nn.layers.activations import Activation
+from nn.layers.attention import MultiheadAttention
+from nn.layers.cells import Recurrent
 from nn.module import Call, Module
 from nn.neurons import Layer, Neuron
 from nn.running import as_array, is_scalar
@@ -113,6 +115,8 @@ class Units:
     def _claim_layers(self) -> None:
         paths = {id(module): path for path, module in self.run.model.named_modules()}
         inner = {id(n) for m in self.run.model.modules() if isinstance(m, Layer) for n in m.neurons}
+        attentions = [m for m in self.run.model.modules() if isinstance(m, MultiheadAttention)]
+        inner |= {id(attention.out_proj) for attention in attentions}
         per_row: dict[int, Unit] = {}  # a layer of Values is called once for each sample
         for call in self.run.calls:
             module, key = call.module, id(call.module)
@@ -131,7 +135,7 @@ class Units:
     def _is_one_layer(self, module: Module) -> bool:
         """A whole model that is written with bare parameters is not: its ops are read as layers."""
         if module.children():
-            return isinstance(module, Layer)
+            return isinstance(module, Layer | MultiheadAttention)
         is_built_in = type(module).forward.__module__.startswith("nn.")
         return is_built_in or self.scalar or module is not self.run.model
 
@@ -141,6 +145,11 @@ class Units:
         nodes = list(filter(self.run.follows, outputs))
         if isinstance(call.module, Layer | Neuron) and nodes and is_activation(nodes[0]):
             unit.activation = str(nodes[0].op)
+        if isinstance(call.module, Recurrent | MultiheadAttention) and nodes:
+            outputs.sort(
+                key=lambda x: x is not nodes[0]
+            )  # the card is about the first that is used
+            nodes = nodes[:1]
         unit.outputs += outputs
         unit.sums += map(before_activation, nodes) if unit.activation else nodes
         unit.shape = (

@@ -26,7 +26,9 @@ _CHART_HEIGHTS = {1: 250, 2: 110, 3: 65, 4: 40}  # in points, by the number of l
 MOST_LANES = max(_CHART_HEIGHTS)
 _ABOVE_CHART, _CHART_TO_CARDS, _CARDS_TO_FACTOR = 42, 39, 26
 _WIDEST = 1150
-_LEGEND = "bars: the norm of a state's δ, on a log scale · ×: its factor on the way back · cream: δ enters here"
+_LEGEND = (
+    "bars: a state's ‖δ‖, on a log scale · ×: its factor on the way back · cream: δ enters here"
+)
 _ALMOST_NOTHING = 1e-3
 
 
