@@ -18,7 +18,7 @@ from autograd.value import Value
 # These load when they are first used, so that importing autograd stays quick.
 lazy from autograd import dataflow, show, testing  # noqa: F401
 lazy from autograd.checking import gradcheck
-lazy from autograd.compiler import jit, undone
+lazy from autograd.compiler import Repeated, jit, undone
 lazy from autograd.exercises import exercise
 lazy from autograd.marking import mark
 lazy from autograd.show import diagnose, draw, explain, trace
@@ -41,6 +41,7 @@ __all__ = [
     "LeftGraphError",
     "MixedNodesError",
     "Node",
+    "Repeated",
     "Tensor",
     "Value",
     "dataflow",

@@ -5,6 +5,7 @@ more ops in a flat list. Read `jitted.py`, `traced.py` and `tape.py`, then a bac
 """
 
 from autograd.compiler.jitted import Jitted, jit
+from autograd.compiler.repeated import Repeated
 from autograd.compiler.undoing import undone
 
-__all__ = ["Jitted", "jit", "undone"]
+__all__ = ["Jitted", "Repeated", "jit", "undone"]

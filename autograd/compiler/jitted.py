@@ -23,7 +23,7 @@ from autograd.ops import Rule
 
 MOST_SIGNATURES, MOST_VARIANTS = 64, 8
 """How many programs are kept: one for each shape of arguments, and each state of the model."""
-_one_at_a_time = threading.RLock()
+one_at_a_time = threading.RLock()
 """A recording puts stand-ins into parameters and globals, which two cannot do at once."""
 
 
@@ -122,7 +122,7 @@ class Jitted:
                     return result
         if not may_record:
             return None
-        with _one_at_a_time, _without_garbage_collection():
+        with one_at_a_time, _without_garbage_collection():
             return self._record(Arguments(key, leaves))
 
     def _record(self, arguments: Arguments) -> object:

@@ -50,6 +50,7 @@ class Reach:
         """What the code does that no stand-in could notice."""
         self._names = {"__getattr__", "forward"}
         self._reflective: set[type] = set()  # nn's classes that go through all their attributes
+        self._looked_at: dict[type, object] = {}
         self._holders: list[Found] = []  # modules, classes and instances
         self._pending = deque[Found]()
         for kind in (Value, Tensor):  # you may have added methods to these
@@ -189,6 +190,11 @@ class Reach:
         if whose in ("yours", "nn"):
             self.classes[kind] = None
         may_be_made = id(kind) in self.seen or not self.your_names.isdisjoint({"type", "__class__"})
+        knowledge = len(self._names), len(self.your_names), may_be_made, everything
+        has_slots = whose in ("yours", "nn") and vars(kind).get("__slots__")
+        if self._looked_at.get(kind) == knowledge and not has_slots:
+            return  # only slots differ from one instance to the next
+        self._looked_at[kind] = knowledge
         for key, value in list(vars(kind).items()):
             if key.startswith("__") and isinstance(value, FunctionType | staticmethod):
                 counts = key not in _NOT_IN_A_STEP and (key != "__init__" or may_be_made)

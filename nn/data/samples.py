@@ -122,9 +122,14 @@ def batches(x: ArrayLike, y: ArrayLike, batch_size: int, shuffle: bool = True) -
     return Batches(*checked(x, y), batch_size, shuffle)
 
 
+def row_order(count: int, shuffle: bool) -> Array:
+    """The order of the rows, for one epoch."""
+    return generator().permutation(count) if shuffle else np.arange(count)
+
+
 def batch_rows(count: int, batch_size: int, shuffle: bool) -> list[Array]:
     """The rows of each batch, for one epoch."""
-    order = generator().permutation(count) if shuffle else np.arange(count)
+    order = row_order(count, shuffle)
     return [order[start : start + batch_size] for start in range(0, count, batch_size)]
 
 

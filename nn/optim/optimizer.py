@@ -29,7 +29,7 @@ class Optimizer:
     def __init__(self, params: Parameters, **defaults: object) -> None:
         if isinstance(params, Node) or hasattr(params, "parameters"):
             raise TypeError("An optimizer takes a list of parameters: model.parameters(), or [w].")
-        self.defaults = defaults
+        self.defaults, self.steps_fitted = defaults, 0
         self.param_groups: list[Group] = []
         self.state: dict[Node, dict[str, Node]] = {}
         given = _in_order(params)

@@ -1,15 +1,15 @@
 """The data of one run, checked, and cut into batches anew for each epoch."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from autograd.ops import Array
-from nn.data.samples import batch_rows
+from nn.data.samples import Samples, row_order
 from nn.layers.regularisers import BatchNorm
 from nn.module import Module
 from nn.running import remember_columns, samples_for
+
+_LONGEST_STRETCH = 8192
 
 
 class Batching:
@@ -30,10 +30,19 @@ class Batching:
         self._shuffle = shuffle and self.size != len(self.x)
         self._needs_pairs = any(isinstance(module, BatchNorm) for module in model.modules())
 
-    def batches(self) -> Iterator[tuple[Array, Array, Array]]:
-        """For each batch of one epoch: its rows, its inputs and its targets."""
-        batches = batch_rows(len(self.x), self.size, self._shuffle)
-        if self._needs_pairs and len(batches[-1]) == 1:  # one sample has no variance
-            batches[-2:] = [np.concatenate(batches[-2:])]
-        for rows in batches:
-            yield rows, self.x.take(rows, 0), self.y.take(rows, 0)
+    def stretches(self) -> list[Array]:
+        """One epoch. A stretch is a table with the rows of a batch in each line."""
+        order = row_order(len(self.x), self._shuffle)
+        count, rest = divmod(len(order), self.size)
+        if self._needs_pairs and rest == 1 and count:  # one sample has no variance
+            count -= 1
+        full, last = (
+            order[: count * self.size].reshape(count, self.size),
+            order[count * self.size :],
+        )
+        stretches = [full[i : i + _LONGEST_STRETCH] for i in range(0, count, _LONGEST_STRETCH)]
+        return [*stretches, last[None]] if len(last) else stretches
+
+    def take(self, rows: Array) -> Samples:
+        """The inputs and the targets of one batch."""
+        return self.x.take(rows, 0), self.y.take(rows, 0)

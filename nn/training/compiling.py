@@ -23,7 +23,7 @@ from nn.training.going_back import SafetyNet
 
 Step = Callable[[Array, Array], tuple[Tensor, Outputs]]
 
-_SECONDS_TO_COMPILE = 1.5
+_SECONDS_TO_COMPILE = 2
 
 
 class Compiled:
@@ -38,7 +38,9 @@ class Compiled:
         self._is_built_in = self._has_only_built_in_parts()
         weights = sum(np.size(hooks.read(parameter)) for parameter in model.parameters())
         self._numpy_from = 10 if is_scalar(model) else 100
-        self._numba_from = _SECONDS_TO_COMPILE / (15e-6 + 1e-9 * weights)
+        self._numba_from = _SECONDS_TO_COMPILE / (40e-6 + 1e-9 * weights)
+        self.is_spared = False
+        """Whether a shortcut takes nearly all the steps, so that the rest are not worth numba."""
 
     def __call__(self, x: Array, y: Array) -> tuple[Tensor, Outputs]:
         backend = self._backend()
@@ -50,7 +52,19 @@ class Compiled:
         net = self.net
         return all(map(_is_built_in, [*net.model.modules(), net.loss_fn, net.optimizer]))
 
+    def wants_numba(self) -> bool:
+        return self._wanted_backend() == "numba"
+
+    def may_compile(self) -> bool:
+        """Look again, since a callback may have added a hook."""
+        self._is_built_in = self._has_only_built_in_parts()
+        return self._wanted_backend() is not None
+
     def _backend(self) -> str | None:
+        wanted = self._wanted_backend()
+        return "numpy" if wanted and self.is_spared else wanted
+
+    def _wanted_backend(self) -> str | None:
         if self.jit is not None:
             return "numpy" if self.jit is True else self.jit or None
         steps = self.net.optimizer.steps_fitted
@@ -64,8 +78,7 @@ class Compiled:
         result: tuple[Tensor, Outputs] | None = jitted.replay(x, y)
         if result is not None:
             return result
-        self._is_built_in = self._has_only_built_in_parts()  # a callback may have added a hook
-        if not self._backend():
+        if not self.may_compile():
             return self.step(x, y)
         try:
             result = self._rehearsed(jitted, x, y) or jitted(x, y)

@@ -1,7 +1,7 @@
 """Keeping the last good weights, to go back to after a NaN or a Ctrl-C."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -74,7 +74,8 @@ class SafetyNet:
         self.model, self.loss_fn, self.optimizer = model, loss_fn, optimizer
         self.data, self.history = data, history
         self.look_again()
-        self._before: tuple[Moment, Array] | None = None  # the last step: from where, and its batch
+        self._before: tuple[Callable[[], Moment], Array] | None = None
+        """The last step: from where, and its batch."""
 
     def look_again(self) -> None:
         """Start from the model as it is now. A callback may have edited it."""
@@ -85,7 +86,12 @@ class SafetyNet:
     def after_step(self, rows: Array, loss: float) -> None:
         if not math.isfinite(loss):
             raise self._diverged(rows)
-        self._before, self.latest = (self.latest, rows), self.keeper.now()
+        start = self.latest
+        self.after_steps(lambda: start, rows)
+
+    def after_steps(self, before_the_last: Callable[[], Moment], last_rows: Array) -> None:
+        """Their losses were finite."""
+        self._before, self.latest = (before_the_last, last_rows), self.keeper.now()
         interrupts.check()
 
     def after_epoch(self) -> None:
@@ -95,7 +101,7 @@ class SafetyNet:
 
     def _diverged(self, rows: Array) -> Diverged:
         """Find the step that made the first NaN or inf, and go back to before it."""
-        good = self._before or (self.latest, rows)
+        good = (self._before[0](), self._before[1]) if self._before else (self.latest, rows)
         moment, rows = (self.latest, rows) if self.latest.is_finite() else good
         moment.restore()
         findings = diagnose(self.model, self.loss_fn, *(part[rows] for part in self.data))

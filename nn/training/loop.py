@@ -17,6 +17,7 @@ from nn.training.compiling import Compiled
 from nn.training.going_back import SafetyNet
 from nn.training.history import History, with_progress
 from nn.training.scoring import Scorer
+from nn.training.shortcut import Shortcut
 from nn.training.stopping import Callback, Stopping
 
 
@@ -63,6 +64,7 @@ def fit(
     held_out = Scorer(model, loss_fn, *data.validation) if data.validation else None
     safety = SafetyNet(model, loss_fn, optimizer, (data.x, data.y), history)
     stopping, quick_step = Stopping(safety, patience, callbacks), Compiled(step, safety, jit)
+    shortcut = Shortcut(quick_step, scores)  # with numba, it takes many steps at once
 
     with (
         safety.catching_ctrl_c(),
@@ -71,8 +73,8 @@ def fit(
         np.errstate(all="ignore"),
     ):
         for _ in with_progress(epochs, history) if progress else range(epochs):
-            for rows, inputs, targets in data.batches():
-                loss, output = quick_step(inputs, targets)
+            for rows in shortcut.batches_left(data.stretches()):
+                loss, output = quick_step(*data.take(rows))
                 safety.after_step(rows, loss.item())
                 scores.add(rows, loss.item(), output)
             safety.after_epoch()

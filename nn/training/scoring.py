@@ -81,6 +81,18 @@ class Scorer:
             self._right += int(np.count_nonzero(marks))
             self._marked += marks.size
 
+    def add_many(self, batches: Array, losses: Array, outputs: Array) -> None:
+        """Count batches of one size. Each argument has them along its first axis."""
+        done = 0
+        while done < len(batches) and self.growth is None:
+            self.add(batches[done], float(losses[done]), Tensor(outputs[done]))
+            done += 1
+        if done < len(batches):
+            loss = losses[done:].sum(dtype=float) / (1 if self.is_summed else len(batches) - done)
+            self.add(
+                batches[done:].ravel(), float(loss), outputs[done:].reshape(-1, *outputs.shape[2:])
+            )
+
     def finish(self) -> Score:
         """The score of the batches since the last call."""
         accuracy = self._right / self._marked if self._marked else None
@@ -96,7 +108,7 @@ class Scorer:
         """
         rows = np.arange(len(self.x))
         with mode(self.model, training=False), no_grad():
-            chunks = batch_rows(len(rows), SAMPLES_AT_ONCE, shuffle=False)
+            chunks = batch_rows(len(rows), _rows_at_once(self.x), shuffle=False)
             first = self.run(self.x[chunks[0]])
             if self._stands_alone(first, len(chunks[0])):
                 outputs = joined([first, *(self.run(self.x[some]) for some in chunks[1:])])
@@ -136,6 +148,12 @@ class Scorer:
         self.growth = twice / once if abs(once) > 0 and math.isfinite(twice) else 1.0
         steady = math.isclose(thrice - twice, twice - once, rel_tol=0.02)
         self.is_summed = steady and abs(self.growth - 1) > 1e-3
+
+
+def _rows_at_once(x: Array) -> int:
+    """A plain table takes little memory, and few large chunks of it are quicker than many small."""
+    is_a_table = x.ndim == 2 and x.dtype.kind == "f"
+    return 8 * SAMPLES_AT_ONCE if is_a_table else SAMPLES_AT_ONCE
 
 
 def _number(loss: object) -> float:

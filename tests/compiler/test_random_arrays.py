@@ -99,7 +99,7 @@ def random_function(rng, xs, tracked):
         results = [x * 1 for x in results]  # some may be the leaves themselves
         leaves = [x for x in values[: len(xs)] if x.requires_grad]
         total = sum((x * x).sum() for x in results + leaves)
-        return results + ag.functional.gradients(total, leaves, symbolic=False)
+        return results + ag.calls.gradients(total, leaves, symbolic=False)
 
     return function
 

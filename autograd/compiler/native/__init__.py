@@ -2,6 +2,8 @@
 
 `layouts.py` says where each number lies, `stages.py` what runs natively and when, `kernel.py` which
 instructions share a loop. `statements.py` and `loops.py` write the loops, and `cache.py` compiles them.
+`products.py` and `exponentials.py` have what those call. `planning.py` and `repeating.py` put a loop
+over batches around them.
 """
 
 import inspect
@@ -12,19 +14,11 @@ import numpy as np
 from autograd.compiler import numpy_backend
 from autograd.compiler.lifetimes import Lifetimes
 from autograd.compiler.native import cache
-from autograd.compiler.native.kernel import Kernel, Users
+from autograd.compiler.native.kernel import HEADER, LONGEST, Kernel, Users
 from autograd.compiler.native.layouts import Layouts
 from autograd.compiler.native.stages import stages_of
 from autograd.compiler.program import CALL, CHECK, Instruction, Program
 from autograd.ops import Rule
-
-_HEADER = """import numpy as np
-from numpy import float32, float64, int64
-
-from autograd.compiler.native.primitives import plus, pointer
-"""
-_LONGEST = 600
-"""A program with more native instructions than this would take too long to compile."""
 
 
 def compiled(program: Program) -> tuple[Rule, str]:
@@ -32,10 +26,10 @@ def compiled(program: Program) -> tuple[Rule, str]:
     layouts = Layouts(program)
     stages = stages_of(program, layouts)
     native = {x for stage in stages[1::2] for x in stage}
-    if not 0 < len(native) <= _LONGEST:
+    if not 0 < len(native) <= LONGEST:
         return numpy_backend.compiled(program)
     kernels, wanted = _kernels(program, stages, layouts)
-    loops = "\n\n".join([_HEADER, *(kernel.source for kernel in kernels.values())])
+    loops = "\n\n".join([HEADER, *(kernel.source(kernel.lines) for kernel in kernels.values())])
     functions = cache.compiled(loops, {each.name: each.signature for each in kernels.values()})
 
     # To the numpy code around it, a kernel is one call that uses all of its inputs.

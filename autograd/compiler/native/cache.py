@@ -31,7 +31,8 @@ _compiled: dict[str, dict[str, Rule]] = {}
 
 def compiled(source: str, signatures: Signatures) -> dict[str, Rule]:
     """Each function of the source, as native code. A damaged or read-only cache costs only time."""
-    primitives = Path(__file__).with_name("primitives.py").read_text("utf-8")
+    used = ("primitives.py", "exponentials.py", "products.py")
+    primitives = [Path(__file__).with_name(name).read_text("utf-8") for name in used]
     identity = f"{source}{signatures}{primitives}{numba.__version__}{sys.version}"
     key = f"loops_{hashlib.sha256(identity.encode()).hexdigest()[:32]}"
     if key not in _compiled:

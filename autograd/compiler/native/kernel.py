@@ -1,18 +1,34 @@
 """One native function. Instructions over the same shape share a loop, and their numbers registers."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
 from autograd import ops
 from autograd.compiler.native.cache import Argument
-from autograd.compiler.native.layouts import REDUCTIONS, Layouts, slowest_first
+from autograd.compiler.native.layouts import (
+    PRODUCTS,
+    REDUCTIONS,
+    Layouts,
+    has_a_quick_form,
+    slowest_first,
+)
 from autograd.compiler.native.loops import Loop, Place, Scratch
 from autograd.compiler.native.statements import Statements
 from autograd.compiler.program import TAKE, Instruction
 from autograd.ops import Shape
 
 Users = dict[Instruction, list[Instruction]]
+
+HEADER = """import numpy as np
+from numpy import float32, float64, int64
+
+from autograd.compiler.native.exponentials import exp, tanh
+from autograd.compiler.native.primitives import further, plus, pointer
+from autograd.compiler.native.products import product
+"""
+LONGEST = 600
+"""A program with more native instructions than this would take too long to compile."""
 
 
 class Kernel:
@@ -25,26 +41,44 @@ class Kernel:
         layouts: Layouts,
         wanted: Collection[Instruction],
         spare: Users,
+        in_place: Mapping[Instruction, Instruction] = frozendict(),
+        afterwards: Sequence[Instruction] = (),
     ) -> None:
-        """`spare` has the arrays that may be overwritten once they are used, each with its users."""
-        self.name, self.layouts = name, layouts
+        """`spare` has the arrays that may be overwritten once they are used, each with its users.
+
+        The outputs in `in_place` have to go into the memory of those inputs, and so come last.
+        What is in `afterwards` goes into `last_lines`, and not into `lines`.
+        """
+        self.name, self.layouts, self._in_place = name, layouts, in_place
         self.loops: list[Loop] = []
         self.loop_of: dict[Instruction, int] = {}
-        stored = {x for x in stage if not _has_each_element_once(x)}
+        self._first_loop = 0
         for x in stage:
             self._join_a_loop(x)
-            stored |= {layouts.root(s) for s in x.sources() if not self._in_register(s, x)}
+        self._first_loop = len(self.loops)
+        for x in afterwards:
+            self._join_a_loop(x)
+        stage = [*stage, *afterwards]
+        stored = {x for x in stage if not _has_each_element_once(x)}
+        stored |= {
+            layouts.root(s) for x in stage for s in x.sources() if not self._in_register(s, x)
+        }
         roots = dict.fromkeys(layouts.root(source) for x in stage for source in x.sources())
         self.outputs = [x for x in stage if x in wanted]
         self.overwrites = {
             x: old for x in self.outputs if (old := self._input_to_overwrite(x, stage, spare))
         }
         """Outputs that go into the memory of an input."""
+        self.overwrites |= in_place
         self.inputs = [
             x for x in roots if x not in self.loop_of and x not in self.overwrites.values()
         ]
         self.scratch = Scratch()
-        self.source = self._source(stage, stored)
+        self.names = {x: f"p{i}" for i, x in enumerate([*self.inputs, *self.outputs])}
+        """What the code calls each input and output."""
+        nests = self._nests(stage, stored)
+        self.lines = [line for nest in nests[: self._first_loop] for line in nest]
+        self.last_lines = [line for nest in nests[self._first_loop :] for line in nest]
 
     @property
     def signature(self) -> list[Argument]:
@@ -56,24 +90,25 @@ class Kernel:
         outputs = [Argument(x.value.dtype.name, len(x.shape)) for x in self.outputs]
         return inputs + outputs + [Argument(dtype, 1) for dtype in self.scratch]
 
-    def _source(self, stage: list[Instruction], stored: set[Instruction]) -> str:
-        given = {x: f"p{i}" for i, x in enumerate([*self.inputs, *self.outputs])}
-        memory = {x: Place(name) for x, name in given.items()}
+    def source(self, body: Sequence[str], more: Sequence[str] = ()) -> str:
+        """The function. Its `body` has the `lines`, and it takes `more` arrays after its own."""
+        names = [*self.names.values(), *(f"spare_{dtype}" for dtype in self.scratch), *more]
+        numbers = {name for x, name in self.names.items() if x.is_number}
+        parameters = ", ".join(name if name in numbers else f"{name}_array" for name in names)
+        pointers = [f"{name} = pointer({name}_array)" for name in names if name not in numbers]
+        return "\n    ".join([f"def {self.name}({parameters}):", *pointers, *body]) + "\n"
+
+    def _nests(self, stage: list[Instruction], stored: set[Instruction]) -> list[list[str]]:
+        memory = {x: Place(name) for x, name in self.names.items()}
         memory |= {old: memory[x] for x, old in self.overwrites.items()}
         for x in stage:
-            if x in stored and x not in given:
+            if x in stored and x not in self.names:
                 memory[x] = self.scratch.reserve(x.value.dtype.name, x.value.size)
         registers = {x: f"v{i}" for i, x in enumerate(stage)}
         statements = Statements(self.layouts, memory, registers, self.scratch, self._in_register)
         for x in stage:
             statements.write(x, self.loops[self.loop_of[x]])
-        loops = [line for loop in self.loops for line in loop.lines(self.scratch)]
-
-        names = [*given.values(), *(f"spare_{dtype}" for dtype in self.scratch)]
-        numbers = {name for x, name in given.items() if x.is_number}
-        parameters = ", ".join(name if name in numbers else f"{name}_array" for name in names)
-        pointers = [f"{name} = pointer({name}_array)" for name in names if name not in numbers]
-        return "\n    ".join([f"def {self.name}({parameters}):", *pointers, *loops]) + "\n"
+        return [loop.lines(self.scratch) for loop in self.loops]
 
     def _input_to_overwrite(
         self, x: Instruction, stage: list[Instruction], spare: Users
@@ -98,16 +133,15 @@ class Kernel:
 
     def _space(self, x: Instruction) -> tuple[Shape, Shape]:
         """The shape that its loop goes over, and in which order."""
-        if x.op is ops.matmul:  # (row, column, term), with whichever lies together innermost
-            by_columns = self.layouts.view(x.args[1]).strides[1] == 1 and x.shape[1] >= 8
-            return (*x.shape, x.args[0].shape[1]), (0, 2, 1) if by_columns else (0, 1, 2)
+        if x.op in PRODUCTS:  # it has loops of its own
+            return (), ()
         if _has_each_element_once(x):
             return x.shape, self.layouts.order(x)
         return x.args[0].shape, slowest_first(self.layouts.view(x.args[0]).strides)
 
     def _can_stay_in_register(self, source: Instruction, x: Instruction) -> bool:
         is_indexed = x.op in (ops.index, TAKE) and source is x.args[0]
-        if is_indexed or x.op in (ops.matmul, ops.windows):
+        if is_indexed or x.op in (*PRODUCTS, ops.windows):
             return False
         return source in self.loop_of and _has_each_element_once(source)
 
@@ -115,19 +149,45 @@ class Kernel:
         return self._can_stay_in_register(source, x) and self.loop_of[source] == self.loop_of[x]
 
     def _join_a_loop(self, x: Instruction) -> None:
-        first = 0
+        first = self._first_loop
         for source in x.sources():
             if (made := self.loop_of.get(self.layouts.root(source))) is not None:
                 first = max(first, made if self._can_stay_in_register(source, x) else made + 1)
+        if old := self._in_place.get(x):
+            first = max(first, self._last_reading(old))
         space = self._space(x)
         fitting = [i for i, loop in enumerate(self.loops) if (loop.shape, loop.order) == space]
-        if fitting and fitting[-1] >= first:
-            self.loop_of[x] = fitting[-1]
+        fitting = [i for i in fitting if i >= first and not self._would_slow(i, x)]
+        if fitting:
+            self.loop_of[x] = fitting[0 if old else -1]
         else:
             self.loop_of[x] = len(self.loops)
             self.loops.append(Loop(*space))
 
+    def _would_slow(self, loop: int, x: Instruction) -> bool:
+        """exp is quick only in a long, flat loop. A broadcast or a sum by rows cuts that into rows."""
+        if len(x.shape) < 2 and x.op not in REDUCTIONS:
+            return False
+        together = [x, *(each for each, i in self.loop_of.items() if i == loop)]
+        return any(map(has_a_quick_form, together)) and any(map(_goes_by_rows, together))
+
+    def _last_reading(self, old: Instruction) -> int:
+        """The first loop in which an element of `old` may be overwritten, once it has been used."""
+        loops = [0]
+        for user, loop in self.loop_of.items():
+            for source in (x for x in user.sources() if self.layouts.root(x) is old):
+                in_step = (
+                    source is old and user.op and user.op.elementwise and user.shape == old.shape
+                )
+                loops.append(loop if in_step else loop + 1)
+        return max(loops)
+
+
+def _goes_by_rows(x: Instruction) -> bool:
+    shapes = {each.shape for each in (x, *x.sources()) if np.size(each.value) > 1}
+    return len(shapes) > 1
+
 
 def _has_each_element_once(x: Instruction) -> bool:
     """Whether its loop has each of its elements at hand once, in its own place."""
-    return x.op not in REDUCTIONS and x.op is not ops.reshape
+    return x.op not in (*REDUCTIONS, *PRODUCTS, ops.reshape)

@@ -9,9 +9,13 @@ from autograd import ops
 from autograd.compiler.program import TAKE, Instruction, Program, value_of
 from autograd.ops import Shape
 
-REDUCTIONS = {ops.reduce_sum: ops.add, ops.overlap_add: ops.add, ops.matmul: ops.add}
+REDUCTIONS = {ops.reduce_sum: ops.add, ops.overlap_add: ops.add}
 REDUCTIONS |= {ops.reduce_max: ops.maximum, ops.first_max: ops.maximum, ops.reduce_min: ops.minimum}
 """Each with the op that combines its terms."""
+
+ADD_PRODUCT = ops.structural("add_product", lambda y, factor, a, b: y + factor * (a @ b))
+"""It is done in the memory of y, as a step of gradient descent can be."""
+PRODUCTS = (ops.matmul, ADD_PRODUCT)
 
 COMPARISONS = (ops.less, ops.less_equal, ops.greater, ops.greater_equal, ops.equal, ops.not_equal)
 _CHEAP = {ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative, ops.identity, ops.square}
@@ -19,7 +23,9 @@ _CHEAP |= {ops.sqrt, ops.absolute, ops.maximum, ops.minimum, ops.where, ops.asty
 _CHEAP |= {ops.clip, ops.logical_and, ops.logical_or, ops.logical_not}
 # numpy computes these many at a time, and numba one by one. It pays only on small arrays.
 _COSTLY = {ops.exp, ops.expm1, ops.log, ops.log1p, ops.tanh, ops.sin, ops.cos, ops.power, ops.sign}
-_MOST_COSTLY, _MOST_PRODUCTS = 512, 6000
+_MOST_COSTLY, _MOST_PRODUCTS = 512, 1_000_000
+_MOST_PRODUCTS_WITHOUT_NUMPY = 4_000_000
+"""Past these, BLAS is quicker: it fits its work to the caches, and has several threads."""
 
 
 class View(NamedTuple):
@@ -33,7 +39,9 @@ class View(NamedTuple):
 class Layouts:
     """The place in memory of each array of a program."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, without_numpy: bool = False) -> None:
+        """`without_numpy` is for a program that has to be native from end to end."""
+        self.without_numpy = without_numpy
         self.views: dict[Instruction, View] = {}
         """The instructions that only look at another's memory."""
         for x in program:
@@ -42,7 +50,7 @@ class Layouts:
 
     def order(self, x: Instruction) -> Shape:
         """Its axes from the slowest in memory to the fastest, as numpy had them when recording."""
-        if x.op is ops.reshape or x.value.flags.c_contiguous:
+        if self.without_numpy or x.op is ops.reshape or x.value.flags.c_contiguous:
             return tuple(range(len(x.shape)))
         return slowest_first(x.value.strides)
 
@@ -74,6 +82,24 @@ class Layouts:
         if np.may_share_memory(seen, source):
             self.views[x] = View(root, seen.ctypes.data - memory.ctypes.data, seen.strides)
 
+    def suits_dot_products(self, a: Instruction, b: Instruction) -> bool:
+        """Whether a @ b is best done as a dot product for each element, and not row by row."""
+        (rows, terms), columns = a.shape, b.shape[1]
+        lie_together = self.view(a).strides[1] == self.view(b).strides[0] == 1
+        return lie_together and (terms >= 48 or terms > 4 * columns or rows < 4)
+
+    def _is_a_small_product(self, x: Instruction) -> bool:
+        a, b = x.args
+        if not (len(a.shape) == len(b.shape) == 2 and a.value.dtype == b.value.dtype):
+            return False
+        # A long running sum in float32 loses digits. A dot product keeps eight of them side by side.
+        is_dots = self.suits_dot_products(a, b) and (
+            b.shape[1] == 1 or self.view(b).strides[1] != 1
+        )
+        keeps_digits = x.value.dtype == float or a.shape[1] <= (2048 if is_dots else 256)
+        most = _MOST_PRODUCTS_WITHOUT_NUMPY if self.without_numpy else _MOST_PRODUCTS
+        return bool(keeps_digits and x.value.size * a.shape[1] <= most)
+
     def is_native(self, x: Instruction) -> bool:
         """Whether a native loop gives numpy's result for it, and sooner."""
         op = x.op
@@ -86,18 +112,23 @@ class Layouts:
         if any(type(arg) is Instruction or abs(arg) >= 2**62 for arg in whole):
             return False
         floats = x.value.dtype.kind == "f"
+        if op in (ADD_PRODUCT, ops.identity):
+            return True
+        if op is ops.add and self.without_numpy:  # whole numbers too, such as a count of batches
+            return bool(x.value.dtype != bool)
         if op in _CHEAP:
             return floats or (x.value.dtype == bool and op not in (ops.absolute, ops.square))
+        if op in _COSTLY and self.without_numpy:
+            return bool(floats)
         if op is ops.power and not _is_one_fixed_number(x.args[1]):
             return False  # numpy picks a method by the exponent's value and layout
         if op in _COSTLY:
-            return bool(floats and x.value.size <= _MOST_COSTLY)
+            return bool(floats and (x.value.size <= _MOST_COSTLY or has_a_quick_form(x)))
         if any(type(arg) is not Instruction or arg.is_number for arg in x.args):
             return False
         first = x.args[0]
         if op is ops.matmul:
-            flat = len(first.shape) == len(x.args[1].shape) == 2
-            return bool(floats and flat and x.value.size * first.shape[1] <= _MOST_PRODUCTS)
+            return floats and self._is_a_small_product(x)
         if op in (ops.windows, ops.overlap_add):
             batch_last = op is ops.overlap_add or self.view(first).strides[0] == 1
             return floats and batch_last and not any(x.params["padding"])
@@ -107,6 +138,11 @@ class Layouts:
         if op is TAKE:
             return first not in self.views and self.is_plain(first)
         return op in (ops.reshape, ops.first_true) or (op in REDUCTIONS and floats)
+
+
+def has_a_quick_form(x: Instruction) -> bool:
+    """Whether `exponentials.py` has it."""
+    return x.op in (ops.exp, ops.tanh) and x.value.dtype == np.float32
 
 
 def _is_one_fixed_number(x: object) -> bool:

@@ -1,4 +1,4 @@
-"""Two things that the generated loops need, and numba's Python cannot say."""
+"""What the generated loops need, and numba's Python cannot say."""
 
 from collections.abc import Callable
 
@@ -35,4 +35,15 @@ def _plus(context: object, total: types.Float, term: types.Float) -> _Definition
     return total(total, total), build
 
 
-pointer, plus = intrinsic(_pointer), intrinsic(_plus)
+def _further(context: object, start: types.CPointer, count: types.Integer) -> _Definition:
+    """The memory that begins so many elements on."""
+
+    def build(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: list[ir.Value]
+    ) -> ir.Value:
+        return builder.gep(args[0], [args[1]])
+
+    return start(start, types.int64), build
+
+
+pointer, plus, further = intrinsic(_pointer), intrinsic(_plus), intrinsic(_further)

@@ -1,6 +1,6 @@
 """Split a program into stages that take turns: numpy, native, numpy, native, and so on."""
 
-from autograd.compiler.native.layouts import REDUCTIONS, Layouts
+from autograd.compiler.native.layouts import PRODUCTS, REDUCTIONS, Layouts
 from autograd.compiler.program import CALL, Instruction, Program
 
 
@@ -18,7 +18,7 @@ def stages_of(program: Program, layouts: Layouts) -> list[list[Instruction]]:
     # Elementwise work then waits for its first user, since in the same loop it needs no memory.
     needed_by: dict[Instruction, int] = {}
     for x in reversed(program.instructions):
-        if x in native and x.op not in REDUCTIONS and x in needed_by:
+        if x in native and x.op not in (*REDUCTIONS, *PRODUCTS) and x in needed_by:
             stage[x] = _first_stage_from(needed_by[x] - 1, native=True)
         if x not in layouts.views:
             for root in map(layouts.root, x.sources()):

@@ -8,7 +8,15 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from autograd import ops
-from autograd.compiler.native.layouts import COMPARISONS, REDUCTIONS, Layouts, dense_strides
+from autograd.compiler.native.layouts import (
+    ADD_PRODUCT,
+    COMPARISONS,
+    PRODUCTS,
+    REDUCTIONS,
+    Layouts,
+    dense_strides,
+    has_a_quick_form,
+)
 from autograd.compiler.native.loops import Loop, Place, Reduction, Scratch, fill
 from autograd.compiler.numpy_backend import INFIX
 from autograd.compiler.program import TAKE, Instruction, value_of
@@ -33,7 +41,9 @@ class Statements:
     def write(self, x: Instruction, loop: Loop) -> None:
         """Add the statements for `x` to its loop."""
         strides, dtype = self.layouts.view(x).strides, x.value.dtype
-        if x.op in REDUCTIONS:
+        if x.op in PRODUCTS:
+            loop.body += self._product(x, loop)
+        elif x.op in REDUCTIONS:
             term, strides = self._term(x, loop, strides)
             loop.reductions.append(
                 Reduction(REDUCTIONS[x.op], term, self.memory[x], strides, x.value.size, dtype.name)
@@ -45,6 +55,30 @@ class Statements:
             loop.body.append(f"{self.registers[x]} = {self._expression(x, loop)}")
             if x in self.memory:
                 loop.body.append(f"{self._element(x, loop, strides)} = {self.registers[x]}")
+
+    def _product(self, x: Instruction, loop: Loop) -> list[str]:
+        """A call of `products.py`, after a copy of b if it lies in neither of the ways that suit."""
+        a, b = x.args[-2:]
+        (rows, columns), terms, lines = x.shape, b.shape[0], []
+        places = [self._place(each) for each in (x, a, b)]
+        strides = [
+            dense_strides(x.shape),
+            self.layouts.view(a).strides,
+            self.layouts.view(b).strides,
+        ]
+        is_dots = self.layouts.suits_dot_products(a, b)
+        if columns == 1:
+            strides[2] = (strides[2][0], 0 if is_dots else 1)
+        elif strides[2][1] != 1 and not is_dots:
+            copy = self.scratch.reserve(x.value.dtype.name, b.value.size)
+            copying = Loop(b.shape, (0, 1))
+            target = copying.element(copy, dense_strides(b.shape))
+            copying.body.append(f"{target} = {copying.element(places[2], strides[2])}")
+            lines, places[2], strides[2] = copying.lines(self.scratch), copy, dense_strides(b.shape)
+        layout = " ".join(map(str, (rows, columns, terms, *(n for pair in strides for n in pair))))
+        pointers = ", ".join("further({}, {})".format(*place) for place in places)
+        factor = self._read(x.args[1], x, loop, x.value.dtype) if x.op is ADD_PRODUCT else None
+        return [*lines, f"product(({pointers}), '{layout}', {factor})"]
 
     def _place(self, x: Instruction) -> Place:
         view = self.layouts.view(x)
@@ -63,6 +97,9 @@ class Statements:
             return _cast(self.memory[arg].pointer, dtype)
         if self.in_register(arg, x):
             text = self.registers[arg]
+        elif loop.shape and not arg.shape and arg.value.dtype != bool:  # read once, before the loop
+            text = f"{self.registers[x]}_from_{len(loop.before)}"
+            loop.before.append("{} = {}[{}]".format(text, *self._place(arg)))
         else:
             own = zip(self.layouts.view(arg).strides, arg.shape, strict=True)
             strides = [0] * (len(loop.shape) - len(arg.shape))
@@ -74,11 +111,6 @@ class Statements:
 
     def _term(self, x: Instruction, loop: Loop, strides: Shape) -> tuple[str, Shape]:
         """One term of a reduction, and the strides of the element that it goes into."""
-        if x.op is ops.matmul:
-            a, b = (self.layouts.view(arg).strides for arg in x.args)
-            left = self._element(x.args[0], loop, (a[0], 0, a[1]))
-            right = self._element(x.args[1], loop, (0, b[1], b[0]))
-            return f"{left} * {right}", (*strides, 0)
         term = self._read(x.args[0], x, loop, x.value.dtype)
         if x.op is ops.overlap_add:
             return term, _through_windows(strides, x.params["stride"])
@@ -110,6 +142,8 @@ class Statements:
             return f"{a} if ({a} > {b}) | ({a} != {a}) else {b}"
         if op is ops.sign:  # numba's keeps the sign of a zero, and numpy's does not
             return f"np.sign({args[0]}) + {_cast('0', dtype)}"
+        if has_a_quick_form(x):
+            return f"{op.name}({args[0]})"
         if op in INFIX and dtype.kind == "f":
             return f"{args[0]} {INFIX[op]} {args[1]}"
         return f"np.{op.name}({', '.join(args)})"

@@ -1,0 +1,94 @@
+"""Many steps in one native call: the step's kernel, inside a loop over batches."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from autograd.compiler.native import cache
+from autograd.compiler.native.cache import Argument
+from autograd.compiler.native.kernel import HEADER
+from autograd.compiler.native.planning import Plan
+from autograd.compiler.program import Instruction
+from autograd.ops import Array
+
+
+class Batches(NamedTuple):
+    """All the data, and for each step the rows that it takes."""
+
+    data: Array
+    rows: Array
+
+
+class Repetition:
+    """It is called like the step's program, with `Batches` for each argument of the step."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._kernel = plan, plan.kernel()
+        self._stacks = {*plan.stacks, *plan.draws}
+        self._gathered = [x for x in self._kernel.inputs if x.place.startswith("leaves")]
+        self.source = f"{HEADER}\n\n{self._source()}"
+        name = self._kernel.name
+        self._native = cache.compiled(self.source, {name: self._signature()})[name]
+
+    def _signature(self) -> list[Argument]:
+        signature = self._kernel.signature
+        for i, x in enumerate(self._kernel.names):
+            if x in self._stacks:
+                signature[i] = signature[i]._replace(ndim=len(x.shape) + 1)
+        data = [Argument(x.value.dtype.name, len(x.shape), True) for x in self._gathered]
+        return [*signature, *data, Argument("int64", 2, True)]
+
+    def _source(self) -> str:
+        kernel, each_step = self._kernel, []
+        for x in self._gathered:
+            name, count, width = kernel.names[x], len(x.value), x.value[0].size
+            each_step += [
+                f"for row in range({count}):",
+                f"    sample = further({name}_data, rows[step * {count} + row] * {width})",
+                f"    for i in range({width}):",
+                f"        {name}[row * {width} + i] = sample[i]",
+            ]
+        each_step += kernel.lines
+        for x, name in kernel.names.items():
+            if x in self._stacks:
+                each_step.append(f"{name} = further({name}, {x.value.size})")
+        loop = ["for step in range(len(rows_array)):", *(f"    {line}" for line in each_step)]
+        more = [*(f"{kernel.names[x]}_data" for x in self._gathered), "rows"]
+        return kernel.source([*loop, *kernel.last_lines], more)
+
+    def __call__(self, *given: object) -> list[object]:
+        plan, kernel = self._plan, self._kernel
+        values = dict(zip(plan.program.inputs, given, strict=True))
+        batches = {x: each for x, each in values.items() if isinstance(each, Batches)}
+        rows = next(iter(batches.values())).rows
+        values |= {x: x.args[0]() for x in plan.settings}
+        values |= self._drawn(len(rows))
+        arrays = {x: self._memory(x, values, len(rows)) for x in kernel.names}
+        scratch = [np.empty(size, dtype) for dtype, size in kernel.scratch.items()]
+        self._native(*arrays.values(), *scratch, *(batches[x].data for x in self._gathered), rows)
+        for check in plan.checks:  # of all the steps at once
+            function, *args = check.rewire(lambda x: _as_one(arrays[plan.checked[x]])).args
+            function(*args)
+        results = enumerate(arrays[x] for x in plan.results)
+        return [x.item() if i in plan.numbers and not x.ndim else x for i, x in results]
+
+    def _drawn(self, steps: int) -> dict[Instruction, Array]:
+        """In the order in which step after step would draw them."""
+        stacks = {x: np.empty((steps, *x.shape), x.value.dtype) for x in self._plan.draws}
+        for step in range(steps if stacks else 0):
+            for x, stack in stacks.items():
+                function, *args = x.args
+                stack[step] = function(*args)
+        return stacks
+
+    def _memory(self, x: Instruction, values: Mapping[Instruction, object], steps: int) -> Array:
+        if old := self._plan.carried.get(x):
+            return np.array(values[old], order="C")  # a copy, since a caller may hold the old one
+        if x in self._kernel.inputs and x not in self._gathered:
+            return np.ascontiguousarray(values.get(x, x.value))
+        return np.empty((steps, *x.shape) if x in self._stacks else x.shape, x.value.dtype)
+
+
+def _as_one(stack: Array) -> Array:
+    return stack.reshape(-1, *stack.shape[2:])

@@ -1,0 +1,215 @@
+"""With numba, fit takes a stretch of batches in one native call. Nothing else about it changes."""
+
+import copy
+
+import numpy as np
+import pytest
+
+import autograd as ag
+import nn
+from tests.conftest import need
+
+pytestmark = pytest.mark.slow
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(203, 6)).astype(np.float32)
+LABELS = (X[:, :3].argmax(1)).astype(np.int64)
+
+
+@pytest.fixture(autouse=True)
+def native_calls(monkeypatch):
+    need("numba")
+    calls, call = [], ag.Repeated.__call__
+
+    def counted(self, rows, *data):
+        result = call(self, rows, *data)
+        calls.extend([len(rows)] if result is not None else [])
+        return result
+
+    monkeypatch.setattr(ag.Repeated, "__call__", counted)
+    return calls
+
+
+def dense(*middle, outputs=3):
+    nn.seed(0)
+    return nn.Sequential(nn.Linear(6, 20), *middle, nn.Linear(20, outputs))
+
+
+def tied():
+    square = nn.Linear(20, 20)
+    return dense(nn.Tanh(), square, nn.Tanh(), square, nn.Tanh())
+
+
+CASES = {
+    "SGD": (lambda: dense(nn.Tanh()), nn.MSELoss(), X[:, :3] ** 2, "SGD", {}),
+    "summed": (lambda: dense(nn.Sigmoid()), nn.MSELoss("sum"), X[:, :3], "SGD", {"momentum": 0.5}),
+    "Adam": (lambda: dense(nn.ReLU()), nn.CrossEntropyLoss(), LABELS, "Adam", {}),
+    "steadied": (
+        lambda: dense(nn.BatchNorm1d(20), nn.ReLU(), nn.Dropout(0.2)),
+        nn.CrossEntropyLoss(),
+        LABELS,
+        "AdamW",
+        {},
+    ),
+    "checked": (
+        lambda: dense(nn.Tanh(), outputs=1).append(nn.Sigmoid()).double(),
+        nn.BCELoss(),
+        X[:, :1] > 0,
+        "RMSprop",
+        {},
+    ),
+    "tied": (tied, nn.CrossEntropyLoss(), LABELS, "SGD", {"weight_decay": 0.01}),
+}
+
+
+def trained(case, jit, epochs=3):
+    make, loss_fn, y, kind, settings = case
+    model, grads = copy.deepcopy(make()), []
+    for parameter in model.parameters():
+        parameter.data = np.random.default_rng(1).uniform(-0.5, 0.5, parameter.shape)
+    nn.seed(1)
+    optimizer = getattr(nn.optim, kind)(model.parameters(), 0.01, **settings)
+    history = nn.fit(
+        *(model, loss_fn, optimizer, X[:200], y[:200], epochs, 10),
+        validation=(X, y),
+        scheduler=nn.optim.lr_scheduler.StepLR(optimizer, 1, 0.5),
+        callbacks=[lambda model, _: grads.append(model[0].weight.grad)],
+        jit=jit,
+    )
+    return model, history, grads, optimizer
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_it_is_the_same_run_as_step_by_step(case, native_calls):
+    (model, history, grads, optimizer), eager = trained(case, "numba"), trained(case, False)
+    assert sum(native_calls) == 60 == optimizer.steps_fitted
+    for name, curve in eager[1].curves().items():
+        np.testing.assert_allclose(history.curves()[name], curve, rtol=2e-3)
+    np.testing.assert_allclose(grads, eager[2], atol=2e-3)
+    np.testing.assert_allclose(nn.predict(model, X), nn.predict(eager[0], X), atol=2e-2)
+
+
+def test_a_resumed_run_equals_an_unbroken_one(tmp_path, native_calls):
+    def start():
+        model = CASES["steadied"][0]()
+        return model, nn.optim.AdamW(model.parameters(), 0.01)
+
+    def run(model, optimizer, epochs):
+        return nn.fit(
+            model, nn.CrossEntropyLoss(), optimizer, X, LABELS, epochs, 10, jit="numba"
+        ).loss
+
+    whole, first = run(*start(), 4), start()
+    losses = run(*first, 2)
+    nn.save(first[0], tmp_path / "run.safetensors", first[1])
+    model, optimizer = start()
+    nn.load(model, tmp_path / "run.safetensors", optimizer)
+    assert losses + run(model, optimizer, 2) == whole and sum(native_calls) == 160
+
+
+@pytest.mark.parametrize("rate", [3.0, 10.0, 30.0, 1e3, 1e6])
+def test_after_a_nan_the_weights_are_the_last_that_gave_a_finite_loss(rate):
+    found = []
+    for jit in (False, "numba"):
+        model = dense()
+        optimizer = nn.optim.SGD(model.parameters(), rate)
+        with pytest.raises(nn.Diverged) as caught:
+            nn.fit(
+                model, nn.MSELoss(), optimizer, X[:80], X[:80, :3], 9, 10, shuffle=False, jit=jit
+            )
+        found.append((caught.value.history.epochs, optimizer.steps_fitted, model[0].weight.numpy()))
+    assert found[0][:2] == found[1][:2]
+    np.testing.assert_allclose(found[1][2], found[0][2], rtol=0.05)
+
+
+def test_a_nan_just_after_a_native_call_goes_back_into_it():
+    found = []
+    for jit in (False, "numba"):
+        model, x = dense(nn.Tanh()), X[:83].copy()
+        x[80:] = 3e38  # the last batch, which is taken by itself
+        model[0].weight.data += 1
+        model[1] = nn.Identity()
+        with pytest.raises(nn.Diverged):
+            optimizer = nn.optim.SGD(model.parameters(), 1e-3)
+            nn.fit(model, nn.MSELoss(), optimizer, x, X[:83, :3], 1, 10, shuffle=False, jit=jit)
+        found.append(model[0].weight.numpy())
+    np.testing.assert_allclose(*found, rtol=1e-4)
+
+
+def test_a_bad_label_is_refused_at_its_own_batch():
+    labels, model = LABELS.copy(), dense(nn.ReLU())
+    labels[155] = -1
+    optimizer = nn.optim.Adam(model.parameters(), 0.01)
+    with pytest.raises(ValueError, match="-1 is out of range"):
+        nn.fit(
+            model, nn.CrossEntropyLoss(), optimizer, X, labels, 1, 10, shuffle=False, jit="numba"
+        )
+    assert optimizer.steps_fitted == 15
+
+
+def test_an_array_that_the_caller_holds_is_not_written_into():
+    model = dense(nn.Tanh())
+    held = ag.hooks.read(model[0].weight)
+    before = held.copy()
+    nn.fit(
+        model,
+        nn.MSELoss(),
+        nn.optim.SGD(model.parameters(), 0.01),
+        X,
+        X[:, :3] ** 2,
+        1,
+        10,
+        jit="numba",
+    )
+    assert np.array_equal(held, before) and not np.array_equal(model[0].weight.data, before)
+
+
+def test_a_step_that_calls_other_python_goes_step_by_step(native_calls):
+    seen, model = [], dense(nn.Tanh())
+    model[1].register_forward_hook(lambda *_: ag.hooks.afresh(seen.append, 1))
+    nn.fit(
+        model,
+        nn.MSELoss(),
+        nn.optim.SGD(model.parameters(), 0.01),
+        X[:200],
+        X[:200, :3],
+        1,
+        10,
+        jit="numba",
+    )
+    assert len(seen) == 20 and not native_calls
+
+
+@pytest.mark.parametrize("function", [np.exp, np.tanh])
+@np.errstate(all="ignore")
+def test_quick_exp_and_tanh_are_within_three_units_in_the_last_place(function):
+    x = np.arange(0, 2**32, 1021, dtype=np.uint64).astype(np.uint32).view(np.float32)
+    x = np.append(x, np.float32([np.inf, -np.inf, -0.0, 88.72283, 88.72284, -103.9, -87.4]))
+    quick = ag.jit(lambda x: function(x), backend="numba")
+    found = [quick(x) for _ in range(3)][-1]
+    exact = function(x.astype(float))
+    assert f"= {function.__name__}(" in quick.source
+    is_finite = np.isfinite(exact.astype(np.float32))
+    np.testing.assert_array_equal(found[~is_finite], exact.astype(np.float32)[~is_finite])
+    units = np.spacing(np.abs(exact[is_finite]).astype(np.float32))
+    assert np.nanmax(np.abs(found[is_finite] - exact[is_finite]) / units) <= 3
+    assert np.array_equal(np.signbit(found[is_finite]), np.signbit(exact[is_finite]))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_native_products_of_every_size_and_layout(dtype):
+    sizes = [(1, 1, 1), (7, 3, 1), (1, 70, 5), (13, 1, 9), (5, 53, 7), (14, 9, 27), (6, 100, 33)]
+    pairs = [(RNG.normal(size=(m, k)), RNG.normal(size=(k, n))) for m, k, n in sizes]
+    pairs = [tuple(x.astype(dtype) for x in (a, a.T.copy(), b, b.T.copy())) for a, b in pairs]
+
+    def products(pairs):
+        return [
+            [a @ b, a @ turned_b.T, turned_a.T @ turned_b.T, a[::-1] @ b[:, ::-1]]
+            for a, turned_a, b, turned_b in pairs
+        ]
+
+    quick = ag.jit(products, backend="numba")
+    found = [quick(pairs) for _ in range(3)][-1]
+    assert quick.source.count("product((") == 4 * len(sizes)
+    for ours, numpys in zip(found, products(pairs), strict=True):
+        np.testing.assert_allclose(ours, numpys, atol=2000 * np.finfo(dtype).eps)
