@@ -23,6 +23,6 @@ def generator() -> np.random.Generator:
     return _current.get()[0]
 
 
-def own_generator(number: int | None) -> AbstractContextManager[None]:
+def own_generator(number: int | np.random.Generator | None) -> AbstractContextManager[None]:
     """Draw from a generator that no other thread shares, and that leaves the outer one untouched."""
     return hooks.setting(_current, [np.random.default_rng(number)])

@@ -34,16 +34,18 @@ def keys(each: Sequence[Sheet]) -> str:
     return _document("Keys", map(page, each))
 
 
+def problem_data(problem: Exercise) -> dict[str, object]:
+    """What `mountProblem` takes, ready for JSON."""
+    return {
+        "title": problem.title,
+        "statement": _statement(problem),
+        "solution": _lines("solution", problem.solution()),
+        "questions": page_data(problem.questions),
+    }
+
+
 def practice(sheet: Sheet) -> str:
-    problems = [
-        {
-            "title": problem.title,
-            "statement": _statement(problem),
-            "solution": _lines("solution", problem.solution()),
-            "questions": page_data(problem.questions),
-        }
-        for problem in sheet.problems
-    ]
+    problems = [*map(problem_data, sheet.problems)]
     data = {"title": sheet.title, "meaning": MEANING, "problems": problems, "rules": RULES}
     return fill_page(sheet.title, _FOLDER / "practice.js", data, [_STYLE])
 

@@ -4,8 +4,8 @@ import { markPaper } from "../show/web/marking.js";
 
 const SIGNS = { right: "✓ ", carried: "✓ ", wrong: "✗ ", unreadable: "", missing: "" };
 
-/** Adds one problem to `host`. What is typed is kept in the browser under `key`. */
-export function mountProblem(host, { statement, solution, questions }, rules, key) {
+/** Adds one problem to `host`, with the `saved` texts in its boxes. It calls `onType(texts)`, and returns `{ mark() }`. */
+export function mountProblem(host, { statement, solution, questions }, rules, saved, onType) {
   add(host, "div").innerHTML = statement; // from Python, which has escaped it
   const rows = questions.map((question) => addRow(host, question));
   const bar = add(host, "div", { class: "bar" });
@@ -29,12 +29,11 @@ export function mountProblem(host, { statement, solution, questions }, rules, ke
     score.textContent = `${earned.length} of ${marks.length} marks`;
   }
 
-  const saved = remembered(key);
   for (const [i, { input, feedback }] of rows.entries()) {
     input.value = saved[i] ?? "";
     input.oninput = () => {
       feedback.textContent = score.textContent = "";
-      remembered(key, typed());
+      onType(typed());
     };
     input.onkeydown = (event) => {
       if (event.key !== "Enter") return;
@@ -42,6 +41,7 @@ export function mountProblem(host, { statement, solution, questions }, rules, ke
       if (!feedback.matches(".wrong, .unreadable")) rows[i + 1]?.input.focus();
     };
   }
+  return { mark: () => mark(false) };
 }
 
 function addRow(host, { label, shape }) {
@@ -68,6 +68,7 @@ export function fillWindow({ title, meaning, problems, rules }) {
   for (const [i, problem] of problems.entries()) {
     const section = add(page, "section");
     add(section, "h2", {}, `${i + 1}. ${problem.title}`);
-    mountProblem(section, problem, rules, `chalkgrad: ${title}: ${problem.title}`);
+    const key = `chalkgrad: ${title}: ${problem.title}`;
+    mountProblem(section, problem, rules, remembered(key), (texts) => remembered(key, texts));
   }
 }

@@ -28,6 +28,7 @@ def with_rows_in_cards(scene: Scene) -> Scene:
         cards=cards,
         arrows=arrows,
         legend=_adding(scene, "the working is in the cards"),
+        working_in_cards=True,
     )
 
 

@@ -41,6 +41,7 @@ def draw(
     legend: bool = True,
     forward_only: bool = False,
     in_full: bool = False,
+    steady: bool = False,
     names: Mapping[Node, str] | None = None,
     calls: Sequence[LoggedCall] = (),
 ) -> Picture:
@@ -56,13 +57,16 @@ def draw(
     `forward_from=w` draws forward mode instead: the tangents that flow from `w` to `loss`. `seed`
     is then the tangent of `w`, which is 1 in every element unless you give it.
 
+    `steady` is for a live picture: every card stays in its place while only the numbers change.
+
     A node of your own micrograd-style class is drawn with its own numbers, from `.data`, `.grad`,
     `._prev`, `._op` and `.label`, and the first that is wrong is marked.
     """
     if not 1 <= max_nodes <= MOST_NODES:
         raise ValueError(f"max_nodes goes from 1 to {MOST_NODES}. To see a part, use focus=.")
     require_depth(depth)
-    format, options = NumberFormat(digits, blanks), Options(direction, legend, forward_only)
+    format = NumberFormat(digits, blanks)
+    options = Options(direction, legend, forward_only, steady)
     if not isinstance(loss, Node) and is_their_node(loss):
         refuse_options(
             seed=seed,

@@ -30,6 +30,12 @@ def text_height(scene: Scene) -> float:
     return scene.smallest_text() * zoom_to_fit(width, height)
 
 
+def card_widths(scene: Scene) -> dict[str, float]:
+    """How many points wide each card is, by its key."""
+    nodes = json.loads(render(to_dot(scene), "json0"))["objects"]
+    return {node["id"]: 72 * float(node["width"]) for node in nodes}
+
+
 def is_legible(scene: Scene) -> bool:
     """Whether its text can be read on a slide. Without Graphviz, nothing says that it cannot."""
     try:

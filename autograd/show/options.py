@@ -6,6 +6,7 @@ import numpy as np
 
 from autograd.show.layout import DIRECTIONS, fill_slide
 from autograd.show.scene import FAINT, RULE, WHITE, Grid, Line, Scene
+from autograd.show.steady import fill_slide_steadily
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,8 @@ class Options:
     direction: str | None = None
     legend: bool = True
     forward_only: bool = False
+    steady: bool = False
+    """Whether the layout is to stay the same when only the numbers change."""
 
     def __post_init__(self) -> None:
         if self.direction not in (None, *DIRECTIONS):
@@ -29,6 +32,8 @@ class Options:
             scene = _forward_pass(scene)
         if not self.legend:
             scene = replace(scene, legend=[])
+        if self.steady:
+            return fill_slide_steadily(scene, self.direction)
         return fill_slide(scene, self.direction)
 
 

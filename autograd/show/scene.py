@@ -158,6 +158,8 @@ class Scene:
     """Whether arrows point the way that values flow."""
     detours: bool = False
     """Whether arrows between cards that are placed by hand go round the cards in their way."""
+    working_in_cards: bool = False
+    """Whether the rows of the arrows have moved into the cards, to save room."""
     depth: int = 0
     """How many levels of groups are open."""
     other_depths: Callable[[], dict[int, Scene]] = field(default=dict, compare=False, repr=False)

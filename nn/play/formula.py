@@ -1,19 +1,69 @@
 """The Formula tab: the backward pass of a typed formula, at the values of its inputs."""
 
+import math
+from dataclasses import replace
+
 import autograd as ag
-from autograd.show import from_formula, inputs_of, player_data
+from autograd.show import NumberFormat, from_formula, inputs_of, player_data
+from nn.play.formula_program import program_of
 from nn.play.request import Reply, Request
 
 
 def answer(request: Request) -> Reply:
-    """The picture and the worked solution. An input that the page has no value for starts at 1."""
+    """The picture and the worked solution. A `quick` one, for a drag, has no questions to guess."""
+    result, inputs = _graph(request)
+    scene = ag.draw(result, in_full=True, steady=True).scene
+    if request.flag("quick"):
+        scene = replace(scene, guesses=dict)
+    return {
+        "inputs": [_input(name, x.data, x) for name, x in inputs.items()],
+        "picture": player_data(scene),
+        "solution": ag.explain(result).text() if request.flag("worked") else "",
+    }
+
+
+def descend(request: Request) -> Reply:
+    """The inputs after one step of gradient descent, and a line of working for each."""
+    rate, pen = request.number("rate"), NumberFormat()
+    result, inputs = _graph(request)
+    result.backward()
+    learning = {name: x for name, x in inputs.items() if x.requires_grad}
+    moved = {name: x.data - rate * x.grad for name, x in learning.items()}
+    if broken := [name for name, value in moved.items() if not math.isfinite(value)]:
+        raise ValueError(
+            f"That step would leave {broken[0]} with no finite value. "
+            "Lower the rate, or move the inputs to where the formula has a slope."
+        )
+    values = {name: x.data for name, x in inputs.items()} | moved
+    after, _ = from_formula(request.text("text"), values)
+
+    def change(name: str, old: float, new: float) -> str:
+        return f"{name}: {pen.answer(old).text} → {pen.answer(new).text}"
+
+    changes = [change(name, inputs[name].data, value) for name, value in moved.items()]
+    return {
+        "inputs": [_input(name, values[name], x) for name, x in inputs.items()],
+        "changes": [*changes, change(result.name or "result", result.data, after.data)],
+    }
+
+
+def program(request: Request) -> Reply:
+    return {"program": program_of(_graph(request)[0])}
+
+
+def _graph(request: Request) -> tuple[ag.Value, dict[str, ag.Value]]:
+    """The result, and each input. One that the page has no value for starts at 1."""
     text = request.text("text")
+    if not text.strip():
+        raise ValueError("Type a formula, such as (w*x + b)^2.")
     given = {each.text("name"): each for each in request.parts("inputs")}
     values = {n: given[n].number("value") if n in given else 1.0 for n in inputs_of(text)}
     fixed = [name for name in values if name in given and given[name].flag("fixed")]
-    result, _ = from_formula(text, values, fixed)
-    return {
-        "inputs": [{"name": n, "value": x, "fixed": n in fixed} for n, x in values.items()],
-        "picture": player_data(ag.draw(result, in_full=True).scene),
-        "solution": ag.explain(result).text(),
-    }
+    if len(fixed) == len(values):  # then nothing would have a δ
+        fixed = []
+    result, variables = from_formula(text, values, fixed)
+    return result, {name: variables[name] for name in values}
+
+
+def _input(name: str, value: float, node: ag.Value) -> Reply:
+    return {"name": name, "value": value, "fixed": not node.requires_grad}

@@ -7,11 +7,14 @@ gets `{"error": a plain message}`.
 
 import json
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
-from nn.play import formula
+from nn.play import formula, practice
+from nn.play.examples import EXAMPLES
 from nn.play.request import Reply, Request
+lazy from nn.play.network.tab import NetworkTab
 
 
 class Playground:
@@ -24,7 +27,22 @@ class Playground:
     def __init__(self) -> None:
         self.answers: dict[str, Callable[[Request], Reply]] = {
             "formula": formula.answer,
+            "formula descent": formula.descend,
+            "formula program": formula.program,
+            "network": lambda request: self._network.answer(request),
+            "network choices": lambda request: self._network.choices(request),
+            "network columns": lambda request: self._network.columns(request),
+            "network program": lambda request: self._network.program(request),
+            "practice": practice.answer,
+            "practice kinds": practice.kinds,
+            "practice program": practice.program,
+            "examples": lambda request: {"examples": EXAMPLES},
         }
+
+    @cached_property
+    def _network(self) -> NetworkTab:
+        """It loads much of nn, which the first picture need not wait for."""
+        return NetworkTab()
 
     def handle(self, request: str) -> str:
         """The reply to a request. It never raises."""

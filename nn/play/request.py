@@ -41,6 +41,9 @@ class Request:
     def whole(self, name: str, least: int, most: int) -> int:
         return _whole(name, self.fields.get(name), least, most)
 
+    def texts(self, name: str) -> list[str]:
+        return [Request({name: value}).text(name) for value in self._list(name)]
+
     def wholes(self, name: str, least: int, most: int) -> list[int]:
         return [_whole(name, value, least, most) for value in self._list(name)]
 

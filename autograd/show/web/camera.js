@@ -1,8 +1,7 @@
 // Which part of a picture shows, and how large. Boxes are in the picture's own units.
 import { clamp } from "./dom.js";
 
-const READABLE = 12; // px: a picture whose text would be smaller than this is not shown whole
-const COMFORTABLE = 15; // px: the text of such a picture, if the step fits at that size
+const COMFORTABLE = 15; // px: the text of a picture that is not shown whole, if the step fits at that size
 const LARGEST = 48; // px: where zooming in ends
 const LARGEST_FIT = 26; // px: a tiny picture does not fill the hall
 const MARGIN = 8;
@@ -14,18 +13,19 @@ function union(a, b) {
 
 /**
  * Moves the SVG group `sheet` inside the element `stage`, and calls `onMove()` after each move.
+ * A picture whose text would be smaller than `readable` px is not shown whole.
  * `measure()` has to come first, for each picture, and the stage must have a size by then.
  */
-export function mountCamera(stage, sheet, onMove) {
+export function mountCamera(stage, sheet, onMove, readable = 12) {
   let whole = new DOMRect(0, 0, 1, 1);
-  let smallestText = READABLE;
+  let smallestText = readable;
   let chosen = null; // the reader's own zoom, or null while the camera chooses
   let [zoom, x, y] = [1, 0, 0]; // the pixels to a unit, and the point in the middle of the stage
 
   const zoomToFit = (box) => Math.min(stage.clientWidth / box.width, stage.clientHeight / box.height);
   const zoomForText = (pixels) => (pixels + 0.01) / smallestText;
   const fitted = () => Math.min(zoomToFit(whole), zoomForText(LARGEST_FIT));
-  const isLarge = () => fitted() < zoomForText(READABLE);
+  const isLarge = () => fitted() < zoomForText(readable);
 
   // The camera's own transform is left out, so that a box does not depend on the zoom of the moment.
   function toSheet(part) {
@@ -60,14 +60,14 @@ export function mountCamera(stage, sheet, onMove) {
   function measure() {
     const texts = [...sheet.querySelectorAll("text")].filter((text) => text.textContent.trim());
     const sizes = texts.map((text) => parseFloat(text.getAttribute("font-size")) * toSheet(text).a);
-    smallestText = sizes.reduce((a, b) => Math.min(a, b), sizes[0] ?? READABLE);
+    smallestText = sizes.reduce((a, b) => Math.min(a, b), sizes[0] ?? readable);
     whole = boxOf(sheet);
   }
 
   /** Brings `parts` into view: the first, and as many of the others as there is room for. */
   function follow(parts, glides) {
     const boxes = parts.filter((part) => part.getBBox().width > 0).map((part) => boxOf(part));
-    const least = chosen ?? Math.max(fitted(), zoomForText(READABLE));
+    const least = chosen ?? Math.max(fitted(), zoomForText(readable));
     let wanted = boxes[0] ?? whole;
     for (const box of boxes) {
       if (zoomToFit(union(wanted, box)) >= least) wanted = union(wanted, box);

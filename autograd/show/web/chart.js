@@ -24,10 +24,10 @@ function verticalAxis(values, kind) {
 
 /**
  * Adds a chart to `host`. A click on it calls `onSeek(epoch)`.
- * `axis` is "share" or "log". Without it, the scale is a log if the numbers span a factor of 30.
+ * `axis` is "share" or "log". Without it, the scale is a log if the numbers span a factor of 30. `unit` is the word for an epoch.
  * Returns `{ draw(lines, lastEpoch), mark(epoch) }`. A line is `{ name, color, points, dashed, unlisted }`.
  */
-export function mountChart(host, { axis, onSeek } = {}) {
+export function mountChart(host, { axis, onSeek, unit = "epoch" } = {}) {
   const root = add(host, "div", { class: "chalkgrad chart" });
   const legend = add(root, "div", { class: "names" });
   const svg = add(root, "svg", { height: HEIGHT, role: "img" });
@@ -53,7 +53,7 @@ export function mountChart(host, { axis, onSeek } = {}) {
       add(plot, "text", { x: LEFT - 4, y: y(tick) + 4, "text-anchor": "end" }, up.label(tick));
     }
     for (const epoch of ticks(0, last, 1)) {
-      add(plot, "text", { x: x(epoch), y: HEIGHT - 4, "text-anchor": "middle" }, epoch || "epoch 0");
+      add(plot, "text", { x: x(epoch), y: HEIGHT - 4, "text-anchor": "middle" }, epoch || `${unit} 0`);
     }
     for (const { name, color, points, dashed, unlisted } of lines) {
       const path = points.map(([epoch, value]) => `${x(epoch)},${y(up.of(value))}`).join(" ");

@@ -12,11 +12,11 @@ import { mountStepper } from "./stepper.js";
  * Fills `host`, which needs a height, with a player of `picture`, from Python's `player_data`.
  *
  * Options: `step` to start at; `onStep(step)`; `keys`, the element or window whose keys count, by default
- * the player itself; `pageScrolls`, false if the player may have the wheel and every swipe; and
+ * the player itself; `pageScrolls`, false if the player may have the wheel and every swipe; `readable`, as in the camera; and
  * `pictureAt(depth)`, which gives the same pass with more or fewer of its groups open.
  * Returns `{ step, go(step), load(picture), destroy() }`. `load` keeps the step and the reader's zoom.
  */
-export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls = true, pictureAt = () => null } = {}) {
+export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls = true, readable, pictureAt = () => null } = {}) {
   const root = add(host, "div", { class: "chalkgrad player" });
   const heading = add(root, "div", { class: "heading" });
   const stage = add(root, "div", { class: "stage paper", tabindex: 0, role: "group" });
@@ -33,7 +33,7 @@ export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls
   const keyboard = { keys: keys ?? root, signal: life.signal };
   const stepper = mountStepper(steps, show, { label: "Step", pace: 1600, ...keyboard });
   const count = add(steps, "span", { class: "count" });
-  const camera = mountCamera(stage, sheet, afterMove);
+  const camera = mountCamera(stage, sheet, afterMove, readable);
   const overview = mountOverview(tools, camera);
   const folds = watchFolds(pictureAt, changeDepth);
   const guess = mountGuess(asking, tools, stepper.go);

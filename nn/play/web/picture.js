@@ -2,6 +2,8 @@
 import { add } from "../../../autograd/show/web/dom.js";
 import { mountPlayer } from "../../../autograd/show/web/player.js";
 
+const READABLE = 9; // px: less than on a slide, since the point here is to see every δ answer at once
+
 /**
  * Adds a player to `parent`. A step of -1 is the end of the backward pass, whichever number that has.
  * `onStep(step)` tells of the reader's moves. Returns `{ element, show(picture, step), svg() }`.
@@ -13,19 +15,24 @@ export function mountPicture(parent, onStep = () => {}) {
   function show(next, step = -1) {
     [picture, isLoading] = [next, true];
     const at = step < 0 ? picture.still : Math.round(step);
-    const moved = (now) => isLoading || onStep(now === picture.still ? -1 : now);
+    const pageScrolls = matchMedia("(max-width: 800px)").matches;
     if (player) player.load(picture, at);
-    else player = mountPlayer(element, picture, { step: at, onStep: moved, pageScrolls: matchMedia("(max-width: 800px)").matches });
+    else player = mountPlayer(element, picture, { step: at, onStep: moved, pageScrolls, readable: READABLE });
     isLoading = false;
   }
 
-  // A presenter's clicker works wherever the focus is.
-  const move = (by) => () => player?.go(player.step + by);
+  function moved(now) {
+    element.classList.toggle("finished", now === picture.still);
+    if (!isLoading) onStep(now === picture.still ? -1 : now);
+  }
+
+  // A presenter's clicker works wherever the focus is, and so do the arrows while it is nowhere.
   window.addEventListener("keydown", (event) => {
-    if (element.checkVisibility() && event.key.startsWith("Page") && !event.defaultPrevented) {
-      event.preventDefault();
-      move(event.key === "PageDown" ? 1 : -1)();
-    }
+    const arrows = event.target === document.body && !event.altKey ? { ArrowLeft: -1, ArrowRight: 1 } : {};
+    const by = { PageUp: -1, PageDown: 1, ...arrows }[event.key];
+    if (!by || !player || event.defaultPrevented || event.ctrlKey || !element.checkVisibility()) return;
+    event.preventDefault();
+    player.go(player.step + by);
   });
   return { element, show, svg: () => picture?.svg };
 }

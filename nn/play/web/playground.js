@@ -1,6 +1,12 @@
 // The page: its tabs, its state, and the messages that it shows.
 import { add, addButton } from "../../../autograd/show/web/dom.js";
 import { formulaTab } from "./formula.js";
+import { mountMenus } from "./menus.js";
+import { networkTab } from "./network.js";
+import { practiceTab } from "./practice.js";
+import { filledIn, fromFragment, keep, kept, toFragment } from "./state.js";
+
+const DAMAGED = "This link is damaged, or was cut short, so it was not opened.";
 
 /**
  * Fills `host`, which needs a height, with the playground.
@@ -17,50 +23,88 @@ import { formulaTab } from "./formula.js";
  *   program()     optional: the text for Copy as Python, or a promise of it
  * `page` has:
  *   ask(request)  promises the reply. An `error` in it is shown, and the promise then gives null.
- *   say(text)     shows a message, until the next reply or `say("")`
+ *   say(text)     shows a message, until the next good reply or `say("")`
  *   save()        keeps the state for a reload
  */
 export function mountPlayground(host, { ask, tabs: moreTabs = [] }) {
-  const tabs = [formulaTab, ...moreTabs];
+  const tabs = [formulaTab, networkTab, practiceTab, ...moreTabs];
   const root = add(host, "div", { class: "chalkgrad playground" });
   const header = add(root, "header");
   add(header, "h1", {}, "chalkgrad");
-  const tabList = add(header, "nav", { "aria-label": "Tabs" });
+  const tabList = add(header, "nav", { class: "tabs", "aria-label": "Tabs" });
+  const notice = add(root, "div", { class: "notice", hidden: "" });
+  const noticeText = add(notice, "p", { role: "status" });
+  addButton(notice, "dismiss", "×", "", () => setNotice("")).ariaLabel = "Dismiss";
   const main = add(root, "main");
   const message = add(root, "p", { class: "message", role: "alert" });
   const starting = add(root, "label", { class: "starting" });
   const [doing, done] = [add(starting, "span", { role: "status" }, "Starting…"), add(starting, "progress")];
 
+  const start = { tab: tabs[0].name, notice: "", ...Object.fromEntries(tabs.map((tab) => [tab.name, tab.start])) };
   const buttons = new Map(tabs.map((tab) => [tab, addButton(tabList, `tab-${tab.name}`, tab.title, "", () => choose(tab))]));
   const mounted = new Map();
-  const state = { tab: tabs[0].name, ...Object.fromEntries(tabs.map((tab) => [tab.name, structuredClone(tab.start)])) };
-  let current = null;
+  let [state, current] = [filledIn(start), null];
 
   function say(text) {
-    message.textContent = text;
+    if (message.textContent !== text) message.textContent = text;
   }
 
-  async function askOrSay(request) {
+  /** A line above the tab, which stays until it is dismissed: an example's point, or what is wrong with a link. */
+  function setNotice(text) {
+    noticeText.textContent = state.notice = text;
+    notice.hidden = !text;
+    save();
+  }
+
+  async function askOrSay(request, isWanted = () => true) {
     const reply = await ask(request).catch((error) => ({ error: error.message }));
     starting.hidden = true;
-    say(reply.error ?? "");
+    if (isWanted()) say(reply.error ?? "");
     return reply.error ? null : reply;
   }
 
-  function save() {}
+  // Once it is kept, a fragment in the address would only go stale, and win over it at a reload.
+  function save() {
+    if (keep(state) && location.hash) history.replaceState(null, "", location.pathname + location.search);
+  }
 
-  function choose(tab) {
+  function choose(tab, noticed = "") {
     current?.hide?.();
     state.tab = tab.name;
+    say("");
+    setNotice(noticed);
     if (!mounted.has(tab)) {
       const panel = add(main, "section", { class: `panel ${tab.name}`, "aria-label": tab.title });
-      mounted.set(tab, { panel, view: tab.mount(panel, { ask: askOrSay, say, save }) });
+      const page = { ask: (request) => askOrSay(request, () => !panel.hidden), say, save };
+      mounted.set(tab, { panel, view: tab.mount(panel, page) });
     }
     for (const [each, button] of buttons) button.ariaCurrent = each === tab ? "page" : null;
     for (const [each, { panel }] of mounted) panel.hidden = each !== tab;
     current = mounted.get(tab).view;
     current.show(state[tab.name]);
-    save();
+  }
+
+  function open(given) {
+    state = filledIn(start, given);
+    const tab = tabs.find(({ name }) => name === state.tab);
+    choose(tab ?? tabs[0], tab ? state.notice : "This link is for a tab that this copy of the playground does not have.");
+  }
+
+  async function openAddress() {
+    const before = current ? state : kept();
+    try {
+      open(location.hash ? await fromFragment(location.hash) : before);
+    } catch {
+      open({ ...orNothing(before), notice: DAMAGED });
+    }
+  }
+
+  function orNothing(given) {
+    try {
+      return filledIn(start, given);
+    } catch {
+      return {};
+    }
   }
 
   function progress(text, share) {
@@ -69,6 +113,14 @@ export function mountPlayground(host, { ask, tabs: moreTabs = [] }) {
     else done.value = share;
   }
 
-  choose(tabs[0]);
+  mountMenus(header, {
+    say,
+    view: () => current,
+    examples: async () => (await askOrSay({ ask: "examples" }))?.examples ?? [],
+    open: ({ tab, point, state: given }) => open({ ...state, tab, notice: point, [tab]: given }),
+    link: async () => location.href.split("#")[0] + (await toFragment(state)),
+  });
+  window.addEventListener("hashchange", openAddress);
+  openAddress();
   return { progress };
 }

@@ -41,6 +41,12 @@ class Answers:
         """Each class's probability."""
         return np.asarray(plane.probabilities(outputs, self.threshold))
 
+    def regions(self, cells: Array) -> Json:
+        """For each cell of a plane, a byte for the class that wins there, and one for how surely."""
+        chances = self.chances(self.outputs(cells))
+        sure = (chances.max(1) * chances.shape[1] - 1) / (chances.shape[1] - 1)
+        return {"winner": as_bytes(chances.argmax(1) % 10 / 255), "sure": as_bytes(sure)}
+
     def said(self, outputs: Array) -> Array:
         """The answer in each row."""
         if not self.are_classes:

@@ -17,7 +17,7 @@ from nn.running import LossFunction, as_array, is_scalar
 from nn.show import plane
 from nn.show.drawing import draw
 from nn.show.report.answers import Answers, Mistakes, as_images
-from nn.show.report.packing import Json, as_bytes, as_signed_bytes, rounded
+from nn.show.report.packing import Json, as_signed_bytes, rounded
 from nn.show.units import Units
 from nn.training.history import Score
 from nn.training.scoring import Scorer
@@ -115,11 +115,7 @@ class Moments:
                 answers.outputs(self.across.reshape(-1, *self.x.shape[1:]))[:, 0]
             )
         if self.kind == "plane":
-            chances = answers.chances(
-                answers.outputs(plane.grid(self.x, 24 if self.scalar else 80))
-            )
-            sure = (chances.max(1) * chances.shape[1] - 1) / (chances.shape[1] - 1)
-            moment |= {"winner": as_bytes(chances.argmax(1) % 10 / 255), "sure": as_bytes(sure)}
+            moment |= answers.regions(plane.grid(self.x, 24 if self.scalar else 80))
             if 0 < len(layers) <= _MOST_LAYERS:
                 moment["layers"] = self._network(run, layers)
         elif self.images and layers and layers[0].x[0].size == _pixels(self.x):

@@ -18,7 +18,9 @@ export function signColor(x) {
 export const drawnSize = (delta, largest) => Math.sqrt(Math.abs(delta) / (largest || 1));
 
 /** A square picture from one [colour, strength] a pixel. A plane's rows come from the bottom up. */
-export function bitmap(pixels, upward) {
+export const bitmap = (pixels, upward) => canvasOf(pixels, upward).toDataURL();
+
+export function canvasOf(pixels, upward) {
   const side = Math.sqrt(pixels.length);
   const canvas = Object.assign(document.createElement("canvas"), { width: side, height: side });
   const pen = canvas.getContext("2d", { willReadFrequently: true });
@@ -26,7 +28,7 @@ export function bitmap(pixels, upward) {
     const row = Math.floor(i / side);
     Object.assign(pen, { fillStyle, globalAlpha }).fillRect(i % side, upward ? side - 1 - row : row, 1, 1);
   });
-  return canvas.toDataURL();
+  return canvas;
 }
 
 export const signedBitmap = (text, upward, strength) =>

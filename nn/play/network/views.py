@@ -1,0 +1,123 @@
+"""What the page shows of a run: what never changes, what each frame has, and the picture."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+import nn
+from autograd.show import player_data
+from autograd.show.scene import Scene
+from nn.inspection import inspect
+from nn.play.network.recipe import Weight
+from nn.play.network.run import Run
+from nn.play.request import Reply
+from nn.show import plane
+from nn.show.cards.sample import Place
+from nn.show.cards.story import card_key
+from nn.show.drawing import sample_pass
+from nn.show.report.answers import Answers, as_images
+from nn.show.report.packing import rounded
+from nn.show.report.tables import about
+from nn.show.units import Units
+from nn.training.scoring import Scorer
+
+_MOST_POINTS, _LISTED = 300, 12
+_PLANE_SIDE = 40
+
+
+class Views:
+    def __init__(self, run: Run) -> None:
+        self.run, self.answers = run, Answers(run.model, run.loss_fn, (run.x, run.y))
+        self.x, self.y = run.x[:_MOST_POINTS], run.y[:_MOST_POINTS]
+        self.kind = "samples"
+        if run.x.shape[1] == 2 and self.answers.are_classes:
+            self.kind = "plane"
+        elif run.x.shape[1] == 1 and not self.answers.are_classes:
+            self.kind = "curve"
+        self.across = np.linspace(self.x.min(), self.x.max(), 100, dtype=np.float32)
+        self.held_out = None
+        if run.data.held_out:
+            x, y = run.data.held_out
+            self.held_out = Scorer(run.model, run.loss_fn, x, run.targets(y))
+
+    def fixed(self) -> Reply:
+        """The samples."""
+        fixed: Reply = {
+            "kind": self.kind,
+            "size": len(self.run.x),
+            "loss": self.run.loss,
+            "losses": self.run.losses,
+            "classes": self.answers.are_classes,
+            "names": self.run.data.classes,
+            "colors": plane.CLASS_COLORS,
+            "targets": rounded(self.answers.wanted(self.y)),
+        }
+        if table := self.run.data.table:
+            fixed |= {"table": about(table), "rows": table.training_rows[:_MOST_POINTS].tolist()}
+        if self.kind == "plane":
+            return fixed | {"points": rounded(self.x), "bounds": plane.bounds(self.x)}
+        if self.kind == "curve":
+            return fixed | {"points": rounded(self.x.ravel()), "across": rounded(self.across)}
+        return fixed | {"listed": _LISTED, "images": [] if table else as_images(self.x[:_LISTED])}
+
+    def frame(self) -> Reply:
+        """What the model says now, its loss, and ‖δ‖ in each layer and for each sample."""
+        run, answers = self.run, self.answers
+        score = run.scorer.evaluate()
+        curve = [*run.curve, (run.step, score.loss)]
+        backward = inspect(run.model, run.loss_fn, self.x, self.y)
+        at_the_output = len(self.x) * backward.dense_layers()[-1].delta  # a mean's 1/n is undone
+        frame: Reply = {
+            "loss": _finite(score.loss),
+            "accuracy": score.accuracy,
+            "curve": [(step, loss) for step, loss in curve if math.isfinite(loss)],
+            "deltas": [*map(_finite, Units(backward).deltas().values())],
+            "errors": rounded(np.linalg.norm(at_the_output, axis=1)),
+            "said": rounded(answers.said(answers.outputs(self.x))),
+        }
+        if self.held_out:
+            loss, accuracy = self.held_out.evaluate()
+            frame["heldOut"] = {"loss": _finite(loss), "accuracy": accuracy}
+        if self.kind == "plane":
+            frame |= answers.regions(plane.grid(self.x, _PLANE_SIDE))
+        if self.kind == "curve":
+            frame["line"] = rounded(answers.outputs(self.across[:, None])[:, 0])
+        return frame
+
+    def in_depth(self, sample: int, quick: bool) -> Reply:
+        """The diagnosis, and the backward pass of one sample. A `quick` one has nothing to guess."""
+        run = self.run
+        x, y = run.x[sample : sample + 1], run.y[sample : sample + 1]
+        scene = nn.draw(run.model, run.loss_fn, x, y, lr=run.optimizer.lr).scene
+        findings = nn.diagnose(run.model, run.loss_fn, self.x, self.y)
+        return {
+            "picture": player_data(replace(scene, guesses=dict) if quick else scene),
+            "weights": self._weights(scene),
+            "findings": [vars(finding) for finding in findings],
+        }
+
+    def _weights(self, scene: Scene) -> list[Reply]:
+        """Those that have a row on a card, each with the key of its row."""
+        run = self.run
+        if card_key(0, 0) not in [card.key for card in scene.cards]:
+            return []
+        names = sample_pass(run.model, run.loss_fn, run.x[:1], run.y[:1], 0)
+        weights: list[Reply] = []
+        for k, layer in enumerate(run.layers):
+            for j, i in np.ndindex(layer.out_features, layer.in_features + 1):
+                parameter, index = run.find(Weight(k, j, i))
+                weights.append(
+                    {
+                        "name": names.weight_name(Place(k, j, i)),
+                        "place": Weight(k, j, i)._asdict(),
+                        "value": rounded(parameter.numpy()[index]),
+                        "row": f"{card_key(k, j)}_{i + 1}",
+                    }
+                )
+        return weights
+
+
+def _finite(x: float) -> float | None:
+    """JSON has no NaN and no infinity."""
+    return x if math.isfinite(x) else None

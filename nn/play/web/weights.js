@@ -1,0 +1,38 @@
+// Changing one weight by hand: choose it from a menu, or click its row on a card.
+import { add } from "../../../autograd/show/web/dom.js";
+import { addField, addNumber, addSelect } from "./controls.js";
+
+/** Calls `edit(place, value)`, and before that `pause()`. Returns `{ show(weights) }`, for those that are on cards. */
+export function mountWeights(aside, picture, edit, pause) {
+  const root = add(aside, "div", { class: "row weight", hidden: "" });
+  const select = addSelect(addField(root, "Change a weight"), "weight", choose);
+  const number = addNumber(root, "Its value", (value) => edit(chosen.place, value));
+  let [weights, chosen] = [[], null];
+  const rowOf = ({ row }) => picture.querySelector(`[data-key="${row}"]`);
+
+  function choose(name) {
+    chosen = weights.find((weight) => weight.name === name) ?? weights[0];
+    select.show(chosen.name, weights.map((weight) => weight.name));
+    number.show(chosen.value);
+    for (const weight of weights) rowOf(weight)?.classList.toggle("chosen", weight === chosen);
+  }
+
+  function show(next) {
+    weights = next;
+    root.hidden = !weights.length;
+    if (root.hidden) return;
+    choose(chosen?.name);
+    for (const weight of weights) {
+      rowOf(weight)?.classList.add("editable");
+      rowOf(weight)?.addEventListener("click", () => {
+        number.box.blur();
+        choose(weight.name);
+        number.box.focus();
+        number.box.select();
+      });
+    }
+  }
+
+  root.addEventListener("focusin", pause);
+  return { show };
+}
