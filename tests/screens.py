@@ -116,7 +116,10 @@ class Screen:
         return message["result"]
 
     def open(self, path):
-        self.send("browsingContext.navigate", context=self.tab, url=path.as_uri(), wait="complete")
+        self.visit(path.as_uri())
+
+    def visit(self, url):
+        self.send("browsingContext.navigate", context=self.tab, url=url, wait="complete")
         self.settle()
 
     def run(self, function, *arguments):

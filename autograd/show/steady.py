@@ -11,7 +11,7 @@ from autograd.show.layout import card_widths, fill_slide
 from autograd.show.scene import Grid, Line, Scene, Span
 
 _NUMBER = re.compile(r"(?<![\w.])−?\d[\d.]*")
-_LONG_NUMBER = "−0.888"
+_ALONE, _AMONG_OTHERS = "−0.00888", "−0.888"  # of the numbers in one line, few are long at once
 _MOST_LAYOUTS = 16
 
 _layouts: dict[str, Scene] = {}
@@ -40,27 +40,36 @@ def fill_slide_steadily(scene: Scene, direction: str | None) -> Scene:
 
 
 def _shape_of(scene: Scene) -> list[object]:
-    cards = [(card.key, card.name, len(card.rows)) for card in scene.cards]
-    arrows = [(arrow.key, arrow.user, arrow.source, len(arrow.rows)) for arrow in scene.arrows]
+    """Lines are not counted, since a sum of long numbers may take one more."""
+
+    def grids(rows: list[Line | Grid]) -> list[list[int]]:
+        return [[*map(len, row.rows)] for row in rows if isinstance(row, Grid)]
+
+    cards = [(card.key, card.name, grids(card.rows)) for card in scene.cards]
+    arrows = [(arrow.key, arrow.user, arrow.source, grids(arrow.rows)) for arrow in scene.arrows]
     return [scene.title, scene.forward_only, cards, arrows]
 
 
 def _roomy_layout(scene: Scene, direction: str | None) -> Scene:
     # A card's first row is its formula, whose numbers do not change.
-    cards = [replace(x, rows=[*x.rows[:1], *map(_lengthened, x.rows[1:])]) for x in scene.cards]
-    arrows = [replace(x, rows=[*map(_lengthened, x.rows)]) for x in scene.arrows]
+    cards = [replace(x, rows=x.rows[:1] + _lengthened(x.rows[1:])) for x in scene.cards]
+    arrows = [replace(x, rows=_lengthened(x.rows)) for x in scene.arrows]
     layout = fill_slide(replace(scene, cards=cards, arrows=arrows), direction)
     widths = card_widths(layout)
     cards = [replace(card, width=widths[card.key]) for card in layout.cards]
     return replace(layout, cards=cards, guesses=dict)  # the questions would keep the graph alive
 
 
-def _lengthened(row: Line | Grid) -> Line | Grid:
-    def lengthened(span: Span) -> Span:
-        is_a_rule = "∂" in span.text
-        return span if is_a_rule else span._replace(text=_NUMBER.sub(_LONG_NUMBER, span.text))
+def _lengthened(rows: list[Line | Grid]) -> list[Line | Grid]:
+    def line_of(row: Line) -> Line:
+        return replace(row, versions={at: _with_long_numbers(x) for at, x in row.versions.items()})
 
-    if isinstance(row, Grid):
-        return row
-    versions = {frame: [*map(lengthened, spans)] for frame, spans in row.versions.items()}
-    return replace(row, versions=versions)
+    return [line_of(row) if isinstance(row, Line) else row for row in rows]
+
+
+def _with_long_numbers(spans: list[Span]) -> list[Span]:
+    text = "".join(span.text for span in spans)
+    if "∂" in text:  # a rule, whose numbers do not change
+        return spans
+    number = _ALONE if len(_NUMBER.findall(text)) == 1 else _AMONG_OTHERS
+    return [span._replace(text=_NUMBER.sub(number, span.text)) for span in spans]

@@ -48,7 +48,11 @@ def descend(request: Request) -> Reply:
 
 
 def program(request: Request) -> Reply:
-    return {"program": program_of(_graph(request)[0])}
+    """Copy as Python. Its graph has nothing fixed, or a step on fixed inputs would be a mere number."""
+    _, inputs = _graph(request)
+    result, _ = from_formula(request.text("text"), {name: x.data for name, x in inputs.items()})
+    fixed = [name for name, x in inputs.items() if not x.requires_grad]
+    return {"program": program_of(result, fixed)}
 
 
 def _graph(request: Request) -> tuple[ag.Value, dict[str, ag.Value]]:

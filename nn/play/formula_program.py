@@ -2,6 +2,7 @@
 
 import ast
 import keyword
+from collections.abc import Collection
 
 from autograd import Value, ops
 
@@ -16,8 +17,11 @@ _OPERATORS: dict[object, ast.operator] = {
 _TAKEN = {"ag", "ops", "print", "result", *keyword.kwlist}
 
 
-def program_of(result: Value) -> str:
-    """A program that prints the worked solution of `result`, and saves its picture."""
+def program_of(result: Value, fixed: Collection[str]) -> str:
+    """A program that prints the worked solution of `result`, and saves its picture.
+
+    No delta is to flow into the inputs that are named in `fixed`.
+    """
     given: dict[Value, str] = {}
     steps: dict[Value, str] = {}
 
@@ -27,8 +31,8 @@ def program_of(result: Value) -> str:
         if x.op is None:
             if not x.name:
                 return _number(x.data)
-            fixed = "" if x.requires_grad else ", requires_grad=False"
-            given[x] = f"{_variable(x)} = ag.Value({ast.unparse(_number(x.data))}{fixed})"
+            option = "" if x.requires_grad and x.name not in fixed else ", requires_grad=False"
+            given[x] = f"{_variable(x)} = ag.Value({ast.unparse(_number(x.data))}{option})"
         elif not x.name and x is not result:
             return computation(x)
         elif x not in steps:

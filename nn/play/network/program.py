@@ -1,5 +1,6 @@
 """Copy as Python, for a network: a program that takes the steps of a run, and ends at its numbers."""
 
+from collections.abc import Callable
 from functools import partial
 
 from nn.module import Module
@@ -69,7 +70,9 @@ def _module(module: Module) -> str:
     return f"nn.{type(module).__name__}({module.extra_repr()})"
 
 
-def _call[Result](module: str, function: partial[Result], *first: str) -> str:
+def _call(module: str, choice: Callable[..., object], *first: str) -> str:
+    """A call of one of the recipe's choices, with the arguments that it has been given there."""
+    function = partial(choice)
     keywords = [f"{name}={value!r}" for name, value in function.keywords.items()]
     arguments = [*first, *map(repr, function.args), *keywords]
     return f"{module}.{function.func.__name__}({', '.join(arguments)})"

@@ -1,6 +1,7 @@
 """All that decides a network's weights: the settings, and what was changed at which step."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, NamedTuple, Self
@@ -13,15 +14,15 @@ from nn.play.request import Request
 MOST_LAYERS, MOST_NEURONS, MOST_STEPS, LARGEST_RATE = 8, 64, 50_000, 1000
 
 DIGITS, OWN_FILE = "digits", "your CSV file"
-TOYS: dict[str, partial[Samples]] = {
-    "XOR": partial(nn.data.xor),
+TOYS: dict[str, Callable[[], Samples]] = {
+    "XOR": nn.data.xor,
     "AND": partial(nn.data.gate, "and"),
-    "moons": partial(nn.data.moons),
-    "circles": partial(nn.data.circles),
-    "spiral": partial(nn.data.spiral),
-    "3 classes": partial(nn.data.blobs),
+    "moons": nn.data.moons,
+    "circles": nn.data.circles,
+    "spiral": nn.data.spiral,
+    "3 classes": nn.data.blobs,
     "6 classes": partial(nn.data.blobs, classes=6, noise=0.4),
-    "a curve": partial(nn.data.noisy_curve),
+    "a curve": nn.data.noisy_curve,
 }
 ACTIVATIONS: dict[str, type[nn.Module] | None] = {
     "tanh": nn.Tanh,
@@ -30,21 +31,21 @@ ACTIVATIONS: dict[str, type[nn.Module] | None] = {
     "leaky ReLU": nn.LeakyReLU,
     "none": None,
 }
-STARTS: dict[str, partial[object]] = {
-    "Xavier": partial(nn.init.xavier_normal_),
-    "He": partial(nn.init.kaiming_normal_),
+STARTS: dict[str, Callable[..., object]] = {
+    "Xavier": nn.init.xavier_normal_,
+    "He": nn.init.kaiming_normal_,
     "tiny": partial(nn.init.normal_, std=0.01),
     "huge": partial(nn.init.normal_, std=5),
     "all 0.5": partial(nn.init.constant_, val=0.5),
-    "all 0": partial(nn.init.zeros_),
+    "all 0": nn.init.zeros_,
 }
 CROSS_ENTROPY = "cross-entropy"
 DISTANCES = {"squared": nn.QuadraticLoss, "absolute": nn.L1Loss}
-OPTIMIZERS: dict[str, partial[Optimizer]] = {
-    "SGD": partial[Optimizer](nn.optim.SGD),
-    "momentum": partial[Optimizer](nn.optim.SGD, momentum=0.9),
-    "RMSprop": partial[Optimizer](nn.optim.RMSprop),
-    "Adam": partial[Optimizer](nn.optim.Adam),
+OPTIMIZERS: dict[str, Callable[..., Optimizer]] = {
+    "SGD": nn.optim.SGD,
+    "momentum": partial(nn.optim.SGD, momentum=0.9),
+    "RMSprop": nn.optim.RMSprop,
+    "Adam": nn.optim.Adam,
 }
 CHOICES = {
     "data": [*TOYS, DIGITS, OWN_FILE],

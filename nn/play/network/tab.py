@@ -3,7 +3,15 @@
 from collections import deque
 
 from nn.play.network.program import program_of
-from nn.play.network.recipe import CHOICES, DIGITS, MOST_STEPS, OWN_FILE, Changes, Settings, read_changes
+from nn.play.network.recipe import (
+    CHOICES,
+    DIGITS,
+    MOST_STEPS,
+    OWN_FILE,
+    Changes,
+    Settings,
+    read_changes,
+)
 from nn.play.network.run import DIVERGED, Run
 from nn.play.network.samples import columns_in
 from nn.play.network.views import Views

@@ -115,6 +115,7 @@ function mount(panel, page) {
 
   function show(next) {
     [state, rows] = [next, new Map()];
+    state.inputs = state.inputs.filter((each) => typeof each?.name === "string" && Number.isFinite(each.value));
     text.value = state.text;
     rate.show(state.rate, RATES);
     change({});

@@ -90,6 +90,12 @@ export function mountPlayground(host, { ask, tabs: moreTabs = [] }) {
     choose(tab ?? tabs[0], tab ? state.notice : "This link is for a tab that this copy of the playground does not have.");
   }
 
+  function openExample(example) {
+    const tab = tabs.find(({ name }) => name === example.tab);
+    state[tab.name] = filledIn(tab.start, example.state);
+    choose(tab, example.point);
+  }
+
   async function openAddress() {
     const before = current ? state : kept();
     try {
@@ -117,7 +123,7 @@ export function mountPlayground(host, { ask, tabs: moreTabs = [] }) {
     say,
     view: () => current,
     examples: async () => (await askOrSay({ ask: "examples" }))?.examples ?? [],
-    open: ({ tab, point, state: given }) => open({ ...state, tab, notice: point, [tab]: given }),
+    open: openExample,
     link: async () => location.href.split("#")[0] + (await toFragment(state)),
   });
   window.addEventListener("hashchange", openAddress);

@@ -51,6 +51,7 @@ function mount(panel, page) {
 
   function show(next) {
     [state, shown] = [next, ""];
+    state.typed = state.typed.map(String);
     number.value = state.number;
     refresh();
   }

@@ -1,7 +1,7 @@
 // The whole state of the page, as a link holds it and as a reload finds it.
 
 const KEY = `chalkgrad playground ${location.pathname}`;
-const LARGEST = 2_000_000; // bytes: a short link can unpack to far more
+const LARGEST = 2_000_000; // letters: a short link can unpack to far more
 
 /** `given`, with what it leaves out taken from `start`. It throws if a field has another type than in `start`. */
 export function filledIn(start, given = start) {
@@ -20,15 +20,13 @@ export async function toFragment(state) {
 /** It throws if the fragment was cut short or changed, since the packing ends in a checksum. */
 export async function fromFragment(fragment) {
   const bytes = Uint8Array.fromBase64(fragment.slice(1), { alphabet: "base64url" });
-  let size = 0;
-  const limit = new TransformStream({
-    transform(chunk, next) {
-      size += chunk.length;
-      if (size > LARGEST) throw new RangeError("it holds too much");
-      next.enqueue(chunk);
-    },
-  });
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")).pipeThrough(limit)).json();
+  const reader = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")).pipeThrough(new TextDecoderStream()).getReader();
+  let text = "";
+  for (let part = await reader.read(); !part.done; part = await reader.read()) {
+    text += part.value;
+    if (text.length > LARGEST) throw new RangeError("it holds too much");
+  }
+  return JSON.parse(text);
 }
 
 /** Keeps the state for a reload of this window. Where a browser keeps nothing, it returns false. */
