@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from steps import MODELS
+from steps import FOR_SEQUENCES, MODELS
 
 OURS = ["eager", "jit", "numba"]
 NEEDS = {
@@ -45,6 +45,8 @@ def is_here(library):
 
 def compare(model, rounds):
     peers = ["PyTorch", "MyGrad", "jax.jit", *["HIPS"] * (model != "conv")]
+    if model in FOR_SEQUENCES:
+        peers = ["PyTorch", "jax.jit"]
     libraries = list(filter(is_here, (["micrograd"] if model == "scalar" else peers) + OURS))
     runs = [{library: timed(library, model) for library in libraries} for _ in range(rounds)]
     for library, result in runs[0].items():

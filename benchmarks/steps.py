@@ -36,6 +36,15 @@ MODELS = {
     "digits": ([(64, 48), "relu", (48, 10)], (64,), 32, "labels", "SGD", 0.01),
     "deep": ([*[(32, 32), "tanh"] * 6, (32, 1)], (32,), 64, "mse", "SGD", 0.01),
     "batch": ([(300, 500), "sigmoid", (500, 10)], (300,), 512, "labels", "SGD", 0.01),
+    # Sequences of 40 steps.
+    "lstm": (["lstm", (32, 10)], (40, 32), 32, "labels", "Adam", 1e-4),
+    "attention": (["attention", (32, 10)], (40, 32), 32, "labels", "Adam", 1e-4),
+}
+WIDTH, HEADS = 32, 4
+# The shapes of the weights of a layer for sequences, in PyTorch's order. It comes first in a model.
+FOR_SEQUENCES = {
+    "lstm": [(4 * WIDTH, WIDTH), (4 * WIDTH, WIDTH), (4 * WIDTH,), (4 * WIDTH,)],
+    "attention": [(3 * WIDTH, WIDTH), (3 * WIDTH,), (WIDTH, WIDTH), (WIDTH,)],
 }
 
 
@@ -43,6 +52,8 @@ class Case:
     def __init__(self, name):
         self.layers, shape, batch, self.loss, self.optimizer, self.lr = MODELS[name]
         rng, self.weights, self.batches = np.random.default_rng(0), [], []
+        for sides in FOR_SEQUENCES.get(self.layers[0], ()):
+            self.weights.append((rng.normal(size=sides) / WIDTH**0.5).astype(np.float32))
         for inputs, outputs, *size in (x for x in self.layers if isinstance(x, tuple)):
             weight = rng.normal(size=(outputs, inputs, *size, *size)) / (
                 inputs**0.5 * np.prod(size)
@@ -88,7 +99,27 @@ def micrograd(case):
 
 def with_modules(case, nn, optim, convert):
     """The same user code for PyTorch and for chalkgrad."""
+
+    class LastState(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.lstm = nn.LSTM(WIDTH, WIDTH, batch_first=True)
+
+        def forward(self, x):
+            _, (h, _) = self.lstm(x)
+            return h[0]
+
+    class MeanOfAttention(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.attention = nn.MultiheadAttention(WIDTH, HEADS, batch_first=True)
+
+        def forward(self, x):
+            return self.attention(x, x, x, need_weights=False)[0].mean(1)
+
     kinds = {
+        "lstm": LastState,
+        "attention": MeanOfAttention,
         "relu": nn.ReLU,
         "sigmoid": nn.Sigmoid,
         "tanh": nn.Tanh,
@@ -151,8 +182,11 @@ def loss_of(case, xp, weights, x, y, **own):
         "tanh": xp.tanh,
     }
     functions |= {"flatten": lambda x: x.reshape(len(x), -1), **own}
+    layers = case.layers
+    if count := len(FOR_SEQUENCES.get(layers[0], ())):
+        x, layers, weights = own[layers[0]](x, *weights[:count]), layers[1:], weights[count:]
     pairs = zip(weights[::2], weights[1::2], strict=True)
-    for layer in case.layers:
+    for layer in layers:
         if isinstance(layer, str):
             x = functions[layer](x)
         else:
@@ -206,6 +240,22 @@ def jax_jit(case):
         n, c, h, w = x.shape
         return x.reshape(n, c, h // 2, 2, w // 2, 2).max((3, 5))
 
+    def lstm(x, w_ih, w_hh, b_ih, b_hh):
+        def step(state, from_x):
+            h, c = state
+            admit, forget, new, reveal = jax.numpy.split(from_x + h @ w_hh.T, 4, axis=-1)
+            c = jax.nn.sigmoid(forget) * c + jax.nn.sigmoid(admit) * jax.nn.tanh(new)
+            return (jax.nn.sigmoid(reveal) * jax.nn.tanh(c), c), None
+
+        zeros = jax.numpy.zeros((len(x), WIDTH))
+        (h, _), _ = jax.lax.scan(step, (zeros, zeros), x.swapaxes(0, 1) @ w_ih.T + (b_ih + b_hh))
+        return h
+
+    def attention(x, w_in, b_in, w_out, b_out):
+        parts = jax.numpy.split(x @ w_in.T + b_in, 3, axis=-1)
+        heads = (part.reshape(*x.shape[:2], HEADS, -1) for part in parts)
+        return (jax.nn.dot_product_attention(*heads).reshape(x.shape) @ w_out.T + b_out).mean(1)
+
     def loss(weights, x, y):
         return loss_of(
             case,
@@ -214,6 +264,8 @@ def jax_jit(case):
             x,
             y,
             pool=pool,
+            lstm=lstm,
+            attention=attention,
             conv=lambda x, w: jax.lax.conv(x, w, (1, 1), "VALID"),
         )
 

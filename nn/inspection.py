@@ -15,7 +15,7 @@ from autograd.inspection.layers import DenseLayer, computed_from, dense_layers
 from autograd.inspection.trace import Trace
 from autograd.ops import Array
 from nn import state
-from nn.data.samples import Samples
+from nn.data.samples import Samples, as_numbers
 from nn.layers.attention import MultiheadAttention
 from nn.layers.cells import Recurrent
 from nn.layers.inplace import nothing_in_place
@@ -132,6 +132,7 @@ def inspect(
 def batch_for(model: Module, x: ArrayLike, y: ArrayLike) -> Samples:
     """`samples_for`, but sequences may have their steps first and their samples second."""
     require_model(model)
+    x = as_numbers("x", x) if isinstance(x, list) else x
     if isinstance(x, np.ndarray | ag.Tensor) and x.ndim > 1 and np.shape(y)[:1] == x.shape[1:2]:
         is_for_sequences = x.ndim == 3 or any(
             isinstance(module, Recurrent | MultiheadAttention) for module in model.modules()

@@ -165,6 +165,16 @@ def test_the_layers_view_has_one_card_for_attention_and_the_delta_of_a_cells_h()
     assert size == pytest.approx(norms(states[0])[0])
 
 
+def test_steps_may_come_first_in_every_view():
+    model, (x, y) = Layered(nn.GRU, batch_first=False), batch(7)
+    for options in ({}, {"view": "ops"}, {"show": "maps", "sample": 12}):
+        assert "<svg" in nn.draw(model, loss_fn, x.swapaxes(0, 1).tolist(), y, **options).svg()
+    model, _, x, y = case("causal, four heads", 7)
+    model.attention.batch_first = False
+    picture = nn.draw(model, loss_fn, x.swapaxes(0, 1), y.T, "time")
+    assert picture.scene.notes[0].startswith("sample 0 of 16 · the mean weight of 4 heads")
+
+
 def test_a_layer_that_is_used_again_is_not_taken_for_time():
     shared = nn.Linear(4, 4)
     model = nn.Sequential(*[shared, nn.Tanh()] * 4, nn.Linear(4, 3))

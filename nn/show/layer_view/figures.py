@@ -54,7 +54,7 @@ class Figures:
 
     def notes(self) -> list[str]:
         """Which numbers are one sample's."""
-        count = len(self.run.x)
+        count = len(self.run.y)
         if self.show != "maps" or count == 1:
             return []
         whole = "The loss is" if self.pen.blanks else "The loss and the norms are"
@@ -100,7 +100,7 @@ class Figures:
         return [chart, *lines(Span("‖δ‖ of each layer in it", FAINT), self.width, since)]
 
     def _has_samples(self, shape: Shape) -> bool:
-        return shape[:1] == (len(self.run.x),)
+        return shape[:1] == (len(self.run.y),)
 
     def _of_the_sample(self, numbers: list[Array], shape: Shape) -> Array:
         if not numbers or numbers[0].size != math.prod(shape):

@@ -93,7 +93,7 @@ class LossRule:
         if self.count > 1:
             return f"the mean of {self.count:,}"
         kind = getattr(self.run.loss_fn, "reduction", None)
-        return f"the {kind} over the batch" if kind and len(self.run.x) > 1 else ""
+        return f"the {kind} over the batch" if kind and len(self.run.y) > 1 else ""
 
     @property
     def takes_softmax(self) -> bool:

@@ -58,7 +58,8 @@ class _Story:
         }
         self.cells = {j: [*map(self.sheet.number, self.weights[:, j])] for j in shown}
         captions = [self._arrival(run) for run in runs]
-        pitch = max(110, 2 * width_of(x.math.text for pair in self.sizes.values() for x in pair))
+        widest = width_of(x.math.text for pair in self.sizes.values() for x in pair)
+        pitch = max(110, 2 * widest - 10)
         folds = len(runs) - len(shown)
         columns = in_columns(runs, pitch, max(110, (_WIDEST - pitch * len(shown)) / max(folds, 1)))
         self.scene = Scene(self._title(), self._legend(), notes=self._notes(), backward_from=_BACK)
@@ -87,7 +88,7 @@ class _Story:
     def _notes(self) -> list[str]:
         sample, samples, heads = (
             self.glance.sample,
-            len(self.glance.run.y),
+            len(self.glance.output.result),
             len(self.glance.weights),
         )
         parts = [f"sample {sample} of {samples:,}"] if sample is not None and samples > 1 else []

@@ -54,6 +54,8 @@ class Glance:
     def _by_head(self, x: object) -> Array:
         array = np.asarray(x)
         whole = np.broadcast_to(array, np.shape(self.output.result)[:-2] + array.shape[-2:])
+        if self.sample is not None and self.sample >= len(whole):
+            raise ValueError(f"There is no sample {self.sample} in a batch of {len(whole)}.")
         own = whole if self.sample is None else whole[self.sample]
         return own.reshape(-1, *array.shape[-2:]).astype(float)
 
@@ -69,10 +71,10 @@ def find_glances(run: Pass, sample: int) -> Iterator[Glance]:
         scores = None if softmax is None else _back_to(ops.matmul, softmax.inputs[0])
         if scores is None or np.shape(scores.result) != np.shape(output.seen[0]):
             continue
-        module, outputs = _maker(run, output)
-        is_batched = np.shape(output.result)[:-2][:1] == (len(run.y),)
-        if isinstance(module, MultiheadAttention) and np.ndim(outputs[0]) == 2:  # type: ignore[arg-type]
-            is_batched = False  # its first axis is for heads
+        module = _maker(run, output)
+        is_batched = np.ndim(output.result) > 2 and len(output.result) in run.x.shape[:2]
+        if isinstance(module, MultiheadAttention):
+            is_batched = np.ndim(output.result) == 4  # one of its axes is always for heads
         path = paths.get(id(module)) or "attention"
         seen[path] += 1
         name = path if seen[path] == 1 else f"{path} {seen[path]}"
@@ -87,10 +89,10 @@ def _back_to(op: Op, x: object, most_ops: int = 5) -> Node | None:
     return next((node for node in found if node is not None), None)
 
 
-def _maker(run: Pass, node: Node) -> tuple[Module, list[object]]:
-    """The innermost module that made a node, and what it returned."""
+def _maker(run: Pass, node: Node) -> Module:
+    """The innermost module that made a node."""
     for module, inputs, output in run.calls:
         is_later = any(isinstance(x, Node) and x.birth >= node.birth for x in flat(inputs))
         if not is_later and node in behind(flat(output), node.birth):
-            return module, flat(output)
-    return run.model, []
+            return module
+    return run.model
