@@ -22,6 +22,7 @@ lazy from autograd.compiler import Repeated, jit, undone
 lazy from autograd.exercises import exercise
 lazy from autograd.marking import mark
 lazy from autograd.show import diagnose, draw, explain, trace
+lazy from autograd.show.play import play
 
 if not TYPE_CHECKING:
 
@@ -63,6 +64,7 @@ __all__ = [
     "mark",
     "no_grad",
     "ops",
+    "play",
     "primitive",
     "relu",
     "sigmoid",

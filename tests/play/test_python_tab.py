@@ -162,6 +162,26 @@ def test_python_starts_again_after_it_has_crashed(page):
     assert run(page, "6 * 7") == "42\n"
 
 
+def test_code_in_a_link_waits_for_run_and_a_reload_keeps_it(page, browser):
+    code = "print('it ran')"
+    page.fill(".editor textarea", code)
+    page.click(".share")
+    page.wait_for_selector("dialog[open]")
+    link = page.input_value("dialog textarea")
+    page.keyboard.press("Escape")
+    phone = {"viewport": {"width": 375, "height": 667}, "color_scheme": "dark"}
+    with opened(browser, link, **phone) as other:
+        for _ in ("from the link", "from a reload"):
+            other.wait_for_selector(".blank:has-text('has not run')")
+            assert other.input_value(".editor textarea") == code
+            other.wait_for_timeout(300)
+            assert other.workers == []  # there is not even a Python to run it
+            other.reload()
+        other.click(".run")
+        other.wait_for_selector(".printed:has-text('it ran')")
+        assert other.evaluate("document.documentElement.scrollWidth") == 375
+
+
 def test_their_code_cannot_reach_another_server(browser, address, web_root):
     code = (
         "import js\nrequest = js.XMLHttpRequest.new()\n"

@@ -35,6 +35,17 @@ OFFLINE = [
 
 
 @contextmanager
+def own_settings(folder, project):
+    """Jupyter keeps its files in `folder`, and its kernels import the project."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(project))
+        patch.setenv("IPYTHONDIR", str(folder / "ipython"))
+        for part in ("config", "data", "runtime"):
+            patch.setenv(f"JUPYTER_{part.upper()}_DIR", str(folder / part))
+        yield
+
+
+@contextmanager
 def served(folder):
     """A server on a free port of this machine. Gives the address of a notebook by its name."""
     token = secrets.token_hex()
@@ -57,11 +68,7 @@ def notebooks(tmp_path_factory, pytestconfig):
     """Opens the notebook "trusted" or "untrusted", and gives its outputs by the names of CELLS."""
     nbclient, nbformat, _ = need("nbclient"), need("nbformat"), need("notebook")
     folder = tmp_path_factory.mktemp("jupyter")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(pytestconfig.rootpath))
-        patch.setenv("IPYTHONDIR", str(folder / "ipython"))
-        for part in ("config", "data", "runtime"):
-            patch.setenv(f"JUPYTER_{part.upper()}_DIR", str(folder / part))
+    with own_settings(folder, pytestconfig.rootpath):
         cells = [nbformat.v4.new_code_cell(source) for source in CELLS.values()]
         notebook = nbformat.v4.new_notebook(cells=cells)
         nbclient.execute(notebook, cwd=folder, kernel_name="python3")

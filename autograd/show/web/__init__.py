@@ -15,6 +15,8 @@ A page needs `web.css`, and either serves these files or takes `bundle(entry)`, 
     guess.js      mountGuess: typing a step's number before it is shown
     marking.js    markPaper: compares answers, which answers.js reads, with what Python worked out
     chart.js      mountChart: lines through the epochs
+    number.js     addNumber: a box and a slider for one number
+    widget.js     render: sliders above a player, for `ag.play`
     dom.js        helpers for elements and numbers
 
 The comment on each function gives its options and what it returns.

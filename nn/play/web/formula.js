@@ -1,6 +1,7 @@
 // The Formula tab: type a formula, and drag its inputs.
 import { add, addButton } from "../../../autograd/show/web/dom.js";
-import { PLAIN_TEXT, addField, addNumber, addSelect, afterAPause, oneAtATime } from "./controls.js";
+import { PLAIN_TEXT, addNumber } from "../../../autograd/show/web/number.js";
+import { addField, addSelect, afterAPause, oneAtATime } from "./controls.js";
 import { mountPicture } from "./picture.js";
 
 const RATES = [0.01, 0.03, 0.1, 0.3, 1, 3];

@@ -1,6 +1,7 @@
 // The Network tab's strip of settings.
 import { add, addButton } from "../../../autograd/show/web/dom.js";
-import { PLAIN_TEXT, addField, addSelect, addWhole } from "./controls.js";
+import { PLAIN_TEXT } from "../../../autograd/show/web/number.js";
+import { addField, addSelect, addWhole } from "./controls.js";
 import { mountOwnFile } from "./own-file.js";
 
 const RATES = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30];

@@ -1,6 +1,7 @@
 // Changing one weight by hand: choose it from a menu, or click its row on a card.
 import { add } from "../../../autograd/show/web/dom.js";
-import { addField, addNumber, addSelect } from "./controls.js";
+import { addNumber } from "../../../autograd/show/web/number.js";
+import { addField, addSelect } from "./controls.js";
 
 /** Calls `edit(place, value)`, and before that `pause()`. Returns `{ show(weights) }`, for those that are on cards. */
 export function mountWeights(aside, picture, edit, pause) {
