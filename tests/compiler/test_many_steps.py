@@ -89,6 +89,16 @@ def test_it_is_the_same_run_as_step_by_step(case, native_calls):
     np.testing.assert_allclose(nn.predict(model, X), nn.predict(eager[0], X), atol=2e-2)
 
 
+def test_a_deep_stack_of_one_layer_shares_its_loops(native_calls):
+    def make():
+        square = nn.Linear(20, 20)
+        return dense(*[nn.Tanh(), square] * 12).double()
+
+    case = (make, nn.CrossEntropyLoss(), LABELS, "SGD", {})
+    np.testing.assert_allclose(trained(case, "numba", 1)[1].loss, trained(case, False, 1)[1].loss)
+    assert sum(native_calls) == 20
+
+
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path, native_calls):
     def start():
         model = CASES["steadied"][0]()

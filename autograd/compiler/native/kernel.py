@@ -7,6 +7,7 @@ import numpy as np
 from autograd import ops
 from autograd.compiler.native.cache import Argument
 from autograd.compiler.native.layouts import (
+    ASSEMBLIES,
     PRODUCTS,
     REDUCTIONS,
     Layouts,
@@ -14,6 +15,7 @@ from autograd.compiler.native.layouts import (
     slowest_first,
 )
 from autograd.compiler.native.loops import Loop, Place, Scratch
+from autograd.compiler.native.rolling import rolled
 from autograd.compiler.native.statements import Statements
 from autograd.compiler.program import TAKE, Instruction
 from autograd.ops import Shape
@@ -27,8 +29,9 @@ from autograd.compiler.native.exponentials import exp, tanh
 from autograd.compiler.native.primitives import further, plus, pointer
 from autograd.compiler.native.products import product
 """
-LONGEST = 600
-"""A program with more native instructions than this would take too long to compile."""
+MOST_INSTRUCTIONS, MOST_LINES = 50_000, 1_500
+"""A longer program would take too long to write out, and longer code too long to compile."""
+_WITH_OWN_LOOPS = (*PRODUCTS, *ASSEMBLIES)
 
 
 class Kernel:
@@ -43,23 +46,27 @@ class Kernel:
         spare: Users,
         in_place: Mapping[Instruction, Instruction] = frozendict(),
         afterwards: Sequence[Instruction] = (),
+        shared: Mapping[Instruction, Place] = frozendict(),
     ) -> None:
         """`spare` has the arrays that may be overwritten once they are used, each with its users.
 
         The outputs in `in_place` have to go into the memory of those inputs, and so come last.
         What is in `afterwards` goes into `last_lines`, and not into `lines`.
+        What is `shared` goes from kernel to kernel in scratch memory, and is no input or output.
         """
         self.name, self.layouts, self._in_place = name, layouts, in_place
         self.loops: list[Loop] = []
         self.loop_of: dict[Instruction, int] = {}
         self._first_loop = 0
+        self._quick: set[int] = set()
+        self._by_rows: set[int] = set()
         for x in stage:
             self._join_a_loop(x)
         self._first_loop = len(self.loops)
         for x in afterwards:
             self._join_a_loop(x)
         stage = [*stage, *afterwards]
-        stored = {x for x in stage if not _has_each_element_once(x)}
+        stored = {x for x in stage if x in shared or not _has_each_element_once(x)}
         stored |= {
             layouts.root(s) for x in stage for s in x.sources() if not self._in_register(s, x)
         }
@@ -70,15 +77,17 @@ class Kernel:
         }
         """Outputs that go into the memory of an input."""
         self.overwrites |= in_place
-        self.inputs = [
-            x for x in roots if x not in self.loop_of and x not in self.overwrites.values()
-        ]
-        self.scratch = Scratch()
+        at_hand = {*self.loop_of, *self.overwrites.values(), *shared}
+        self.inputs = [x for x in roots if x not in at_hand]
+        self.shared = {place.pointer: x.value.dtype.name for x, place in shared.items()}
+        self.scratch = Scratch("spare")
         self.names = {x: f"p{i}" for i, x in enumerate([*self.inputs, *self.outputs])}
         """What the code calls each input and output."""
-        nests = self._nests(stage, stored)
-        self.lines = [line for nest in nests[: self._first_loop] for line in nest]
-        self.last_lines = [line for nest in nests[self._first_loop :] for line in nest]
+        self._write(stage, stored, shared)
+        main = rolled(self._nests(self.loops[: self._first_loop]), f"{name}_table")
+        last = rolled(self._nests(self.loops[self._first_loop :]), f"{name}_last_table")
+        self.lines, self.last_lines = main.lines, last.lines
+        self._definitions = main.definitions + last.definitions
 
     @property
     def signature(self) -> list[Argument]:
@@ -88,27 +97,37 @@ class Kernel:
             for x in self.inputs
         ]
         outputs = [Argument(x.value.dtype.name, len(x.shape)) for x in self.outputs]
-        return inputs + outputs + [Argument(dtype, 1) for dtype in self.scratch]
+        dtypes = [*self.scratch.sizes, *self.shared.values()]
+        return inputs + outputs + [Argument(dtype, 1) for dtype in dtypes]
 
     def source(self, body: Sequence[str], more: Sequence[str] = ()) -> str:
         """The function. Its `body` has the `lines`, and it takes `more` arrays after its own."""
-        names = [*self.names.values(), *(f"spare_{dtype}" for dtype in self.scratch), *more]
+        scratch = [f"{self.scratch.name}_{dtype}" for dtype in self.scratch.sizes]
+        names = [*self.names.values(), *scratch, *self.shared, *more]
         numbers = {name for x, name in self.names.items() if x.is_number}
         parameters = ", ".join(name if name in numbers else f"{name}_array" for name in names)
         pointers = [f"{name} = pointer({name}_array)" for name in names if name not in numbers]
-        return "\n    ".join([f"def {self.name}({parameters}):", *pointers, *body]) + "\n"
+        function = "\n    ".join([f"def {self.name}({parameters}):", *pointers, *body])
+        return "\n".join([*self._definitions, function, ""])
 
-    def _nests(self, stage: list[Instruction], stored: set[Instruction]) -> list[list[str]]:
-        memory = {x: Place(name) for x, name in self.names.items()}
+    def _nests(self, loops: list[Loop]) -> list[list[str]]:
+        return [nest for loop in loops for nest in (loop.lines(self.scratch), *loop.followers)]
+
+    def _write(
+        self,
+        stage: list[Instruction],
+        stored: set[Instruction],
+        shared: Mapping[Instruction, Place],
+    ) -> None:
+        memory = {x: Place(name) for x, name in self.names.items()} | dict(shared)
         memory |= {old: memory[x] for x, old in self.overwrites.items()}
         for x in stage:
-            if x in stored and x not in self.names:
+            if x in stored and x not in memory:
                 memory[x] = self.scratch.reserve(x.value.dtype.name, x.value.size)
         registers = {x: f"v{i}" for i, x in enumerate(stage)}
         statements = Statements(self.layouts, memory, registers, self.scratch, self._in_register)
         for x in stage:
             statements.write(x, self.loops[self.loop_of[x]])
-        return [loop.lines(self.scratch) for loop in self.loops]
 
     def _input_to_overwrite(
         self, x: Instruction, stage: list[Instruction], spare: Users
@@ -133,7 +152,7 @@ class Kernel:
 
     def _space(self, x: Instruction) -> tuple[Shape, Shape]:
         """The shape that its loop goes over, and in which order."""
-        if x.op in PRODUCTS:  # it has loops of its own
+        if x.op in _WITH_OWN_LOOPS:
             return (), ()
         if _has_each_element_once(x):
             return x.shape, self.layouts.order(x)
@@ -141,7 +160,7 @@ class Kernel:
 
     def _can_stay_in_register(self, source: Instruction, x: Instruction) -> bool:
         is_indexed = x.op in (ops.index, TAKE) and source is x.args[0]
-        if is_indexed or x.op in (*PRODUCTS, ops.windows):
+        if is_indexed or x.op in (*_WITH_OWN_LOOPS, ops.windows):
             return False
         return source in self.loop_of and _has_each_element_once(source)
 
@@ -155,21 +174,25 @@ class Kernel:
                 first = max(first, made if self._can_stay_in_register(source, x) else made + 1)
         if old := self._in_place.get(x):
             first = max(first, self._last_reading(old))
-        space = self._space(x)
-        fitting = [i for i, loop in enumerate(self.loops) if (loop.shape, loop.order) == space]
-        fitting = [i for i in fitting if i >= first and not self._would_slow(i, x)]
-        if fitting:
-            self.loop_of[x] = fitting[0 if old else -1]
+        space, later = self._space(x), range(first, len(self.loops))
+        for i in later if old else reversed(later):
+            if (self.loops[i].shape, self.loops[i].order) == space and not self._would_slow(i, x):
+                self.loop_of[x] = i
+                break
         else:
             self.loop_of[x] = len(self.loops)
             self.loops.append(Loop(*space))
+        if has_a_quick_form(x):
+            self._quick.add(self.loop_of[x])
+        if _goes_by_rows(x):
+            self._by_rows.add(self.loop_of[x])
 
     def _would_slow(self, loop: int, x: Instruction) -> bool:
         """exp is quick only in a long, flat loop. A broadcast or a sum by rows cuts that into rows."""
-        if len(x.shape) < 2 and x.op not in REDUCTIONS:
+        if x.op in _WITH_OWN_LOOPS or (len(x.shape) < 2 and x.op not in REDUCTIONS):
             return False
-        together = [x, *(each for each, i in self.loop_of.items() if i == loop)]
-        return any(map(has_a_quick_form, together)) and any(map(_goes_by_rows, together))
+        is_quick = loop in self._quick or has_a_quick_form(x)
+        return is_quick and (loop in self._by_rows or _goes_by_rows(x))
 
     def _last_reading(self, old: Instruction) -> int:
         """The first loop in which an element of `old` may be overwritten, once it has been used."""
@@ -190,4 +213,4 @@ def _goes_by_rows(x: Instruction) -> bool:
 
 def _has_each_element_once(x: Instruction) -> bool:
     """Whether its loop has each of its elements at hand once, in its own place."""
-    return x.op not in (*REDUCTIONS, *PRODUCTS, ops.reshape)
+    return x.op not in (*REDUCTIONS, *_WITH_OWN_LOOPS, ops.reshape)

@@ -1,13 +1,16 @@
 """Where each array's numbers lie in memory, and which instructions a native loop can compute."""
 
 import math
+from itertools import pairwise
+from types import EllipsisType, NoneType
 from typing import NamedTuple
 
 import numpy as np
 
 from autograd import ops
 from autograd.compiler.program import TAKE, Instruction, Program, value_of
-from autograd.ops import Shape
+from autograd.ops import Array, Shape
+from autograd.ops.kernels.axes import Key, along
 
 REDUCTIONS = {ops.reduce_sum: ops.add, ops.overlap_add: ops.add}
 REDUCTIONS |= {ops.reduce_max: ops.maximum, ops.first_max: ops.maximum, ops.reduce_min: ops.minimum}
@@ -16,6 +19,8 @@ REDUCTIONS |= {ops.reduce_max: ops.maximum, ops.first_max: ops.maximum, ops.redu
 ADD_PRODUCT = ops.structural("add_product", lambda y, factor, a, b: y + factor * (a @ b))
 """It is done in the memory of y, as a step of gradient descent can be."""
 PRODUCTS = (ops.matmul, ADD_PRODUCT)
+ASSEMBLIES = (ops.concatenate, ops.scatter, ops.scatter_all)
+"""These put each argument in a part of the result."""
 
 COMPARISONS = (ops.less, ops.less_equal, ops.greater, ops.greater_equal, ops.equal, ops.not_equal)
 _CHEAP = {ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative, ops.identity, ops.square}
@@ -66,21 +71,32 @@ class Layouts:
         """The instruction in whose memory `x` lies."""
         return self.views[x].root if x in self.views else x
 
+    def parts(self, x: Instruction) -> list[View]:
+        """Where each argument of one of the `ASSEMBLIES` goes."""
+        key = x.params.get("key", ())
+        stretches = [slice(*pair) for pair in pairwise(x.params.get("starts", (0, len(key))))]
+        is_joined = x.op is ops.concatenate
+        keys = [along(x.params["axis"], each) if is_joined else key[each] for each in stretches]
+        memory, whole = self._stand_in(x)
+        seen = [whole[_keeping_a_view(each)] for each in keys]
+        return [View(x, each.ctypes.data - memory.ctypes.data, each.strides) for each in seen]
+
     def _add_view(self, x: Instruction) -> None:
-        """Let numpy work the strides out, on an array of single bytes that lies as the input does."""
-        picks = any(isinstance(part, np.ndarray) for part in x.params.get("key", ()))
-        if picks or len(x.sources()) > 1:
+        if _picks(x):
             return
-        root, offset, strides = self.view(x.args[0])
-        memory = np.empty(root.value.size, np.uint8)
-        source = np.ndarray(x.args[0].shape, np.uint8, memory, offset, strides)
-        params = dict(x.params)
-        if x.op is ops.index and ... not in params["key"]:
-            params["key"] += (...,)  # a view, even of a single element
+        memory, source = self._stand_in(x.args[0])
+        params = {"key": _keeping_a_view(x.params["key"])} if x.op is ops.index else x.params
         assert x.op is not None
         seen = (np.broadcast_to if x.op is ops.broadcast_to else x.op.kernel)(source, **params)
         if np.may_share_memory(seen, source):
-            self.views[x] = View(root, seen.ctypes.data - memory.ctypes.data, seen.strides)
+            offset = seen.ctypes.data - memory.ctypes.data
+            self.views[x] = View(self.root(x.args[0]), offset, seen.strides)
+
+    def _stand_in(self, x: Instruction) -> tuple[Array, Array]:
+        """Single bytes, and a view of them that lies as `x` does, for numpy to work strides out on."""
+        root, offset, strides = self.view(x)
+        memory = np.empty(root.value.size, np.uint8)
+        return memory, np.ndarray(x.shape, np.uint8, memory, offset, strides)
 
     def suits_dot_products(self, a: Instruction, b: Instruction) -> bool:
         """Whether a @ b is best done as a dot product for each element, and not row by row."""
@@ -129,6 +145,8 @@ class Layouts:
         first = x.args[0]
         if op is ops.matmul:
             return floats and self._is_a_small_product(x)
+        if op in ASSEMBLIES:
+            return floats and not _picks(x) and all(a.value.dtype == x.value.dtype for a in x.args)
         if op in (ops.windows, ops.overlap_add):
             batch_last = op is ops.overlap_add or self.view(first).strides[0] == 1
             return floats and batch_last and not any(x.params["padding"])
@@ -143,6 +161,17 @@ class Layouts:
 def has_a_quick_form(x: Instruction) -> bool:
     """Whether `exponentials.py` has it."""
     return x.op in (ops.exp, ops.tanh) and x.value.dtype == np.float32
+
+
+def _picks(x: Instruction) -> bool:
+    """Whether its key has more than fixed slices and positions."""
+    kinds = (slice, int, np.integer, NoneType, EllipsisType)
+    return any(type(k) is bool or not isinstance(k, kinds) for k in x.params.get("key", ()))
+
+
+def _keeping_a_view(key: Key) -> Key:
+    """With `...` in it, a key gives a view even of a single element."""
+    return key if ... in key else (*key, ...)
 
 
 def _is_one_fixed_number(x: object) -> bool:

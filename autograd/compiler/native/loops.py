@@ -19,14 +19,23 @@ class Place(NamedTuple):
     pointer: str
     offset: int = 0
 
+    @property
+    def start(self) -> str:
+        """The offset, marked so that `rolling.py` can find it in the code."""
+        return f"<{self.offset}>"
 
-class Scratch(Counter[str]):
-    """How many numbers of each dtype a kernel needs for arrays that nobody else sees."""
+
+class Scratch:
+    """Memory for arrays that only native code sees: how many numbers it needs of each dtype."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.sizes: Counter[str] = Counter()
 
     def reserve(self, dtype: str, size: int) -> Place:
         """Set aside room for one more array."""
-        place = Place(f"spare_{dtype}", self[dtype])
-        self[dtype] += size
+        place = Place(f"{self.name}_{dtype}", self.sizes[dtype])
+        self.sizes[dtype] += size
         return place
 
 
@@ -56,6 +65,8 @@ class Loop:
     before: list[str] = field(default_factory=list)
     body: list[str] = field(default_factory=list)
     reductions: list[Reduction] = field(default_factory=list)
+    followers: list[list[str]] = field(default_factory=list)
+    """Whole nests that come after it, for instructions that have loops of their own."""
     _accesses: list[tuple[Place, Shape]] = field(default_factory=list)
 
     def element(self, place: Place, strides: Shape) -> str:
@@ -122,7 +133,7 @@ def _reduce(code: _Code, reduction: Reduction, levels: list[_Level], scratch: Sc
     running = result
     if precision != dtype:
         running = scratch.reserve(precision, size)
-        code.after += fill(result, size, f"{running.pointer}[{running.offset} + i]")
+        code.after += fill(result, size, f"{running.pointer}[{running.start} + i]")
     code.before += fill(running, size, _START[combine])
     element = _element(running, strides, levels)
     merged = (
@@ -133,12 +144,10 @@ def _reduce(code: _Code, reduction: Reduction, levels: list[_Level], scratch: Sc
 
 def fill(place: Place, size: int, value: str) -> list[str]:
     """Code that sets each element `i` of an array to `value`."""
-    return [f"for i in range({size}):", f"    {place.pointer}[{place.offset} + i] = {value}"]
+    return [f"for i in range({size}):", f"    {place.pointer}[{place.start} + i] = {value}"]
 
 
 def _element(place: Place, strides: Shape, levels: list[_Level]) -> str:
     steps = [strides[level.axis] for level in levels]
     terms = [f"i{k}" if step == 1 else f"i{k} * {step}" for k, step in enumerate(steps) if step]
-    if place.offset or not terms:
-        terms.append(str(place.offset))
-    return f"{place.pointer}[{' + '.join(terms)}]"
+    return f"{place.pointer}[{' + '.join([*terms, place.start])}]"

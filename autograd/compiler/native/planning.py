@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.native.kernel import LONGEST, Kernel
+from autograd.compiler.native.kernel import MOST_INSTRUCTIONS, MOST_LINES, Kernel
 from autograd.compiler.native.layouts import ADD_PRODUCT, Layouts
 from autograd.compiler.program import (
     CALL,
@@ -63,10 +63,13 @@ class Plan:
         urgent = [x for x in stage if fleeting.intersection(map(layouts.root, x.sources()))]
         needed = set(Program(whole.instructions, [*self.stacks, *self._updates, *urgent]))
         now, later = [x for x in stage if x in needed], [x for x in stage if x not in needed]
-        return Kernel("steps", now, layouts, outputs, {}, self.carried, later)
+        kernel = Kernel("steps", now, layouts, outputs, {}, self.carried, later)
+        if len(kernel.lines) + len(kernel.last_lines) > MOST_LINES:
+            raise NeedsPython
+        return kernel
 
     def _require_native(self, stage: list[Instruction], layouts: Layouts) -> None:
-        if len(stage) > LONGEST or not all(map(layouts.is_native, stage)):
+        if len(stage) > MOST_INSTRUCTIONS or not all(map(layouts.is_native, stage)):
             raise NeedsPython
         if any(x.sources() or not x.shape for x in self.draws):
             raise NeedsPython

@@ -65,7 +65,7 @@ class Repetition:
         values |= {x: x.args[0]() for x in plan.settings}
         values |= self._drawn(len(rows))
         arrays = {x: self._memory(x, values, len(rows)) for x in kernel.names}
-        scratch = [np.empty(size, dtype) for dtype, size in kernel.scratch.items()]
+        scratch = [np.empty(size, dtype) for dtype, size in kernel.scratch.sizes.items()]
         self._native(*arrays.values(), *scratch, *(batches[x].data for x in self._gathered), rows)
         for check in plan.checks:  # of all the steps at once
             function, *args = check.rewire(lambda x: _as_one(arrays[plan.checked[x]])).args

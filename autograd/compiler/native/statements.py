@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -10,12 +10,14 @@ from numpy.typing import DTypeLike
 from autograd import ops
 from autograd.compiler.native.layouts import (
     ADD_PRODUCT,
+    ASSEMBLIES,
     COMPARISONS,
     PRODUCTS,
     REDUCTIONS,
     Layouts,
     dense_strides,
     has_a_quick_form,
+    slowest_first,
 )
 from autograd.compiler.native.loops import Loop, Place, Reduction, Scratch, fill
 from autograd.compiler.numpy_backend import INFIX
@@ -37,12 +39,15 @@ class Statements:
     scratch: Scratch
     in_register: Callable[[Instruction, Instruction], bool]
     """Whether a source's element is still at hand when an instruction needs it."""
+    _copies: dict[Instruction, Place] = field(default_factory=dict)
 
     def write(self, x: Instruction, loop: Loop) -> None:
         """Add the statements for `x` to its loop."""
         strides, dtype = self.layouts.view(x).strides, x.value.dtype
         if x.op in PRODUCTS:
-            loop.body += self._product(x, loop)
+            loop.followers += self._product(x)
+        elif x.op in ASSEMBLIES:
+            loop.followers += self._assembly(x)
         elif x.op in REDUCTIONS:
             term, strides = self._term(x, loop, strides)
             loop.reductions.append(
@@ -56,10 +61,10 @@ class Statements:
             if x in self.memory:
                 loop.body.append(f"{self._element(x, loop, strides)} = {self.registers[x]}")
 
-    def _product(self, x: Instruction, loop: Loop) -> list[str]:
+    def _product(self, x: Instruction) -> list[list[str]]:
         """A call of `products.py`, after a copy of b if it lies in neither of the ways that suit."""
         a, b = x.args[-2:]
-        (rows, columns), terms, lines = x.shape, b.shape[0], []
+        (rows, columns), terms, nests = x.shape, b.shape[0], []
         places = [self._place(each) for each in (x, a, b)]
         strides = [
             dense_strides(x.shape),
@@ -70,15 +75,33 @@ class Statements:
         if columns == 1:
             strides[2] = (strides[2][0], 0 if is_dots else 1)
         elif strides[2][1] != 1 and not is_dots:
-            copy = self.scratch.reserve(x.value.dtype.name, b.value.size)
-            copying = Loop(b.shape, (0, 1))
-            target = copying.element(copy, dense_strides(b.shape))
-            copying.body.append(f"{target} = {copying.element(places[2], strides[2])}")
-            lines, places[2], strides[2] = copying.lines(self.scratch), copy, dense_strides(b.shape)
+            copies = self._copies if x.op is ops.matmul else {}  # only those keep their order
+            if b not in copies:
+                copies[b] = self.scratch.reserve(x.value.dtype.name, b.value.size)
+                nests.append(self._moving(b, "=", copies[b], dense_strides(b.shape)))
+            places[2], strides[2] = copies[b], dense_strides(b.shape)
         layout = " ".join(map(str, (rows, columns, terms, *(n for pair in strides for n in pair))))
-        pointers = ", ".join("further({}, {})".format(*place) for place in places)
-        factor = self._read(x.args[1], x, loop, x.value.dtype) if x.op is ADD_PRODUCT else None
-        return [*lines, f"product(({pointers}), '{layout}', {factor})"]
+        pointers = ", ".join(f"further({place.pointer}, {place.start})" for place in places)
+        call = Loop((), ())
+        factor = self._read(x.args[1], x, call, x.value.dtype) if x.op is ADD_PRODUCT else None
+        call.body.append(f"product(({pointers}), '{layout}', {factor})")
+        return [*nests, call.lines(self.scratch)]
+
+    def _assembly(self, x: Instruction) -> list[list[str]]:
+        """Each argument goes to its own part of the result."""
+        pointer, start = self.memory[x]
+        adds = x.op is not ops.concatenate
+        nests = [fill(self.memory[x], x.value.size, "0")] if adds else []
+        for arg, part in zip(x.args, self.layouts.parts(x), strict=True):
+            place = Place(pointer, start + part.offset)
+            nests.append(self._moving(arg, "+=" if adds else "=", place, part.strides))
+        return nests
+
+    def _moving(self, x: Instruction, assignment: str, place: Place, strides: Shape) -> list[str]:
+        loop = Loop(x.shape, slowest_first(strides))
+        source = self._element(x, loop, self.layouts.view(x).strides)
+        loop.body.append(f"{loop.element(place, strides)} {assignment} {source}")
+        return loop.lines(self.scratch)
 
     def _place(self, x: Instruction) -> Place:
         view = self.layouts.view(x)
@@ -99,7 +122,8 @@ class Statements:
             text = self.registers[arg]
         elif loop.shape and not arg.shape and arg.value.dtype != bool:  # read once, before the loop
             text = f"{self.registers[x]}_from_{len(loop.before)}"
-            loop.before.append("{} = {}[{}]".format(text, *self._place(arg)))
+            place = self._place(arg)
+            loop.before.append(f"{text} = {place.pointer}[{place.start}]")
         else:
             own = zip(self.layouts.view(arg).strides, arg.shape, strict=True)
             strides = [0] * (len(loop.shape) - len(arg.shape))
@@ -176,8 +200,8 @@ class Statements:
                     f"{i} += {length} * ({i} < 0)",
                 ]
             terms.append(f"{i} * {stride}")
-        pointer, offset = self._place(source)
-        return f"{pointer}[{' + '.join(terms)} + {offset}]"
+        place = self._place(source)
+        return f"{place.pointer}[{' + '.join([*terms, place.start])}]"
 
 
 def _cast(text: str, dtype: DTypeLike) -> str:
