@@ -7,12 +7,14 @@ derivative of all of them is the derivative of indexing.
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import ArrayLike
 
 from autograd import ops
 from autograd.arrays.arguments import Axis, all_axes, as_operand, flat_or_along
-from autograd.arrays.shapes import ravel
+from autograd.arrays.shapes import concatenate, ravel
 from autograd.ops import Array
+from autograd.ops.kernels.axes import along
 
 
 def _moved(function: ops.Rule, a: Array, *args: object) -> Array:
@@ -34,6 +36,10 @@ def flipud(m: Array) -> Array:
 
 
 def roll(a: Array, shift: int | ops.Shape, axis: Axis = None) -> Array:
+    if isinstance(shift, int) and isinstance(axis, int) and a.size:  # two slices are quicker
+        (axis,) = normalize_axis_tuple(axis, a.ndim)
+        cut = -shift % a.shape[axis]
+        return concatenate([a[along(axis, slice(cut, None))], a[along(axis, slice(cut))]], axis)
     return _moved(np.roll, a, shift, axis)
 
 
@@ -57,11 +63,11 @@ def diag(v: Array, k: int = 0) -> Array:
 
 
 def tril(m: Array, k: int = 0) -> Array:
-    return ops.where(np.tril(np.ones(m.shape[-2:], bool), k), m, np.zeros((), m.dtype))
+    return ops.where(np.tri(*m.shape[-2:], k=k, dtype=bool), m, np.zeros((), m.dtype))
 
 
 def triu(m: Array, k: int = 0) -> Array:
-    return ops.where(np.triu(np.ones(m.shape[-2:], bool), k), m, np.zeros((), m.dtype))
+    return ops.where(~np.tri(*m.shape[-2:], k=k - 1, dtype=bool), m, np.zeros((), m.dtype))
 
 
 def pad(

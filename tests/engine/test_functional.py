@@ -172,3 +172,27 @@ def test_a_constant_branch_has_the_slope_0(x):
     assert ag.grad(lambda x: x if x > 0 else 0.0)(x) == 0
     assert ag.grad(lambda x: 1.0 if x > 0 else 0.0)(x) == 0
     assert ag.grad(lambda x: x.detach() ** 2)(x) == 0
+
+
+@pytest.mark.parametrize("shift", [0, 1, -2, 3, 7])
+@pytest.mark.parametrize("axis", [0, -1])
+def test_roll_sends_each_delta_back_to_where_its_element_was(shift, axis):
+    x, weights = np.arange(12.0).reshape(3, 4), np.arange(12.0).reshape(3, 4) ** 2
+    value, grad = ag.value_and_grad(lambda x: (np.roll(x, shift, axis) * weights).sum())(x)
+    assert value == (np.roll(x, shift, axis) * weights).sum()
+    np.testing.assert_array_equal(grad, np.roll(weights, -shift, axis))
+
+
+def test_a_long_row_that_is_picked_twice_gets_both_deltas():
+    rows = np.array([[2, 0], [-1, 2]])
+    grad = ag.grad(lambda x: (x[rows] * np.array([[1], [10]])).sum())(np.zeros((3, 300)))
+    np.testing.assert_array_equal(grad, np.repeat([[10], [0], [12]], 300, axis=1))
+
+
+@pytest.mark.parametrize("gap", [1.0, 1e-3, 1e-9, 1e-16, 0.0])
+@pytest.mark.parametrize("scale", [1.0, 1e-200, 1e200])
+def test_the_derivative_of_det_is_right_however_near_to_singular(gap, scale):
+    (a, b), (c, d) = matrix = scale * np.array([[1.0, 2.0], [2.0, 4.0 + gap]])
+    with np.errstate(all="ignore"):
+        grad = ag.grad(np.linalg.det)(matrix)
+    np.testing.assert_allclose(grad, [[d, -c], [-b, a]], rtol=1e-12)

@@ -27,6 +27,9 @@ def scatter_all(*xs: Array, key: Key, starts: Shape, shape: Shape) -> Array:
         place = key[starts[i] : starts[i + 1]]
         if not any(isinstance(part, np.ndarray) and part.dtype != bool for part in place):
             total[place] += x  # the quickest, but wrong if an element can be picked twice
+        elif len(place) == 1 and math.prod(shape[1:]) >= 256:  # long rows, such as an Embedding's
+            for row, numbers in zip(place[0].flat, x.reshape(-1, *shape[1:]), strict=True):
+                total[row] += numbers
         elif x.size > max(total.size / 8, 256):  # np.add.at is much quicker on flat arrays
             positions = np.arange(total.size).reshape(total.shape)[place]
             np.add.at(total.ravel(), positions.ravel(), x.ravel())

@@ -1,5 +1,6 @@
 """Products of matrices, arranged in the way that BLAS is quickest at."""
 
+import contextlib
 import math
 
 import numpy as np
@@ -51,7 +52,18 @@ def einsum(*xs: Array, terms: tuple[str, ...], output: str) -> Array:
 
 
 def cofactors(a: Array) -> Array:
-    """det(a)·a⁻ᵀ, by way of the singular values, so that a singular matrix has them too."""
+    """det(a)·a⁻ᵀ. The inverse is the quick way, where it keeps its digits."""
+    with contextlib.suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+        inverse, det = np.linalg.inv(a), np.linalg.det(a)[..., None, None]
+        condition = np.linalg.norm(a, 1, (-2, -1)) * np.linalg.norm(inverse, 1, (-2, -1))
+        is_normal = (np.finfo(det.dtype).tiny < abs(det)) & (abs(det) < np.inf)
+        if np.all(condition < 1e4) and np.all(is_normal):
+            return det * inverse.mT
+    return _cofactors_of_any(a)
+
+
+def _cofactors_of_any(a: Array) -> Array:
+    """By way of the singular values, so that a singular matrix has them too."""
     finite = np.isfinite(a).all((-2, -1), keepdims=True)
     u, values, vt = np.linalg.svd(np.where(finite, a, 0))
     others = np.where(np.eye(a.shape[-1], dtype=bool), 1, values[..., None, :]).prod(-1)
