@@ -71,6 +71,16 @@ def diff(a: Array, n: int = 1, axis: int = -1) -> Array:
     return a
 
 
+def _as_scores(x: object, name: str) -> Array:
+    scores: Array = as_operand(x)
+    if scores.ndim == 0 and scores.dtype == object:
+        raise TypeError(
+            f"{name} weighs several scores against each other, and got a single "
+            f"{type(x).__name__}. Give them all in one list, as in ag.{name}([a, b, c])."
+        )
+    return scores
+
+
 @naming_bad_arguments
 def softmax(x: object, axis: Axis = -1) -> Any:
     """Turn scores into probabilities that add up to 1 along `axis`: eˣ / Σeˣ.
@@ -78,18 +88,18 @@ def softmax(x: object, axis: Axis = -1) -> Any:
     >>> softmax([0.0, 0.0]).tolist()
     [0.5, 0.5]
     """
-    scores = as_operand(x)
+    scores = _as_scores(x, "softmax")
     return ops.softmax(scores, axis=all_axes(scores, axis))
 
 
 @naming_bad_arguments
 def log_softmax(x: object, axis: Axis = -1) -> Any:
     """log(softmax(x)), which stays finite where softmax rounds to 0: x − log Σeˣ."""
-    scores = as_operand(x)
+    scores = _as_scores(x, "log_softmax")
     return ops.log_softmax(scores, axis=all_axes(scores, axis))
 
 
 @naming_bad_arguments
 def logsumexp(x: object, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """A smooth maximum that cannot overflow: log Σeˣ."""
-    return _over_axes(ops.logsumexp)(x, axis, keepdims=keepdims)
+    return _over_axes(ops.logsumexp)(_as_scores(x, "logsumexp"), axis, keepdims=keepdims)

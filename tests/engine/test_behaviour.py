@@ -329,3 +329,9 @@ def test_an_untracked_tensor_is_free_to_leave():
     assert (t.argmax().item(), np.argmin(t).item(), "abc"[t.argmin()]) == (0, 1, "b")
     with pytest.raises(ValueError, match="read-only"):
         np.copyto(t, 0)
+
+
+@pytest.mark.parametrize("name", ["softmax", "log_softmax", "logsumexp"])
+def test_a_lone_value_is_no_list_of_scores(name):
+    with pytest.raises(TypeError, match=rf"a single Value.*ag\.{name}\(\[a, b, c\]\)"):
+        getattr(ag, name)(Value(1.0))
