@@ -10,6 +10,7 @@ import numpy as np
 from autograd import Node, ops
 from autograd.inspection.layers import before_activation, gradient_size, is_activation
 from autograd.inspection.notation import shortened, size_of
+from autograd.inspection.weighted_sum import MATRIX_PRODUCTS
 from autograd.inspection.windowed import Windowed, windowed
 from autograd.show import Step
 from nn.inspection import Pass, flat
@@ -204,7 +205,7 @@ class Units:
             unit.parameters |= {
                 x: None for x in sources if x.op is None and x is not self.run.pixels
             }
-            if any(map(self._is_the_input, node.inputs)):
+            if any(map(self._is_the_input, node.inputs)) or self._weighs_data(node, of_the_data):
                 self.steps.setdefault((unit, self.input), [])
         for unit in self.order:
             if unit.module is None and unit.parameters:
@@ -222,6 +223,15 @@ class Units:
             and numbers.size == self.run.x.size
             and np.allclose(numbers.ravel(), self.run.x.ravel())
         )
+
+    def _weighs_data(self, node: Node, of_the_data: set[Node]) -> bool:
+        """Whether it is like x[:, t] @ U. numpy cut that from the batch, so no graph leads back."""
+        if node.op not in MATRIX_PRODUCTS:
+            return False
+        nodes = list(filter(self.run.follows, node.inputs))
+        constants = [as_array(x) for x in node.inputs[:2] if not self.run.follows(x)]
+        # A first state, of zeros, is no part of the data.
+        return of_the_data.isdisjoint(nodes) and any(x.any() for x in constants)
 
     def _computed_from_the_data(self) -> set[Node]:
         """All but the weights, and what is made of them alone, such as Wᵀ."""

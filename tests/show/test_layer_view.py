@@ -12,6 +12,7 @@ from autograd.show.scene import Grid
 from tests.show.calculator import NUMBER, Calculator
 from tests.show.models import Transformer, arrows, captions, cards, mazur, noise, stack, texts
 from tests.show.reading import evaluate
+from tests.show.sequence_models import case
 from tests.show.test_layout import assert_apart, outlines, smallest_text
 
 X, Y = noise(6, 4), noise(6, 2, seed=1)
@@ -152,6 +153,12 @@ def test_layers_written_with_bare_parameters_are_told_apart():
     assert titles(layers(Bare())) == ["input", "u: matmul, tanh", "v: matmul"]
     assert ("u", "input") in joins(layers(Bare()))
     assert list(nn.layer_deltas(Bare(), nn.MSELoss(), X, Y)) == ["u: matmul", "v: matmul"]
+
+
+def test_each_step_of_a_bare_loop_is_joined_to_the_input():
+    picture = nn.draw(*case("bare loop", 2), view="layers", depth=9)
+    assert {user for user, source in joins(picture) if source == "input"} == {"U"}
+    assert sum(arrow.source == picture.scene.cards[0].key for arrow in picture.scene.arrows) == 2
 
 
 def test_a_layer_that_is_called_a_is_not_read_as_the_output():
