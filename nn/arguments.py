@@ -34,14 +34,21 @@ def as_floats[Same](x: Same) -> Same:
     return x
 
 
-def as_dtype(input: Input, dtype: np.dtype[np.generic]) -> Batch:
-    """The input of a layer, in the layer's dtype."""
+def as_batch(input: Input) -> Batch:
+    """The input of a layer or of a loss, as one array."""
     if type(input) is tuple and _is_uneven(input):
         raise TypeError(
-            "A layer takes one array, and this is a tuple of different shapes. A recurrent or "
-            "attention layer returns a pair: in your own forward(), write output, _ = layer(...)."
+            "A layer or a loss takes one array, and this is a tuple of different shapes. A "
+            "recurrent or attention layer returns a pair: in your own forward(), write "
+            "output, _ = layer(...)."
         )
     x: Batch = input if isinstance(input, Tensor) else hooks.as_operand(input)
+    return x
+
+
+def as_dtype(input: Input, dtype: np.dtype[np.generic]) -> Batch:
+    """The input of a layer, in the layer's dtype."""
+    x = as_batch(input)
     if x.dtype == dtype:
         return x
     if x.dtype.kind not in "fiubO":

@@ -10,7 +10,7 @@ import numpy as np
 import autograd as ag
 from autograd import Tensor, hooks, ops
 from autograd.ops import Array, Numbers, Shape
-from nn.arguments import Batch, Input, Result, as_dtype, as_floats, as_indices, extremes
+from nn.arguments import Batch, Input, Result, as_batch, as_dtype, as_floats, as_indices, extremes
 
 
 def mse_loss(input: Input, target: Input, reduction: str = "mean") -> Result:
@@ -103,7 +103,7 @@ def cross_entropy(
     """
     if not 0 <= label_smoothing <= 1:
         raise ValueError(f"label_smoothing is a share, from 0 to 1, not {label_smoothing}.")
-    scores, truth = as_floats(hooks.as_operand(input)), hooks.as_operand(target)
+    scores, truth = as_floats(as_batch(input)), hooks.as_operand(target)
     axis = 1 if scores.ndim > 1 else 0
     if truth.shape == scores.shape and scores.ndim and scores.shape[axis] > 1:
         if ignore_index is not None and ignore_index >= 0:
@@ -139,7 +139,7 @@ def _label_loss(
     ignore_index: int | None,
     smoothing: float,
 ) -> Result:
-    rows, labels, shape = _rows_and_labels(as_floats(hooks.as_operand(log_p)), _untracked(target))
+    rows, labels, shape = _rows_and_labels(as_floats(as_batch(log_p)), _untracked(target))
     samples, classes = rows.shape
     if weight is None and ignore_index is None and not smoothing:
         return _reduced(-rows[np.arange(samples), _as_labels(labels, rows)], reduction, shape)
@@ -161,7 +161,7 @@ def _label_loss(
 
 
 def _same_shape(input: Input, target: Input) -> tuple[Batch, Batch]:
-    prediction, truth = as_floats(hooks.as_operand(input)), hooks.as_operand(target)
+    prediction, truth = as_floats(as_batch(input)), hooks.as_operand(target)
     if prediction.shape != truth.shape:
         sizes = ", ".join(["-1", *map(str, prediction.shape[1:])])
         fix = f"Reshape the targets, as in y.reshape({sizes})."

@@ -196,3 +196,10 @@ def test_they_work_with_the_rest(name, tmp_path):
 def test_bad_input_gets_a_clear_error(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+@pytest.mark.parametrize("loss", [nn.MSELoss, nn.CrossEntropyLoss, nn.NLLLoss])
+@pytest.mark.parametrize("kind", [nn.GRU, nn.LSTM])
+def test_a_loss_that_gets_the_whole_pair_says_so(kind, loss):
+    with pytest.raises(TypeError, match="returns a pair"):
+        loss()(kind(4, 3)(np.ones((5, 2, 4))), np.zeros((5, 2, 3)))
