@@ -71,8 +71,8 @@ nn.plot.save(nn.draw(rnn, loss_fn, x, y, view="time"), out / "main.png")
 #
 # $$c_t = f_t \odot c_{t-1} + i_t \odot g_t, \qquad h_t = o_t \odot \tanh(c_t).$$
 #
-# Along the cell, δ is multiplied only by $f_t$. That helps if $f$ is near 1. But a new gate has a
-# bias near 0, so $f \approx \sigma(0) = 0.5$, and δ fades much as before.
+# On the direct way from $c_t$ to $c_{t-1}$, δ is multiplied only by $f_t$. That helps if $f$ is near 1.
+# But a new gate has a bias near 0, so $f \approx \sigma(0) = 0.5$, and δ fades much as before.
 
 # %%
 nn.seed(0)
@@ -80,7 +80,8 @@ lstm = Reader(nn.LSTM)
 nn.plot.save(nn.draw(lstm, loss_fn, x, y, view="time"), out / "lstm.png")
 
 # %% [markdown]
-# Start the forget gates at a bias of 3, and $f \approx \sigma(3) = 0.95$.
+# Start the forget gates at a bias of 3, and $f \approx \sigma(3) = 0.95$. The factors in the
+# picture are not $f$ itself, and some are above 1, since more δ joins each $c_t$ by way of $h_t$.
 
 
 # %%
@@ -101,8 +102,8 @@ nn.plot.save(nn.draw(opened, loss_fn, x, y, view="time"), out / "open_lstm.png")
 # %% [markdown]
 # ## Does it matter?
 #
-# Each model gets 300 steps of Adam on new batches of 32, from five different starts. This takes
-# about a minute.
+# Each model gets 300 steps of Adam on new batches of 32, from five different starts. That is
+# 30 trainings, and the slow part of this lesson.
 
 
 # %%
@@ -141,9 +142,10 @@ nn.plot.save(figure, out / "accuracy.png")
 
 # %% [markdown]
 # Five steps are easy for all three. At 40, the LSTM as it comes only guesses. With open gates it
-# does best, though far from well on every start: a δ that arrives makes learning possible, and does
-# not make it sure. The plain RNN is a gamble too. A score near 50% is what a model gets that can
-# tell only two groups of first symbols apart. Lesson 18 solves the task another way.
+# beats guessing from some starts, but most of those get only part of the way: a δ that arrives
+# does not make learning sure. Nor does one that fades at the start rule it out. The plain RNN beats
+# guessing from some starts too, and five runs are too few to rank the two. Lesson 18 solves the
+# task another way.
 #
 # ## What clipping is for
 #
@@ -156,8 +158,8 @@ print(exploded)
 nn.plot.save(nn.draw(rnn, loss_fn, x, y, view="time"), out / "exploding.png")
 
 # %% [markdown]
-# The gradient is a sum over the steps, so it explodes too, and one update along it would throw away
-# all that was learned. `clip_grad_norm_` keeps its direction and cuts its length. It leaves a small
+# The gradient is a sum over the steps, so it explodes too, and one update along it can throw away
+# what was learned. `clip_grad_norm_` keeps its direction and cuts its length. It leaves a small
 # gradient alone, so it does nothing for a δ that fades.
 
 # %%
@@ -182,6 +184,8 @@ nn.plot.save(figure, out / "clipping.png")
 #
 # - Save a time view as `.html`, and step through it. Check a factor with a calculator.
 # - Train from ten more starts, and for longer. How much do five runs tell you?
+# - A model that tells only two groups of first symbols apart gets 50%. Is that what those near 50% do?
+#   `nn.plot.confusion` shows it.
 # - Take the clipping out. Which models suffer?
 # - Try `nn.GRU`. Its second gate keeps the old state, so `bias_hh_l0.data[32:64] = 3` opens it too.
 # - Write the RNN's step as a Module of your own, with `forward(self, x, h)`, and call it in a loop.
