@@ -12,6 +12,7 @@ import autograd as ag
 from autograd.diagnosis import Finding, Findings, findings_in
 from nn.data.samples import by_name, columns_of
 from nn.diagnosis import (
+    batch_axis,
     classes,
     dropouts,
     labels,
@@ -73,6 +74,7 @@ def _findings(case: Examination) -> Findings:
     kinds = {finding.kind for finding in general}
     competing = list(classes.competing_wrongly(case))
     found = [*layers.made_in_forward(case), *competing, *dropouts.misplaced(case)]
+    found += batch_axis.taken_for_steps(case)
     not_logs = list(likelihood.not_log_probabilities(case, explained=bool(found)))
     found += not_logs or own_losses.slips(case)
     if "applied-twice" not in kinds:

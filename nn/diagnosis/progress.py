@@ -6,6 +6,7 @@ import numpy as np
 
 import autograd as ag
 from autograd.inspection.notation import size_of
+from autograd.ops import Array
 from nn.diagnosis.examination import Examination
 from nn.diagnosis.labels import answers_of
 from nn.diagnosis.targets import comparisons
@@ -20,15 +21,33 @@ def has_learned(case: Examination) -> bool | None:
         return True if is_close else None
     if answers and not answers.cross_entropy < math.log(answers.classes):
         return False
-    orders = [np.random.default_rng(seed).permutation(case.samples) for seed in range(3)]
-    with ag.no_grad():
-        by_chance = np.mean([as_array(case.loss_fn(case.output, case.y[rows])) for rows in orders])
+    by_chance = np.mean(_shuffled_losses(case, 3))
     if math.isclose(by_chance, case.loss_value, rel_tol=1e-6):  # the loss may make no use of y
         return None
     if not 0 <= case.loss_value < 0.95 * by_chance:
         return False
     # Noise, or targets between 0 and 1, keep even a good model's loss well above 0.
     return True if case.loss_value < 0.7 * by_chance else None
+
+
+def is_learning(case: Examination) -> bool:
+    """Whether it has learned, or at least is better than chance by more than luck would explain."""
+    if (learned := has_learned(case)) is not None:
+        return learned
+    if case.samples >= 64:
+        return True
+    answers = answers_of(case)
+    if answers and not answers.cross_entropy < 0.95 * math.log(answers.classes):
+        return False
+    # Luck alone beats 50 shuffles once in 51 times.
+    return case.samples >= 8 and bool(case.loss_value < np.min(_shuffled_losses(case, 50)))
+
+
+def _shuffled_losses(case: Examination, count: int) -> list[Array]:
+    """The losses of the same outputs, each time with the targets in another order."""
+    orders = [np.random.default_rng(seed).permutation(case.samples) for seed in range(count)]
+    with ag.no_grad():
+        return [as_array(case.loss_fn(case.output, case.y[rows])) for rows in orders]
 
 
 def _fits(case: Examination) -> bool:

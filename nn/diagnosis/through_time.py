@@ -1,5 +1,6 @@
 """A δ that fades or explodes on its way back through the steps of a sequence."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -9,7 +10,7 @@ from autograd.inspection.layers import before_activation, by_depth, gradient_siz
 from autograd.inspection.notation import number
 from autograd.ops import Array
 from nn.diagnosis.examination import Examination
-from nn.diagnosis.progress import has_learned
+from nn.diagnosis.progress import is_learning
 from nn.through_time import Chain, find_chains
 
 # float32 keeps about seven digits, so in a sum over the steps a smaller term drops out.
@@ -65,21 +66,17 @@ def _fading(case: Examination, chains: Sequence[Chain]) -> Iterator[Finding]:
         sizes = _sizes(chain)
         # A state that was detached passes nothing back, and that is meant.
         earliest, largest = int(np.argmax(sizes > 0)), int(sizes.argmax())
-        if 0 < sizes[earliest] < _FADED * sizes[largest] and not _is_learning(case):
+        if 0 < sizes[earliest] < _FADED * sizes[largest] and not is_learning(case):
+            reach = chain.position(int(np.argmax(sizes >= sizes[largest] / 1000)))
             yield Finding(
                 "vanishing-in-time",
                 _place(chain),
-                f"{_way(chain, largest, earliest)} The steps multiply it by less than 1, again and "
-                "again. If the answer depends on inputs that far away, the model will hardly learn "
-                "to use them.",
-                f"{_for_a_longer_memory(chain)} {_SEE}",
+                f"{_way(chain, largest, earliest)} It keeps a thousandth of its size as far as "
+                f"step {reach:,}. That is no fault if the answer lies in the steps that it "
+                "reaches, but this layer will be slow to learn from inputs much further away.",
+                f"If the model learns as it trains, change nothing. {_for_a_longer_memory(chain)} "
+                f"{_SEE}",
             )
-
-
-def _is_learning(case: Examination) -> bool:
-    learned = has_learned(case)
-    # On a small batch, a model that is a little better than chance may only be lucky.
-    return case.samples >= 64 if learned is None else learned
 
 
 def _for_a_longer_memory(chain: Chain) -> str:
@@ -87,12 +84,14 @@ def _for_a_longer_memory(chain: Chain) -> str:
     name = next((name for name in weights if name.startswith("bias_hh")), None)
     size = getattr(chain.module, "hidden_size", 0)
     if name is None or len(weights[name]) < 3 * size or not size:
-        return "Use shorter sequences, attention, or an LSTM whose forget gates start open."
+        return "If not, use shorter sequences, attention, or an LSTM with open forget gates."
     # In an LSTM and in a GRU alike, the second gate is the one that keeps the old state.
     name = f"bias_hh_{chain.suffix}" if chain.suffix else name
+    # Over T steps, gates with the bias b keep σ(b)ᵀ ≈ exp(−T/eᵇ) of δ. This makes that e⁻⁵ or more.
+    bias = max(3, math.ceil(math.log(len(chain) / 5)))
     return (
-        f"Open the gates that keep the state, as in layer.{name}.data[{size}:{2 * size}] = 3. Or "
-        "use shorter sequences, or attention."
+        "If not, open the gates that keep the state, as in "
+        f"layer.{name}.data[{size}:{2 * size}] = {bias}. Or use shorter sequences, or attention."
     )
 
 
@@ -102,10 +101,13 @@ def _sizes(chain: Chain) -> Array:
 
 
 def _way(chain: Chain, start: int, end: int) -> str:
-    first, second = (
-        f"{number(_sizes(chain)[t]).text} at step {chain.position(t):,}" for t in (start, end)
-    )
-    return f"On its way back through time, the size of δ goes from {first} to {second}."
+    def at(step: int) -> str:
+        size = number(_sizes(chain)[step]).text
+        part = chain.parts[int(np.nan_to_num(chain.sizes[step], posinf=0).argmax())]
+        where = f"at step {chain.position(step):,}"
+        return f"{size} {where}" if len(chain.parts) == 1 else f"{size} for {part} {where}"
+
+    return f"On its way back through time, the size of δ goes from {at(start)} to {at(end)}."
 
 
 def _place(chain: Chain) -> str:

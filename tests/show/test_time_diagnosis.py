@@ -35,11 +35,38 @@ def test_the_finding_has_the_numbers_of_the_picture():
         assert pytest.approx(float(size.replace("−", "-")), rel=0.01, abs=0) in shown
 
 
-@pytest.mark.parametrize("name", ["LSTM", "GRU", "LSTMCell"])
-def test_the_repair_mends_it(name):
-    model, *rest = case(name, 60)
+def test_the_finding_says_how_far_delta_gets_and_that_this_may_be_enough():
+    states = []
+    model, (x, y) = Looped(nn.RNNCell(4, 16), keep=states.append), batch(60)
+    loss_fn(model(x), y).backward()
+    sizes = np.array([np.linalg.norm(h.grad) for h in states])
+    (finding,) = nn.diagnose(model, loss_fn, x, y)
+    step = int(re.search(r"as far as step (\d+)", finding.cause)[1])
+    assert sizes[step - 2] < sizes[-1] / 1000 <= sizes[step - 1]
+    assert "no fault if" in finding.cause and "change nothing" in finding.repair
+
+
+def test_the_finding_tells_h_from_c():
+    (finding,) = nn.diagnose(*case("LSTM", 60))
+    assert re.search(r"for h at step 60 to \S+ for c at step 1\.", finding.cause)
+
+
+def test_a_half_trained_model_is_spared_on_a_small_batch():
+    model, _, x, _ = case("GRU", 45, samples=512)
+    y = x[:, -1, :3].argmax(axis=1)
+    nn.fit(model, loss_fn, nn.optim.Adam(model.parameters(), 0.003), x, y, 2, 32, progress=False)
+    assert 0.6 < np.mean(nn.predict(model, x).argmax(axis=1) == y) < 0.9
+    for count in (16, 32):
+        assert kinds(model, loss_fn, x[:count], y[:count]) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "steps"), [("LSTM", 60), ("GRU", 60), ("LSTMCell", 60), ("GRU", 600)]
+)
+def test_the_repair_mends_it(name, steps):
+    model, *rest = case(name, steps)
     (finding,) = nn.diagnose(model, *rest)
-    exec(re.search(r"layer\.bias.*? = 3", finding.repair)[0], {"layer": model.children()[0]})
+    exec(re.search(r"layer\.bias.*? = \d+", finding.repair)[0], {"layer": model.children()[0]})
     assert kinds(model, *rest) == []
 
 
@@ -89,3 +116,28 @@ def test_relus_that_are_merely_off_at_some_steps_are_not_dead():
     model = Layered(nn.RNN, nonlinearity="relu")
     x, y = batch(8, samples=100)
     assert_healthy(model, loss_fn, np.eye(4, dtype=np.float32)[x.argmax(axis=-1)], y)
+
+
+@pytest.mark.parametrize("name", ["GRU", "LSTM", "one query"])
+def test_a_forgotten_batch_first_is_named(name):
+    model, *rest = case(name, 10)
+    if name == "one query":
+        model.forward = lambda x: model.head(model.attention(*[model.embed(x)] * 3)[0][:, -1])
+        model.attention.batch_first = False
+    else:
+        model.forward = lambda x: model.head(model.rnn(x)[0][:, -1])
+        model.rnn.batch_first = False
+    assert kinds(model, *rest) == ["batch-axis"]
+
+
+@pytest.mark.parametrize("every_step", [False, True])
+@pytest.mark.parametrize("steps", [10, 16])
+def test_steps_that_really_come_first_are_no_fault(steps, every_step):
+    x, y = batch(steps, 16, every_step)
+    model = Layered(nn.GRU, every_step, batch_first=False)
+    assert kinds(model, loss_fn, x.swapaxes(0, 1), y.T) == []
+
+
+def test_one_long_sequence_with_a_target_for_each_step_is_no_fault():
+    x, y = batch(30, 1, every_step=True)
+    assert kinds(Layered(nn.GRU, True, batch_first=False), loss_fn, x.swapaxes(0, 1), y[0]) == []
