@@ -5,6 +5,7 @@ the narrower ones that stand in for it fit too.
 """
 
 import functools
+import importlib.util
 from collections.abc import Callable
 from pathlib import Path
 
@@ -29,6 +30,10 @@ _given: Widths | None = None
 
 def folder() -> Path:
     """Where matplotlib keeps its fonts."""
+    # Importing matplotlib would double the time to a first picture, so look in the usual place first.
+    spec = importlib.util.find_spec("matplotlib")
+    if spec and spec.origin and (usual := Path(spec.origin).parent / "mpl-data/fonts/ttf").is_dir():
+        return usual
     return Path(matplotlib.get_data_path()) / "fonts" / "ttf"
 
 

@@ -15,8 +15,9 @@ def answer(request: Request) -> Reply:
     scene = ag.draw(result, in_full=True, steady=True).scene
     if request.flag("quick"):
         scene = replace(scene, guesses=dict)
+    result.backward()
     return {
-        "inputs": [_input(name, x.data, x) for name, x in inputs.items()],
+        "inputs": [_input(name, x) for name, x in inputs.items()],
         "picture": player_data(scene),
         "solution": ag.explain(result).text() if request.flag("worked") else "",
     }
@@ -42,7 +43,7 @@ def descend(request: Request) -> Reply:
 
     changes = [change(name, inputs[name].data, value) for name, value in moved.items()]
     return {
-        "inputs": [_input(name, values[name], x) for name, x in inputs.items()],
+        "moved": moved,
         "changes": [*changes, change(result.name or "result", result.data, after.data)],
     }
 
@@ -69,5 +70,6 @@ def _graph(request: Request) -> tuple[ag.Value, dict[str, ag.Value]]:
     return result, {name: variables[name] for name in values}
 
 
-def _input(name: str, value: float, node: ag.Value) -> Reply:
-    return {"name": name, "value": value, "fixed": not node.requires_grad}
+def _input(name: str, x: ag.Value) -> Reply:
+    delta = NumberFormat().answer(x.grad).text
+    return {"name": name, "value": x.data, "fixed": not x.requires_grad, "delta": delta}

@@ -18,12 +18,14 @@ def kinds(request: Request) -> Reply:
 def answer(request: Request) -> Reply:
     """The problem, and its picture: with blanks, or `solved`."""
     problem = _problem(request)
-    picture = ag.draw(problem.loss, blanks=not request.flag("solved"), in_full=True)
+    is_solved = request.flag("solved")
+    scene = ag.draw(problem.loss, blanks=not is_solved, in_full=True).scene
     return {
         "problem": problem_data(problem),
         "meaning": MEANING,
         "rules": RULES,
-        "picture": player_data(picture.scene),
+        "picture": player_data(scene),
+        "frame": scene.still if is_solved else scene.backward_from,
     }
 
 

@@ -29,9 +29,7 @@ def test_a_step_of_descent_moves_only_what_learns():
     reply = ask("formula descent", text=NEURON, inputs=given, rate=0.5)
     a = 1 / (1 + math.exp(-0.8))
     delta = 2 * (a - 1) * a * (1 - a)
-    moved = {each["name"]: each["value"] for each in reply["inputs"]}
-    wanted = {"w": 0.8 - 0.5 * delta * 1.5, "x": 1.5, "b": -0.4 - 0.5 * delta, "y": 1}
-    assert moved == pytest.approx(wanted)
+    assert reply["moved"] == pytest.approx({"w": 0.8 - 0.5 * delta * 1.5, "b": -0.4 - 0.5 * delta})
     assert reply["changes"] == ["w: 0.8 → 0.899", "b: −0.4 → −0.334", "L: 0.0961 → 0.0707"]
 
 
@@ -147,6 +145,7 @@ def test_each_example_makes_its_point():
     assert len({x["value"] for x in alike["weights"] if re.match(r"h\d.w1", x["name"])}) == 1
     losses = [loss for _, loss in example("Too large a rate diverges")["frame"]["curve"]]
     assert np.all(np.diff(losses[1:]) > 0)  # the first step also mends the slope
+    assert kinds(example("Too large a rate diverges")) == ["rising-loss"]
     assert example("Too large a rate diverges", step=50)["ending"]
     assert example("Too large a rate diverges", step=50, rate=0.3)["frame"]["loss"] < losses[0]
     assert example("XOR needs a hidden layer", step=500)["frame"]["accuracy"] < 1

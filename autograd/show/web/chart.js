@@ -33,8 +33,8 @@ export function mountChart(host, { axis, onSeek, unit = "epoch" } = {}) {
   const svg = add(root, "svg", { height: HEIGHT, role: "img" });
   const plot = add(svg, "g");
   const cursor = add(svg, "line", { class: "now", y1: TOP - 4, y2: HEIGHT - BOTTOM + 3 });
-  let [lines, last, now] = [[], 1, 0];
-  const x = (epoch) => scale(0, last, LEFT, root.clientWidth - RIGHT)(epoch);
+  let [lines, last, now, width] = [[], 1, 0, 0];
+  const x = (epoch) => scale(0, last, LEFT, width - RIGHT)(epoch);
 
   function mark(epoch) {
     now = epoch;
@@ -42,6 +42,7 @@ export function mountChart(host, { axis, onSeek, unit = "epoch" } = {}) {
   }
 
   function redraw() {
+    width ||= root.clientWidth; // not for each point, since asking makes the browser lay the page out
     plot.replaceChildren();
     legend.replaceChildren();
     const values = lines.flatMap((line) => line.points.map(([, value]) => value));
@@ -70,6 +71,9 @@ export function mountChart(host, { axis, onSeek, unit = "epoch" } = {}) {
   }
 
   svg.onclick = (event) => onSeek?.(scale(x(0), x(last), 0, last)(event.clientX - svg.getBoundingClientRect().x));
-  onResize(root, redraw);
+  onResize(root, () => {
+    width = root.clientWidth;
+    redraw();
+  });
   return { draw, mark };
 }

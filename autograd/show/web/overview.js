@@ -10,10 +10,11 @@ export function mountOverview(parent, camera) {
   let pairs = [];
 
   function draw(cards) {
+    const boxes = cards.map((card) => camera.boxOf(card, 0)); // all before any change, which would cost a layout each
     const { x, y, width, height } = camera.whole();
     set(svg, { viewBox: `${x} ${y} ${width} ${height}` });
     blocks.replaceChildren();
-    pairs = cards.map((card) => [card, add(blocks, "rect", attributesOf(camera.boxOf(card, 0)))]);
+    pairs = cards.map((card, i) => [card, add(blocks, "rect", attributesOf(boxes[i]))]);
   }
 
   function update() {

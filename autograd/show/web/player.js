@@ -83,10 +83,11 @@ export function mountPlayer(host, picture, { step = 0, onStep, keys, pageScrolls
     if (!stage.clientWidth || !stage.clientHeight) return; // a hidden player waits until it is shown
     const isNew = !isMeasured;
     if (isNew) {
-      scene.paint(picture.still); // where every label has its text
+      const isElsewhere = stepper.step !== picture.still;
+      if (isElsewhere) scene.paint(picture.still); // where every label has its text
       camera.measure();
       overview.draw(picture.cards.map((card) => scene.part(card.key)));
-      scene.paint(stepper.step);
+      if (isElsewhere) scene.paint(stepper.step);
       isMeasured = true;
     }
     camera.follow(scene.subjects(subject()), glides && !isNew);

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 import nn
-from autograd.show import player_data
+from autograd.show import Finding, NumberFormat, player_data
 from autograd.show.scene import Scene
 from nn.inspection import inspect
 from nn.play.network.recipe import Weight
@@ -22,7 +22,8 @@ from nn.show.report.tables import about
 from nn.show.units import Units
 from nn.training.scoring import Scorer
 
-_MOST_POINTS, _LISTED = 300, 12
+_MOST_POINTS, _LISTED_IMAGES, _LISTED_ROWS = 300, 12, 7
+_RISEN = 5  # times the first loss
 _PLANE_SIDE = 40
 
 
@@ -59,7 +60,8 @@ class Views:
             return fixed | {"points": rounded(self.x), "bounds": plane.bounds(self.x)}
         if self.kind == "curve":
             return fixed | {"points": rounded(self.x.ravel()), "across": rounded(self.across)}
-        return fixed | {"listed": _LISTED, "images": [] if table else as_images(self.x[:_LISTED])}
+        images = [] if table else as_images(self.x[:_LISTED_IMAGES])
+        return fixed | {"listed": len(images) or _LISTED_ROWS, "images": images}
 
     def frame(self) -> Reply:
         """What the model says now, its loss, and ‖δ‖ in each layer and for each sample."""
@@ -90,12 +92,22 @@ class Views:
         run = self.run
         x, y = run.x[sample : sample + 1], run.y[sample : sample + 1]
         scene = nn.draw(run.model, run.loss_fn, x, y, lr=run.optimizer.lr).scene
-        findings = nn.diagnose(run.model, run.loss_fn, self.x, self.y)
+        findings = [*self._rising_loss(), *nn.diagnose(run.model, run.loss_fn, self.x, self.y)]
         return {
             "picture": player_data(replace(scene, guesses=dict) if quick else scene),
             "weights": self._weights(scene),
             "findings": [vars(finding) for finding in findings],
         }
+
+    def _rising_loss(self) -> list[Finding]:
+        """`nn.diagnose` sees one pass, and so cannot know of this."""
+        run, now = self.run, self.run.scorer.evaluate().loss
+        is_edited = any(isinstance(what, Weight) for made in run.changes.values() for what in made)
+        if is_edited or not run.curve or not now > _RISEN * run.curve[0][1]:
+            return []
+        first, last = (NumberFormat().answer(x).text for x in (run.curve[0][1], now))
+        cause = f"Training has made the loss grow, from {first} to {last}: its steps overshoot."
+        return [Finding("rising-loss", "the optimizer", cause, "Lower the rate.")]
 
     def _weights(self, scene: Scene) -> list[Reply]:
         """Those that have a row on a card, each with the key of its row."""

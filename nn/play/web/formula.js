@@ -24,9 +24,9 @@ function mount(panel, page) {
   const strip = add(panel, "div", { class: "strip" });
   const text = add(addField(strip, "Formula", "wide"), "input", { ...PLAIN_TEXT, name: "formula" });
   const worked = addButton(strip, "worked", "Worked solution", "In place of the picture", () => change({ worked: !state.worked }));
-  const aside = add(panel, "aside");
   const picture = mountPicture(panel, (frame) => keep({ frame }));
   const solution = add(panel, "pre", { class: "solution", tabindex: 0, hidden: "" });
+  const aside = add(panel, "aside");
   add(aside, "h2", {}, "Inputs");
   const list = add(aside, "div", { class: "inputs" });
   add(aside, "h2", {}, "Gradient descent");
@@ -72,9 +72,9 @@ function mount(panel, page) {
       list.replaceChildren();
       rows = new Map(names.map((name) => [name, addInput(name)]));
       const unused = state.inputs.filter(({ name }) => !names.includes(name)).slice(0, REMEMBERED_INPUTS);
-      keep({ inputs: [...inputs.map((each) => inputOf(each.name) ?? each), ...unused] });
+      keep({ inputs: [...inputs.map(({ name, value, fixed }) => inputOf(name) ?? { name, value, fixed }), ...unused] });
     }
-    for (const { name, fixed } of inputs) rows.get(name)(inputOf(name).value, fixed);
+    for (const each of inputs) rows.get(each.name)(inputOf(each.name).value, each);
   }
 
   const inputOf = (name) => state.inputs.find((each) => each.name === name);
@@ -88,6 +88,7 @@ function mount(panel, page) {
       settle();
       change({});
     });
+    const shownDelta = add(row, "span", { class: "delta" });
     const label = add(row, "label");
     const learns = add(label, "input", { type: "checkbox", "aria-label": `${name} learns` });
     label.append("learns");
@@ -95,7 +96,8 @@ function mount(panel, page) {
       inputOf(name).fixed = !learns.checked;
       change({});
     };
-    return (value, fixed) => {
+    return (value, { fixed, delta }) => {
+      shownDelta.textContent = fixed ? "" : `δ ${delta}`;
       number.show(value);
       learns.checked = !fixed;
     };
@@ -104,7 +106,7 @@ function mount(panel, page) {
   async function descend() {
     const reply = await page.ask({ ask: "formula descent", ...state });
     if (!reply) return;
-    for (const { name, value } of reply.inputs) Object.assign(inputOf(name) ?? {}, { value });
+    for (const [name, value] of Object.entries(reply.moved)) Object.assign(inputOf(name) ?? {}, { value });
     change({});
     changes.textContent = reply.changes.join("\n");
   }

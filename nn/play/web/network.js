@@ -101,6 +101,7 @@ function mount(panel, page) {
     const inDepth = !isTraining || actions.length > 0 || began > nextPicture;
     const more = isTraining ? 1 + Math.floor(state.step / SLOW_STEPS) : extraSteps;
     const request = { ask: "network", ...asked, more, inDepth, quick: isTraining || isDragging };
+    const nextFrame = isTraining && new Promise(requestAnimationFrame); // training goes no faster than the screen
     const reply = await page.ask({ ...request, fixed: drawnSettings !== asked.settings });
     if (asked !== state) return;
     panel.classList.toggle("stale", !reply?.frame);
@@ -113,7 +114,8 @@ function mount(panel, page) {
     draw(reply);
     if (inDepth) nextPicture = performance.now() + Math.max(BETWEEN_PICTURES, 4 * (performance.now() - began));
     if (hasEnded) setTraining(false);
-    if (isTraining) requestAnimationFrame(refresh);
+    await nextFrame;
+    if (isTraining) refresh();
   });
 
   // As setTraining(false), but without asking again for what has just been refused.

@@ -32,7 +32,7 @@ function mount(panel, page) {
     kind.show(state.kind, kinds ?? []);
     const reply = await page.ask({ ask: "practice", ...state, solved: asked === shown && isSolved() });
     if (!reply || asked !== wanted()) return;
-    picture.show(reply.picture);
+    picture.show(reply.picture, reply.frame);
     if (asked !== shown) showProblem(reply);
     shown = asked;
   });

@@ -30,7 +30,9 @@ export function mountSays(aside, follow) {
   function draw(frame, sample) {
     if (document.activeElement !== chosen) chosen.value = sample;
     const [said, target] = [frame.said[sample], data.targets[sample]];
-    verdict.textContent = said === undefined ? "" : `It says ${nameOf(data, said)}, and should say ${nameOf(data, target)}.`;
+    const says = data.rows ? `For row ${data.rows[sample]} it says` : "It says";
+    const ending = () => (data.classes && said === target ? "which is right" : `and should say ${nameOf(data, target)}`);
+    verdict.textContent = said === undefined ? "" : `${says} ${nameOf(data, said)}, ${ending()}.`;
     drawBody(frame, sample);
   }
 
@@ -78,7 +80,7 @@ function plotPoints(body, data, follow) {
 }
 
 function listSamples(body, data, follow) {
-  const list = add(body, "div", { class: "samples" });
+  const list = add(body, "div", { class: `samples ${data.images.length ? "images" : "rows"}` });
   const cells = data.targets.slice(0, data.listed).map((_, i) => {
     const cell = add(list, "div");
     asButton(cell, `Follow sample ${i}`, () => follow(i));
