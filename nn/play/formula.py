@@ -1,5 +1,6 @@
 """The Formula tab: the backward pass of a typed formula, at the values of its inputs."""
 
+import itertools
 import math
 from dataclasses import replace
 
@@ -7,6 +8,9 @@ import autograd as ag
 from autograd.show import NumberFormat, from_formula, inputs_of, player_data
 from nn.play.formula_program import program_of
 from nn.play.request import Reply, Request
+
+# For new inputs. If they were all 1, a difference would be 0, and so would most deltas.
+_FIRST_VALUES = (2.0, 1.5, 0.5, 1.2, 0.8, 0.3, 1.8)
 
 
 def answer(request: Request) -> Reply:
@@ -57,12 +61,13 @@ def program(request: Request) -> Reply:
 
 
 def _graph(request: Request) -> tuple[ag.Value, dict[str, ag.Value]]:
-    """The result, and each input. One that the page has no value for starts at 1."""
+    """The result, and each input."""
     text = request.text("text")
     if not text.strip():
         raise ValueError("Type a formula, such as (w*x + b)^2.")
     given = {each.text("name"): each for each in request.parts("inputs")}
-    values = {n: given[n].number("value") if n in given else 1.0 for n in inputs_of(text)}
+    values = dict(zip(inputs_of(text), itertools.cycle(_FIRST_VALUES)))
+    values |= {name: given[name].number("value") for name in values if name in given}
     fixed = [name for name in values if name in given and given[name].flag("fixed")]
     if len(fixed) == len(values):  # then nothing would have a δ
         fixed = []

@@ -37,7 +37,7 @@ function mount(panel, page) {
     page.save();
   });
   const says = mountSays(aside, (sample) => later(() => Object.assign(state, { sample })));
-  const weights = mountWeights(aside, picture.element, editWeight, () => setTraining(false));
+  const weights = mountWeights(aside, picture.element, { edit: editWeight, pause: () => setTraining(false), isBeingMoved: () => isDragging });
   const gauges = mountGauges(aside);
   const showTable = mountTableNotes(aside);
   const waiting = []; // what the learner has done since the request that is under way

@@ -4,7 +4,7 @@ import { addNumber } from "../../../autograd/show/web/number.js";
 import { addField, addSelect } from "./controls.js";
 
 /** Calls `edit(place, value)`, and before that `pause()`. Returns `{ show(weights) }`, for those that are on cards. */
-export function mountWeights(aside, picture, edit, pause) {
+export function mountWeights(aside, picture, { edit, pause, isBeingMoved }) {
   const root = add(aside, "div", { class: "row weight", hidden: "" });
   const select = addSelect(addField(root, "Change a weight"), "weight", choose);
   const number = addNumber(root, "Its value", (value) => edit(chosen.place, value));
@@ -12,9 +12,10 @@ export function mountWeights(aside, picture, edit, pause) {
   const rowOf = ({ row }) => picture.querySelector(`[data-key="${row}"]`);
 
   function choose(name) {
+    const isAnother = name !== chosen?.name;
     chosen = weights.find((weight) => weight.name === name) ?? weights[0];
     select.show(chosen.name, weights.map((weight) => weight.name));
-    number.show(chosen.value);
+    if (isAnother || !isBeingMoved()) number.show(chosen.value); // or a late reply would pull the slider back
     for (const weight of weights) rowOf(weight)?.classList.toggle("chosen", weight === chosen);
   }
 
