@@ -36,7 +36,8 @@ DRAG = """async () => {
 # The frames in five seconds, and then how long the picture of another sample takes.
 TRAIN = """async () => {
     const [status, train] = [".network .status", ".train"].map((s) => document.querySelector(s));
-    const next = (part) => new Promise((resolve) => new MutationObserver(resolve).observe(part, { childList: true }));
+    const next = (part) =>
+        new Promise((resolve) => new MutationObserver(resolve).observe(part, { childList: true }));
     let frames = 0;
     new MutationObserver(() => frames++).observe(status, { childList: true });
     train.click();
@@ -96,7 +97,9 @@ def main():
         rounds = [one_round(browser, site) for _ in range(ROUNDS)]
     for name in rounds[0]:
         figures = [each[name] for each in rounds]
-        print(f"{name}: {statistics.median(figures):.3g} ({min(figures):.3g} to {max(figures):.3g})")
+        print(
+            f"{name}: {statistics.median(figures):.3g} ({min(figures):.3g} to {max(figures):.3g})"
+        )
 
 
 if __name__ == "__main__":
