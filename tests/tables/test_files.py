@@ -59,6 +59,21 @@ def test_rows_are_counted_as_a_spreadsheet_counts_them_and_each_skip_is_told():
         assert note in table.summary
 
 
+@pytest.mark.parametrize(
+    ("labels", "samples"),
+    [
+        (["Mean", "Std. dev."], 60),
+        (["Average", "SD"], 60),
+        (["Min", "Max", "Median"], 60),
+        (["Max"], 61),
+        (["Max", "Average"], 61),
+    ],
+)
+def test_statistics_below_the_table_are_no_samples_but_max_may_be_one(labels, samples):
+    table = read(CLEAN + "".join(f"{label},90,wood,900,finch\n" for label in labels))
+    assert len(table.training_rows) + len(table.test_rows) == samples
+
+
 def test_an_encoding_that_was_guessed_is_told_and_can_be_named():
     data = CLEAN.replace("Möwe", "čáp").replace("près", "u").encode("cp1250")
     assert "read as Windows-1252" in read(data).summary

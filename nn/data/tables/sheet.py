@@ -28,6 +28,10 @@ _FIRST_ROWS = 100
 # With more to choose from, a few accents are too little to go by, and "espèce" becomes "espčce".
 _ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le cp1252 cp1251 cp932 cp949 gb18030".split()
 _TOTALS = {"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt"}
+_STATISTICS = {"avg", "median", "count", "minimum", "maximum", "variance", "standard deviation"}
+_STATISTICS |= {"std", "stdev", "std dev", "std. dev", "mittelwert"}
+_OR_NAMES = {"min", "max", "sd"}
+"""These are statistics, or else a person or a state."""
 _A_NUMBER = re.compile(r"-?[0-9][0-9.,]*")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how .xlsx, .ods and .xls files begin
 
@@ -94,14 +98,20 @@ class Sheet:
 
     def drop_totals(self, words: Iterable[str] = ()) -> None:
         """Leave out last rows that begin with the likes of Total, unless that is among the `words`."""
-        labels, totals = _TOTALS - set(map(key, words)), []
+        labels = (_TOTALS | _STATISTICS | _OR_NAMES) - set(map(key, words))
+        totals: list[int] = []
+        doubtful = []
         for index in reversed(range(1, len(self.rows))):
             column = next((cells for cells in self.columns.values() if cells[index]), None)
-            if not column or key(column[index]).rstrip(":") not in labels:
+            if not column or (label := key(column[index]).rstrip(":.")) not in labels:
                 break
             if column.count(column[index]) > 1:  # such as "average", beside "good" and "poor"
                 break
             totals.append(index)
+            if label in _OR_NAMES:
+                doubtful.append(index)
+        if totals and doubtful == totals[-1:]:  # a lone Max, right below the other samples
+            totals.pop()
         self.drop(totals[::-1], "of totals")
 
 
