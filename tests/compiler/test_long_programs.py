@@ -60,3 +60,14 @@ def test_parts_are_put_together_natively_whatever_their_layout():
         for ours, eager in zip(jitted(x), ag.value_and_grad(loss)(x), strict=True):
             np.testing.assert_allclose(ours, eager, rtol=1e-12)
     assert "scatter" not in jitted.source
+
+
+def test_values_that_are_gathered_into_arrays_are_joined_natively():
+    need("numba")
+    x, losses = np.random.default_rng(0).normal(size=(12, 2)), []
+    for jit in (False, "numba"):
+        nn.seed(0)
+        model = nn.MLP(2, [8, 1])
+        optimizer = nn.optim.SGD(model.parameters(), 0.1)
+        losses.append(nn.fit(model, nn.MSELoss(), optimizer, x, x[:, :1], 3, 4, jit=jit).loss)
+    np.testing.assert_allclose(*losses, rtol=1e-10)

@@ -1,7 +1,7 @@
 """Where each array's numbers lie in memory, and which instructions a native loop can compute."""
 
 import math
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from types import EllipsisType, NoneType
 from typing import NamedTuple
 
@@ -73,10 +73,13 @@ class Layouts:
 
     def parts(self, x: Instruction) -> list[View]:
         """Where each argument of one of the `ASSEMBLIES` goes."""
-        key = x.params.get("key", ())
-        stretches = [slice(*pair) for pair in pairwise(x.params.get("starts", (0, len(key))))]
-        is_joined = x.op is ops.concatenate
-        keys = [along(x.params["axis"], each) if is_joined else key[each] for each in stretches]
+        if x.op is ops.concatenate:
+            axis = x.params["axis"]
+            starts = accumulate((arg.shape[axis] for arg in x.args), initial=0)
+            keys = [along(axis, slice(*ends)) for ends in pairwise(starts)]
+        else:
+            key = x.params["key"]
+            keys = [key[a:b] for a, b in pairwise(x.params.get("starts", (0, len(key))))]
         memory, whole = self._stand_in(x)
         seen = [whole[_keeping_a_view(each)] for each in keys]
         return [View(x, each.ctypes.data - memory.ctypes.data, each.strides) for each in seen]
