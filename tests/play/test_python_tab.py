@@ -180,6 +180,8 @@ def test_code_in_a_link_waits_for_run_and_a_reload_keeps_it(page, browser):
         other.click(".run")
         other.wait_for_selector(".printed:has-text('it ran')")
         assert other.evaluate("document.documentElement.scrollWidth") == 375
+        editor = other.locator(".editor").bounding_box()
+        assert editor["width"] == 375 and editor["height"] > 200
 
 
 def test_their_code_cannot_reach_another_server(browser, address, web_root):

@@ -21,12 +21,12 @@ _POLICY = (
     "default-src 'self'; script-src 'self' 'unsafe-eval'; worker-src 'self' blob:; "
     "img-src data: blob:; style-src 'self' 'unsafe-inline'; form-action 'none'"
 )
-_HEAD = f"""<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
-<link rel="stylesheet" href="{_WEB}/python.css">
-<title>"""
-_BODY = """<p id="not-started">The playground is loading. It cannot start from a file: put its folder on
-a web server, or run <code>python -m http.server</code> there.</p>
-</body>"""
+_PUT_BEFORE = {
+    "<title>": f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+    "</head>": f'<link rel="stylesheet" href="{_WEB}/python.css">',
+    "</body>": '<p id="not-started">The playground is loading. It cannot start from a file: put its '
+    "folder on a web server, or run <code>python -m http.server</code> there.</p>",
+}
 
 
 def export(folder: str | os.PathLike[str]) -> int:
@@ -56,9 +56,8 @@ def _site() -> Files:
         python |= packages[name]
     pyodide = packages["pyodide"]
     no_packages = json.loads(pyodide["pyodide-lock.json"]) | {"packages": {}}
-    page = index_page(f"{_WEB}/start.js").replace("<title>", _HEAD).replace("</body>", _BODY)
     return {
-        "index.html": page.encode(),
+        "index.html": _page().encode(),
         "licences.txt": licences(packages, chalkgrad).encode("utf-8-sig"),
         **{address: path.read_bytes() for address, path in page_files().items()},
         **{path: content for path, content in chalkgrad.items() if path.startswith(_WEB)},
@@ -71,6 +70,13 @@ def _site() -> Files:
         "runtime/library.data": compressed(compiled_library(pyodide["python_stdlib.zip"])),
         _PACKED: packed(python),
     }
+
+
+def _page() -> str:
+    page = index_page(f"{_WEB}/start.js")
+    for tag, addition in _PUT_BEFORE.items():
+        page = page.replace(tag, f"{addition}\n{tag}")
+    return page
 
 
 def _write(files: Files, folder: Path) -> None:
