@@ -62,12 +62,17 @@ def diag(v: Array, k: int = 0) -> Array:
     return ops.scatter(v, key=(steps + max(-k, 0), steps + max(k, 0)), shape=(side, side))
 
 
+def _lower(m: Array, k: int) -> Array:
+    rows = m.shape[-2] if m.ndim > 1 else m.shape[-1]
+    return np.tri(rows, m.shape[-1], k, dtype=bool)
+
+
 def tril(m: Array, k: int = 0) -> Array:
-    return ops.where(np.tri(*m.shape[-2:], k=k, dtype=bool), m, np.zeros((), m.dtype))
+    return ops.where(_lower(m, k), m, np.zeros((), m.dtype))
 
 
 def triu(m: Array, k: int = 0) -> Array:
-    return ops.where(~np.tri(*m.shape[-2:], k=k - 1, dtype=bool), m, np.zeros((), m.dtype))
+    return ops.where(~_lower(m, k - 1), m, np.zeros((), m.dtype))
 
 
 def pad(
