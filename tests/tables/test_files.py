@@ -162,6 +162,7 @@ def test_numbers_are_not_taken_for_words_because_many_are_odd(cells):
         (CLEAN.replace("mass", "Wing"), "Columns 2 and 4 are both called 'Wing'"),
         (CLEAN.replace("\n3,", "\n3,1,"), "Row 4 has 6 cells, and the header has 5"),
         (CLEAN.replace("\n3,", "\n"), "Row 4 has 4 cells, and the header has 5"),
+        (CLEAN.split(",", 1)[1], "header has 4.* give that column a name"),
         (CLEAN.replace("\n3,", '\n"3,'), "row 4 .* quotation mark"),
         (CLEAN.replace(",finch", ',"finch', 2), "row 2 .* quotation mark"),
         ("wing,kind\n1,\n2,\n", "No row has a 'kind'"),

@@ -269,6 +269,8 @@ def _require_whole_rows(body: list[tuple[int, _Row]], header: _Row, separator: s
             repair = f"An empty cell needs its {separator!r} too."
         else:
             repair = f"A cell that holds a {separator!r} needs quotation marks around it."
+        if len(row) == usual == named + 1:  # as R's write.table saves it
+            repair += " If the rows begin with their own names, give that column a name too."
         raise ValueError(
             f"Row {number} has {counted(len(row), 'cell')}, and the header has {named}. {repair}"
         )
