@@ -46,7 +46,8 @@ def small(lib):
 def test_every_layer_and_loss_has_a_case(torch):
     shared = {name for name in nn.__all__ if name[0].isupper() and hasattr(torch.nn, name)}
     holders = "Buffer Module ModuleDict ModuleList Parameter ParameterList Sequential".split()
-    assert shared - set(holders) == {case[0] for case in [*LAYERS, *loss_cases()]}
+    in_test_sequences = "RNN GRU LSTM RNNCell GRUCell LSTMCell MultiheadAttention".split()
+    assert shared - {*holders, *in_test_sequences} == {case[0] for case in [*LAYERS, *loss_cases()]}
 
 
 @pytest.mark.parametrize("case", LAYERS, ids=label)
