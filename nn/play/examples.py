@@ -53,7 +53,7 @@ EXAMPLES = [
     ),
     _network(
         "Too large a rate diverges",
-        "Each step overshoots by more than the last: take a few more, and then try a rate of 0.3.",
+        "The steps overshoot, so the loss soon grows with each: take a few more, then try a rate of 0.3.",
         step=4,
         data="a curve",
         hidden=[],

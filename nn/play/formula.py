@@ -19,8 +19,10 @@ def answer(request: Request) -> Reply:
     scene = ag.draw(result, in_full=True, steady=True).scene
     if request.flag("quick"):
         scene = replace(scene, guesses=dict)
+    warning = _warning(result)
     result.backward()
     return {
+        "warning": warning,
         "inputs": [_input(name, x) for name, x in inputs.items()],
         "picture": player_data(scene),
         "solution": ag.explain(result).text() if request.flag("worked") else "",
@@ -31,6 +33,8 @@ def descend(request: Request) -> Reply:
     """The inputs after one step of gradient descent, and a line of working for each."""
     rate, pen = request.number("rate"), NumberFormat()
     result, inputs = _graph(request)
+    if not math.isfinite(result.data):
+        raise ValueError(f"There is no step to take. {_warning(result)}")
     result.backward()
     learning = {name: x for name, x in inputs.items() if x.requires_grad}
     moved = {name: x.data - rate * x.grad for name, x in learning.items()}
@@ -73,6 +77,14 @@ def _graph(request: Request) -> tuple[ag.Value, dict[str, ag.Value]]:
         fixed = []
     result, variables = from_formula(text, values, fixed)
     return result, {name: variables[name] for name in values}
+
+
+def _warning(result: ag.Value) -> str:
+    """The rules of the backward pass give numbers even where the formula has no value."""
+    if math.isfinite(result.data):
+        return ""
+    causes = [each.cause for each in ag.diagnose(result) if each.kind == "non-finite"]
+    return " ".join([*causes[:1], "The formula has no finite value here, so no δ is its slope."])
 
 
 def _input(name: str, x: ag.Value) -> Reply:

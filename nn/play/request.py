@@ -44,8 +44,8 @@ class Request:
     def texts(self, name: str) -> list[str]:
         return [Request({name: value}).text(name) for value in self._list(name)]
 
-    def wholes(self, name: str, least: int, most: int) -> list[int]:
-        return [_whole(name, value, least, most) for value in self._list(name)]
+    def wholes(self, name: str, least: int, most: int, called: str) -> list[int]:
+        return [_whole(called, value, least, most) for value in self._list(name)]
 
     def part(self, name: str) -> Request:
         return Request(self.fields.get(name))

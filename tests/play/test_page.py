@@ -121,11 +121,22 @@ def test_formula(page, tmp_path, capsys):
     assert "∂L/∂w = −2.25 − 0.25 = −2.5" in capsys.readouterr().out
 
 
+def test_a_name_that_was_data_learns_in_another_formula(page):
+    page.follow({"notice": "A point"})
+    page.fill("[name=formula]", "x")
+    page.sees(".formula .delta", "^δ 1$")
+    assert not page.screen.each(".notice", "part.checkVisibility()")[0]
+    page.screen.click("[aria-label='x learns']")
+    page.sees(".message", "One input at least")
+    page.fill("[name=formula]", "x*y + 2*z")
+    page.sees(".formula .delta", "^δ 1\nδ 1.5\nδ 2$")
+
+
 def status_of(program, folder):
     """What the page has to say of the model that this program trains."""
     made = run(program, folder)
     loss, accuracy = nn.evaluate(made["model"], made["loss_fn"], made["x"], made["y"])
-    return f"loss {loss:.3g}, {int(100 * accuracy)}% right"
+    return f"loss {loss:.3g}, {min(int(100 * accuracy + 0.5), 99 + (accuracy == 1))}% right"
 
 
 def test_network(page, tmp_path):
@@ -225,6 +236,9 @@ def test_practice_by_keyboard(page):
     page.sees(".practice .feedback.wrong", "✗")
     screen.click(".another")
     wait_for(lambda: not any(screen.each(".answer input", "part.value")), "a new problem")
+    number = screen.each(".practice [name=number]", "part.value")[0]
+    page.fill(".practice [name=number]", str(int(number) - 1))
+    page.sees(".practice .feedback.wrong", "✗")
 
 
 def test_examples_and_a_run_that_diverges(page):

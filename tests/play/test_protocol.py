@@ -33,6 +33,14 @@ def test_a_step_of_descent_moves_only_what_learns():
     assert reply["changes"] == ["w: 0.8 → 0.899", "b: −0.4 → −0.334", "L: 0.0961 → 0.0707"]
 
 
+@pytest.mark.parametrize(("text", "op"), [("log(-w)", "log"), ("1/(w-w)", "divide")])
+def test_a_formula_with_no_value_says_so_and_takes_no_step(text, op):
+    state = {"text": text, "inputs": inputs(w=0.8), "rate": 0.1}
+    assert f"{op} made" in ask("formula", **state)["warning"]
+    assert "no step to take" in ask("formula descent", **state)["error"]
+    assert ask("formula", text="w^2", inputs=inputs(w=0.8))["warning"] == ""
+
+
 @pytest.mark.parametrize("text", [NEURON, "+".join(f"tanh(w*{c})" for c in "abcd"), "w*w/(1+w)"])
 def test_the_arrows_stay_where_they_are_while_an_input_moves(text):
     def arrows(w):
@@ -85,7 +93,7 @@ def test_the_program_of_a_network_ends_at_its_loss(settings, tmp_path):
     (tmp_path / settings.get("fileName", "unused")).write_text(BIRDS)
     state = {"step": 25, "changes": CHANGES, **settings}
     program = network(what="network program", **state)["program"]
-    made = run(program.partition("print(nn.diagnose")[0], tmp_path)
+    made = run(program.partition("nn.draw(")[0], tmp_path)
     score = nn.evaluate(made["model"], made["loss_fn"], made["x"], made["y"])
     frame = network(**state)["frame"]
     assert (frame["loss"], frame["accuracy"]) == score

@@ -35,7 +35,6 @@ def train(steps):
 
 {history}
 print(nn.evaluate(model, loss_fn, x, y))
-print(nn.diagnose(model, loss_fn, x, y))
 nn.draw(model, loss_fn, x[{rows}], y[{rows}], lr=optimizer.lr).save("backward.html")
 """
 

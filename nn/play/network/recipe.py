@@ -77,7 +77,7 @@ class Settings:
 
     @classmethod
     def read(cls, request: Request) -> Self:
-        hidden = request.wholes("hidden", 1, MOST_NEURONS)
+        hidden = request.wholes("hidden", 1, MOST_NEURONS, called="Hidden layers")
         if len(hidden) > MOST_LAYERS:
             raise ValueError(f"The playground takes up to {MOST_LAYERS} hidden layers.")
         return cls(

@@ -29,6 +29,7 @@ function mount(panel, page) {
   const aside = add(panel, "aside");
   add(aside, "h2", {}, "Inputs");
   const list = add(aside, "div", { class: "inputs" });
+  const warning = add(aside, "p", { class: "warning wrong", role: "status" });
   add(aside, "h2", {}, "Gradient descent");
   add(aside, "p", {}, "Each input that learns moves by −rate × δ.");
   const descent = add(aside, "div", { class: "row" });
@@ -56,6 +57,7 @@ function mount(panel, page) {
     if (!reply) return;
     if (!quick) guesses = reply.picture.guesses; // in a drag the last ones stand in, so that the player's controls stay
     solution.textContent = reply.solution;
+    warning.textContent = reply.warning;
     [worked.ariaPressed, picture.element.hidden, solution.hidden] = [state.worked, state.worked, !state.worked];
     picture.show({ ...reply.picture, guesses }, state.frame);
     showInputs(reply.inputs);
@@ -72,12 +74,15 @@ function mount(panel, page) {
       list.replaceChildren();
       rows = new Map(names.map((name) => [name, addInput(name)]));
       const unused = state.inputs.filter(({ name }) => !names.includes(name)).slice(0, REMEMBERED_INPUTS);
+      for (const each of unused) each.fixed = false; // in another formula, x need not be data
       keep({ inputs: [...inputs.map(({ name, value, fixed }) => inputOf(name) ?? { name, value, fixed }), ...unused] });
     }
+    if (!someLearn()) for (const name of names) inputOf(name).fixed = false; // as Python has decided
     for (const each of inputs) rows.get(each.name)(inputOf(each.name).value, each);
   }
 
   const inputOf = (name) => state.inputs.find((each) => each.name === name);
+  const someLearn = () => [...rows.keys()].some((name) => !inputOf(name).fixed);
 
   function addInput(name) {
     const row = add(list, "div", { class: "input" });
@@ -94,7 +99,9 @@ function mount(panel, page) {
     label.append("learns");
     learns.onchange = () => {
       inputOf(name).fixed = !learns.checked;
-      change({});
+      if (someLearn()) return change({});
+      [inputOf(name).fixed, learns.checked] = [false, true];
+      page.say("One input at least has to learn, or nothing would have a δ.");
     };
     return (value, { fixed, delta }) => {
       shownDelta.textContent = fixed ? "" : `δ ${delta}`;
@@ -113,6 +120,7 @@ function mount(panel, page) {
 
   text.oninput = () => {
     isDragging = false;
+    page.dismiss();
     change({ text: text.value, frame: -1 });
   };
 

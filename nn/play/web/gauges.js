@@ -7,7 +7,8 @@ const DECADES = 6; // a bar's length is on a log scale, which ends at 1 or at th
 
 const count = (n) => n.toLocaleString("en");
 const figure = (x) => (x === null ? "not finite" : short(x));
-const score = ({ loss, accuracy }) => `loss ${figure(loss)}${accuracy === null ? "" : `, ${Math.floor(100 * accuracy)}% right`}`;
+const percent = (share) => Math.min(Math.round(100 * share), share < 1 ? 99 : 100);
+const score = ({ loss, accuracy }) => `loss ${figure(loss)}${accuracy === null ? "" : `, ${percent(accuracy)}% right`}`;
 
 /** Returns `{ draw(frame, step), showFindings(findings), showProgress(step, wanted) }`. */
 export function mountGauges(aside) {

@@ -66,6 +66,7 @@ function mount(panel, page) {
   const rateNow = () => state.changes.findLast((change) => change?.rate)?.rate ?? state.settings.rate;
 
   function restart(fields) {
+    if ("data" in fields) page.dismiss();
     const sample = "data" in fields || "target" in fields ? 0 : state.sample;
     Object.assign(state, { settings: { ...state.settings, rate: rateNow(), ...fields }, changes: [], step: 0, sample, frame: -1 });
   }

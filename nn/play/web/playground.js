@@ -25,6 +25,7 @@ const DAMAGED = "This link is damaged, or was cut short, so it was not opened.";
  *   ask(request)  promises the reply. An `error` in it is shown, and the promise then gives null.
  *   say(text)     shows a message, until the next good reply or `say("")`
  *   save()        keeps the state for a reload
+ *   dismiss()     takes an example's point away, once it is about something else
  */
 export function mountPlayground(host, { ask, tabs: moreTabs = [] }) {
   const tabs = [formulaTab, networkTab, practiceTab, ...moreTabs];
@@ -75,7 +76,7 @@ export function mountPlayground(host, { ask, tabs: moreTabs = [] }) {
     setNotice(noticed);
     if (!mounted.has(tab)) {
       const panel = add(main, "section", { class: `panel ${tab.name}`, "aria-label": tab.title });
-      const page = { ask: (request) => askOrSay(request, () => !panel.hidden), say, save };
+      const page = { ask: (request) => askOrSay(request, () => !panel.hidden), say, save, dismiss: () => setNotice("") };
       mounted.set(tab, { panel, view: tab.mount(panel, page) });
     }
     for (const [each, button] of buttons) button.ariaCurrent = each === tab ? "page" : null;

@@ -4,7 +4,8 @@ import { add, addButton } from "../../../autograd/show/web/dom.js";
 import { addField, addSelect, addWhole, afterAPause, oneAtATime } from "./controls.js";
 import { mountPicture } from "./picture.js";
 
-const start = { kind: "chain", number: 1, typed: [] };
+const start = { kind: "chain", number: 1, typed: [], earlier: [] };
+const REMEMBERED_PROBLEMS = 30;
 
 function mount(panel, page) {
   const strip = add(panel, "div", { class: "strip" });
@@ -20,7 +21,11 @@ function mount(panel, page) {
   const wanted = () => `${state.kind} ${state.number}`;
 
   function change(fields) {
-    Object.assign(state, fields, { typed: [] });
+    const begun = state.typed.some(Boolean) ? [{ problem: wanted(), typed: state.typed }] : [];
+    const all = [...begun, ...state.earlier];
+    Object.assign(state, fields);
+    state.typed = all.find((each) => each.problem === wanted())?.typed.map(String) ?? [];
+    state.earlier = all.filter((each) => each.problem !== wanted()).slice(0, REMEMBERED_PROBLEMS);
     number.value = state.number;
     page.save();
     refresh();
@@ -52,6 +57,7 @@ function mount(panel, page) {
   function show(next) {
     [state, shown] = [next, ""];
     state.typed = state.typed.map(String);
+    state.earlier = state.earlier.filter((each) => Array.isArray(each?.typed));
     number.value = state.number;
     refresh();
   }
