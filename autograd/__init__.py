@@ -11,7 +11,6 @@ from autograd.functional import grad, hessian, jacobian, jvp, value_and_grad
 from autograd.graph import Node, enable_grad, no_grad
 from autograd.hooks.replaying import JitError
 from autograd.ops import relu, sigmoid, softplus, tanh
-from autograd.support.allocator import keep_freed_memory
 from autograd.tensor import Tensor
 from autograd.value import Value
 
@@ -32,8 +31,6 @@ if not TYPE_CHECKING:
         )
 
     del globals()["tensor"]  # the file tensor.py, which would hide the hint for ag.tensor(...)
-
-keep_freed_memory()
 
 __version__ = "0.1.0"
 

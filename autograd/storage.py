@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from autograd.graph import BY_BACKWARD, BY_HAND, NO_SOURCES, Node
 from autograd.intake import take_in
 from autograd.ops import PYTHON_NUMBERS, Array, Shape
+from autograd.support.allocator import keep_freed_memory
 
 
 class ArrayNode(Node):
@@ -27,6 +28,7 @@ class ArrayNode(Node):
         self.is_view = False  # whether it is a part of another Tensor, or that one rearranged
 
     def become_a_variable(self) -> None:
+        keep_freed_memory()
         self.is_step = self.is_view = False
         if self.dtype.kind != "f":
             self.write_data(self.raw_data.astype(float))
