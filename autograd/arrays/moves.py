@@ -7,7 +7,6 @@ derivative of all of them is the derivative of indexing.
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import ArrayLike
 
 from autograd import ops
@@ -36,9 +35,9 @@ def flipud(m: Array) -> Array:
 
 
 def roll(a: Array, shift: int | ops.Shape, axis: Axis = None) -> Array:
-    if isinstance(shift, int) and isinstance(axis, int) and a.size:  # two slices are quicker
-        (axis,) = normalize_axis_tuple(axis, a.ndim)
-        cut = -shift % a.shape[axis]
+    if isinstance(shift, int) and isinstance(axis, int) and a.ndim and a.size:
+        (axis,) = all_axes(a, axis)
+        cut = -shift % a.shape[axis]  # two slices are quicker than fetching each element
         return concatenate([a[along(axis, slice(cut, None))], a[along(axis, slice(cut))]], axis)
     return _moved(np.roll, a, shift, axis)
 
