@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -72,10 +71,6 @@ class Pass:
         name = getattr(self.loss_fn, "__name__", type(self.loss_fn).__name__)
         name = name.replace("<lambda>", "loss")
         return f"L = {getattr(self.loss_fn, 'formula', f'{name}(ŷ, y)')}"
-
-    def follows(self, x: object) -> TypeGuard[Node]:
-        """Whether `x` is a node of the trace."""
-        return isinstance(x, Node) and x in self.trace.grads
 
     @cached_property
     def reached(self) -> set[Node]:

@@ -156,18 +156,14 @@ def all_frozen(expected: Mapping[Node, str]) -> Finding:
 
 def behind_a_flat_op(trace: Trace) -> Iterator[Finding]:
     """Leaves that deltas reach only through an op whose derivative is 0."""
-    reached, blocker = {trace.root}, None
-    for step in trace.steps:
-        if step.node in reached and step.node.op not in _FLAT:
-            reached.add(step.input)
-        elif step.node in reached and blocker is None:
-            blocker = step.node
+    reached = trace.reached_by(lambda step: step.op not in _FLAT)
+    flat = [step.node for step in trace.steps if step.node in reached and step.op in _FLAT]
     blocked = [trace.names(node) for node in trace.nodes if node.op is None and node not in reached]
-    if blocked and blocker is not None:
+    if blocked and flat:
         yield Finding(
             "no-gradient",
             listed(blocked),
-            f"Every path to them goes through a flat op, such as {place(trace, blocker)}, "
+            f"Every path to them goes through a flat op, such as {place(trace, flat[0])}, "
             "whose derivative is 0.",
             "Put a smooth function in its place, such as a sigmoid.",
         )

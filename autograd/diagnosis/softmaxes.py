@@ -7,7 +7,7 @@ import numpy as np
 
 from autograd import ops
 from autograd.graph import Node, is_tracked
-from autograd.inspection.trace import Trace
+from autograd.inspection.trace import Step, Trace
 from autograd.inspection.weighted_sum import MATRIX_PRODUCTS
 from autograd.ops import Array, Op, Shape
 from autograd.value import Value
@@ -95,10 +95,10 @@ def after_the_weights(trace: Trace) -> set[Node]:
 
     A softmax among them gives the model's answer. One before them may be an attention's.
     """
-    found = {trace.root}
-    for step in trace.steps:
-        factors = set(filter(is_tracked, step.node.inputs))
-        is_gate = step.op is ops.multiply and len(factors) > 1
-        if step.node in found and not is_gate and step.op not in (*MATRIX_PRODUCTS, ops.einsum):
-            found.add(step.input)
-    return found
+    return trace.reached_by(_has_no_weight)
+
+
+def _has_no_weight(step: Step) -> bool:
+    factors = set(filter(is_tracked, step.node.inputs))
+    is_gate = step.op is ops.multiply and len(factors) > 1
+    return not is_gate and step.op not in (*MATRIX_PRODUCTS, ops.einsum)

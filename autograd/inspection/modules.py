@@ -13,6 +13,7 @@ import numpy as np
 
 from autograd.graph import Node
 from autograd.inspection.names import FoundModel
+from autograd.inspection.trace import behind
 
 _LOOK_AROUND = 12  # how many ops before or after its parameters a module may still claim
 
@@ -53,12 +54,8 @@ def from_log(inner: Sequence[Node], log: Sequence[LoggedCall]) -> list[Extent]:
     extents = []
     for module, inputs, output in log:
         start = max((x.birth for x in _nodes_in(inputs)), default=0)
-        made, pending = set(), list(_nodes_in(output))
-        while pending:
-            node = pending.pop()
-            if node in position and node.birth > start and position[node] not in made:
-                made.add(position[node])
-                pending += _nodes_in(node.inputs)
+        used = [node for node in _nodes_in(output) if node in position]
+        made = [position[node] for node in behind(used, start + 1) if node in position]
         if made:
             extents.append(Extent(module, paths[id(module)], min(made), max(made)))
     return extents

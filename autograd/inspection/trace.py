@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, TypeGuard, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -126,6 +126,14 @@ def sum_passed(steps: Sequence[Step]) -> Numbers:
     return sum(deltas[1:], start=deltas[0])
 
 
+def totals(steps: Sequence[Step]) -> dict[Node, Numbers]:
+    """What these steps bring to each node."""
+    sums: dict[Node, Numbers] = defaultdict(float)
+    for step in steps:
+        sums[step.receiver] = sums[step.receiver] + step.passed
+    return sums
+
+
 def _put_back(picks: Sequence[Step]) -> Array:
     places = [(np.asarray(step.delta), step.node.params["key"]) for step in picks]
     return ops.put_back(places, np.shape(picks[0].node.seen[0]))
@@ -135,6 +143,18 @@ def input_terms(node: Node, names: Callable[[Node], str]) -> list[Term | Numbers
     """A node's inputs, with a term for each that has a name."""
     pairs = zip(node.inputs, node.seen, strict=True)
     return [Term(notation.name(names(x)), seen) if is_named(x) else seen for x, seen in pairs]
+
+
+def behind(ends: Iterable[object], born_since: int = 0) -> set[Node]:
+    """Some nodes and all that they were computed from, back to a time of birth."""
+    found: set[Node] = set()
+    pending = list(ends)
+    while pending:
+        x = pending.pop()
+        if isinstance(x, Node) and x.birth >= born_since and x not in found:
+            found.add(x)
+            pending += x.inputs
+    return found
 
 
 def replayed(nodes: Iterable[Node], given: Mapping[int, Array]) -> dict[int, Array]:
@@ -174,6 +194,18 @@ class Trace:
     def start(self) -> Node:
         """The node that has the seed."""
         return self.root
+
+    def follows(self, x: object) -> TypeGuard[Node]:
+        """Whether `x` is one of its nodes."""
+        return isinstance(x, Node) and x in self.grads
+
+    def reached_by(self, is_open: Callable[[Step], bool]) -> set[Node]:
+        """The loss, and the nodes that a delta reaches if it takes only the steps that are open."""
+        reached = {self.root}
+        for step in self.steps:
+            if step.node in reached and is_open(step):
+                reached.add(step.input)
+        return reached
 
     def count_what_is_to_come(self) -> None:
         """Tell each step, once all are recorded, how many more reach its receiver."""

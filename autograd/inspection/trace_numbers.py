@@ -53,9 +53,7 @@ class TraceNumbers:
             if float(notation.decimal(seen, _TYPED_DIGITS)) == seen:
                 constant.digits = max(constant.digits, _TYPED_DIGITS)
             return self._once((node, position), constant)
-        shared = (
-            self.value(x) if isinstance(x, Node) and x in self.trace.grads else self.named(x, seen)
-        )
+        shared = self.value(x) if self.trace.follows(x) else self.named(x, seen)
         if np.array_equal(shared.value, seen, equal_nan=True):
             return shared
         return self._once((node, position), self.sheet.number(seen))  # its .data was changed
@@ -109,7 +107,7 @@ class TraceNumbers:
         if np.size(window.nodes[-1].result) > LARGEST_ARRAY:
             return
         given = window.images, window.weight, window.bias
-        sources = [x for x in given if isinstance(x, Node) and x in self.trace.grads]
+        sources = [x for x in given if self.trace.follows(x)]
         inputs, last = [self.value(x) for x in sources], window.nodes[-1]
         inside = set(window.nodes)
         steps = [step for step in self.trace.steps if step.node in inside]

@@ -70,7 +70,7 @@ class WeightedSum:
         return None
 
     def _is_leaf(self, x: object) -> bool:
-        return isinstance(x, Node) and x.op is None and x in self.trace.grads
+        return self.trace.follows(x) and x.op is None
 
 
 def holds_images(z: Numbers) -> bool:

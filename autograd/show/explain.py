@@ -81,10 +81,8 @@ def explain(
     seen = {
         id(x): (x, v) for n in inner for x, v in zip(n.inputs, n.seen, strict=True) if is_named(x)
     }
-    givens = [
-        (x, v) for x, v in seen.values() if not (isinstance(x, Node) and x in record.grads and x.op)
-    ]
-    leaves = [x for x, _ in givens if isinstance(x, Node) and x in record.grads] or [loss]
+    givens = [(x, v) for x, v in seen.values() if not (record.follows(x) and x.op)]
+    leaves = [x for x, _ in givens if record.follows(x)] or [loss]
 
     if forward_from is None:
         results, writer = leaves if focus is None else [focus], Working

@@ -102,7 +102,7 @@ def _with_middle_folded(folding: Folding, max_nodes: int) -> Folding:
     nearest = [trace.root]
     for node in nearest:
         for x in node.inputs:
-            inner = isinstance(x, Node) and x in trace.grads and x.op is not None
+            inner = trace.follows(x) and x.op is not None
             if inner and x not in distance and len(nearest) < room and distance[node] < room // 2:
                 distance[x] = distance[node] + 1
                 nearest.append(x)

@@ -10,11 +10,10 @@ from autograd.graph import Node
 from autograd.inspection.arithmetic import LARGEST_ARRAY, Number
 from autograd.inspection.names import is_named
 from autograd.inspection.notation import BLANK, fill
-from autograd.inspection.trace import Step
+from autograd.inspection.trace import Step, totals
 from autograd.inspection.windowed import Windowed
 from autograd.inspection.working import NumberFormat, Working
 from autograd.marking.guesses import guesses
-from autograd.ops import Numbers
 from autograd.show import scene
 from autograd.show.folding import MOST_NODES, Folding
 from autograd.show.graph_cards import GraphCards, name, title, wrapped
@@ -191,9 +190,7 @@ class GraphView:
             return numbers.passed(steps[0])
         if steps == self.trace.arrivals[steps[0].receiver]:
             return numbers.grad(steps[0].receiver)
-        sums: dict[Node, Numbers] = defaultdict(float)
-        for step in steps:
-            sums[step.receiver] = sums[step.receiver] + step.passed
+        sums = totals(steps)
         if len(sums) == 1:
             return numbers.sheet.answer(*sums.values())
         return numbers.sheet.answer(np.concatenate([*map(np.ravel, sums.values())]))

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from autograd.backward import match_input
 from autograd.graph import Node
 from autograd.inspection import notation
 from autograd.inspection.arithmetic import Equation, Number, Operand, Sheet
 from autograd.inspection.notation import SUM, Math, fill, joined, words
 from autograd.inspection.trace import Step, Trace
 from autograd.inspection.working import Working
+from autograd.marking.by_hand import passed_on
 from autograd.ops import Numbers
 
 MOST_PATHS = 10
@@ -75,9 +75,7 @@ def _count(trace: Trace) -> int:
 def _delta_along(trace: Trace, path: list[Step]) -> Numbers:
     delta = trace.grads[trace.root]
     for step in path:
-        node = step.node
-        passed = step.op.pass_back(step.position, delta, node.result, node.seen, node.params)
-        delta = match_input(passed, node.seen[step.position])
+        delta = passed_on(step, delta)
     return delta
 
 

@@ -76,7 +76,7 @@ class Examination:
     @cached_property
     def outputs(self) -> set[Node]:
         """The nodes that the model returned and the loss used."""
-        return {x for x in flat(self.output) if isinstance(x, Node) and x in self.trace.grads}
+        return {x for x in flat(self.output) if self.trace.follows(x)}
 
     def deltas(self, part: Array | Node) -> Array:
         """The δ of a node, or of an array of Values. What the loss did not use has zeros."""

@@ -25,7 +25,7 @@ def not_log_probabilities(case: Examination, explained: bool) -> Iterator[Findin
     for part in _candidates(case):
         if (picked := _picked_from(case, part)) is None:
             continue
-        used = [x for x in flat(part) if isinstance(x, Node) and x in case.trace.grads]
+        used = [x for x in flat(part) if case.trace.follows(x)]
         if case.only_summed(used) and (used[0] in case.outputs or _is_the_only_way(case, used[0])):
             if finding := _judged(case, used[0], *picked, explained):
                 yield finding
@@ -59,10 +59,7 @@ def _picked_from(case: Examination, part: Array | Tensor) -> tuple[Array, Array]
 
 def _is_the_only_way(case: Examination, node: Node) -> bool:
     """Whether all deltas pass through `node` on their way to the outputs."""
-    reached = {case.trace.root}
-    for step in case.trace.steps:
-        if step.node in reached and step.node is not node:
-            reached.add(step.input)
+    reached = case.trace.reached_by(lambda step: step.node is not node)
     return reached.isdisjoint(case.outputs)
 
 

@@ -75,7 +75,7 @@ class Units:
         self.run, self.trace, self.scalar = run, run.trace, is_scalar(run.model)
         self.input, self.loss = Unit("input", shape=run.x.shape), Unit(run.loss_title)
         self.owner: dict[int, Unit] = {id(run.x): self.input}
-        if run.follows(run.pixels):
+        if run.trace.follows(run.pixels):
             self.input.sums, self.owner[id(run.pixels)] = [run.pixels], self.input
         self.input.outputs = [run.x]
         self.steps: dict[tuple[Unit, Unit], list[Step]] = defaultdict(list)
@@ -110,7 +110,7 @@ class Units:
 
     def inputs(self, unit: Unit) -> set[Node]:
         """The nodes of other units that this one takes."""
-        taken = (x for node in self.nodes[unit] for x in node.inputs if self.run.follows(x))
+        taken = (x for node in self.nodes[unit] for x in node.inputs if self.trace.follows(x))
         return {x for x in taken if self.owner.get(id(x), unit) is not unit}
 
     def _claim_layers(self) -> None:
@@ -143,7 +143,7 @@ class Units:
     def _add(self, unit: Unit, call: Call) -> None:
         inputs, outputs = flat(call.inputs), flat(call.output)
         self._claim(unit, outputs, set() if self.scalar else set(map(id, inputs)))
-        nodes = list(filter(self.run.follows, outputs))
+        nodes = list(filter(self.trace.follows, outputs))
         if isinstance(call.module, Layer | Neuron) and nodes and is_activation(nodes[0]):
             unit.activation = str(nodes[0].op)
         if isinstance(call.module, Recurrent | MultiheadAttention) and nodes:
@@ -157,7 +157,7 @@ class Units:
             (len(self.run.x), len(outputs)) if self.scalar else getattr(outputs[0], "shape", ())
         )
         for x in inputs:
-            if not self.run.follows(x):
+            if not self.trace.follows(x):
                 self.steps.setdefault((unit, self.owner.get(id(x), self.input)), [])
         for output in outputs:
             self.owner.setdefault(id(output), unit)
@@ -166,7 +166,7 @@ class Units:
         """Give the unit all that lies behind its outputs and belongs to no other."""
         pending = list(outputs)
         for node in pending:
-            if self.run.follows(node) and id(node) not in self.owner:
+            if self.trace.follows(node) and id(node) not in self.owner:
                 if node.op is None:
                     unit.parameters[node] = None
                 elif id(node) not in given:
@@ -175,14 +175,14 @@ class Units:
 
     def _claim_glue(self) -> None:
         """The ops between layers, such as the + of a skip connection. A short run is one unit."""
-        inside = set(filter(self.run.follows, flat(self.run.output)))
+        inside = set(filter(self.trace.follows, flat(self.run.output)))
         windows = {node: window for window in windowed(self.trace.nodes) for node in window.nodes}
         returned = {id(x) for call in self.run.calls for x in flat(call.output)}
         of_the_data = self._computed_from_the_data()
         for node in reversed(self.trace.nodes):
             if node not in inside or node.op is None:
                 continue
-            sources = list(filter(self.run.follows, node.inputs))
+            sources = list(filter(self.trace.follows, node.inputs))
             inside.update(sources)
             if id(node) in self.owner:
                 continue
@@ -216,7 +216,7 @@ class Units:
     def _is_the_input(self, x: object) -> bool:
         """The batch itself, or a copy in another shape or dtype."""
         numbers = (
-            as_array(x) if isinstance(x, Node | np.ndarray) and not self.run.follows(x) else None
+            as_array(x) if isinstance(x, Node | np.ndarray) and not self.trace.follows(x) else None
         )
         return (
             numbers is not None
@@ -228,8 +228,8 @@ class Units:
         """Whether it is like x[:, t] @ U. numpy cut that from the batch, so no graph leads back."""
         if node.op not in MATRIX_PRODUCTS:
             return False
-        nodes = list(filter(self.run.follows, node.inputs))
-        constants = [as_array(x) for x in node.inputs[:2] if not self.run.follows(x)]
+        nodes = list(filter(self.trace.follows, node.inputs))
+        constants = [as_array(x) for x in node.inputs[:2] if not self.trace.follows(x)]
         # A first state, of zeros, is no part of the data.
         return of_the_data.isdisjoint(nodes) and any(x.any() for x in constants)
 
@@ -241,7 +241,7 @@ class Units:
             if (
                 id(node) in self.owner
                 or constant_array
-                or not found.isdisjoint(filter(self.run.follows, node.inputs))
+                or not found.isdisjoint(filter(self.trace.follows, node.inputs))
             ):
                 found.add(node)
         return found
@@ -254,7 +254,7 @@ class Units:
             return True
 
         def joins(node: Node) -> bool:
-            return len(of_the_data.intersection(filter(self.run.follows, node.inputs))) > 1
+            return len(of_the_data.intersection(filter(self.trace.follows, node.inputs))) > 1
 
         if (
             unit.window

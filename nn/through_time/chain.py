@@ -1,6 +1,6 @@
 """A state that is handed on from step to step, and the δ that comes back along it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from autograd import Node
 from autograd.inspection.notation import size_of
-from autograd.inspection.trace import Trace, sum_passed
+from autograd.inspection.trace import Trace, behind, sum_passed
 from autograd.ops import Array
 from nn.module import Module
 
@@ -89,15 +89,3 @@ class Chain:
                 ]
                 sizes[t, part] = size_of(sum_passed(steps)) if steps else 0
         return sizes
-
-
-def behind(ends: Iterable[object], born_since: int) -> set[Node]:
-    """Some nodes and all that they were computed from, back to a time of birth."""
-    found: set[Node] = set()
-    pending = list(ends)
-    while pending:
-        x = pending.pop()
-        if isinstance(x, Node) and x.birth >= born_since and x not in found:
-            found.add(x)
-            pending += x.inputs
-    return found

@@ -8,14 +8,14 @@ import numpy as np
 
 from autograd import Node, Tensor, hooks, ops
 from autograd.inspection.notation import shortened
-from autograd.inspection.trace import Trace
+from autograd.inspection.trace import Trace, behind
 from autograd.inspection.weighted_sum import MATRIX_PRODUCTS
 from nn.inspection import flat
 from nn.layers.attention import MultiheadAttention
 from nn.layers.cells import Cell
 from nn.layers.recurrent import Sweep
 from nn.module import Call, Module
-from nn.through_time.chain import Chain, behind
+from nn.through_time.chain import Chain
 
 _MOVES = (ops.concatenate, ops.reshape, ops.transpose, ops.astype)
 

@@ -1,6 +1,5 @@
 """One sample's own backward pass, and the name of each number in it."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 
 from autograd import Node
 from autograd.inspection.layers import DenseLayer
+from autograd.inspection.trace import behind, totals
 from autograd.ops import Array
 from nn.inspection import Pass, flat, inspect
 from nn.running import Outputs, is_scalar
@@ -135,14 +135,10 @@ class SamplePass:
     @cached_property
     def penalties(self) -> list[Array]:
         """What the loss passes straight to each weight, as weight decay does."""
-        in_model = set(filter(self.run.follows, flat(self.run.output)))
-        for node in reversed(self.run.trace.nodes):
-            if node in in_model:
-                in_model.update(filter(self.run.follows, node.inputs))
-        direct: dict[Node, Array | float] = defaultdict(float)
-        for step in self.run.trace.steps:
-            if step.input.op is None and step.node not in in_model:
-                direct[step.input] = direct[step.input] + step.passed
+        trace = self.run.trace
+        in_model = behind(filter(trace.follows, flat(self.run.output)))
+        to_leaves = [step for step in trace.steps if step.input.op is None]
+        direct = totals([step for step in to_leaves if step.node not in in_model])
         return [layer.of_weights(direct.__getitem__) for layer in self.layers]
 
     def gradient(self, place: Place) -> float:

@@ -82,7 +82,7 @@ class Cards:
             return None
         last = sources[0].units[-1]
         output = last.outputs[0]
-        if not (self.run.follows(output) and output is self.run.output):
+        if not (self.run.trace.follows(output) and output is self.run.output):
             return None
         # With a softmax in the loss, the table has p where it would need a.
         has_slope = output.op in SLOPES_OF_THE_OUTPUT and not self.loss_rule.takes_softmax

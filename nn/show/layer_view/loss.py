@@ -60,11 +60,11 @@ class LossRule:
         self.targets: Array = np.zeros(0)
         self.deltas: Array = np.zeros(0)
         nodes = flat(run.output)
-        if isinstance(run.output, tuple | list | dict) or not all(map(run.follows, nodes)):
+        if isinstance(run.output, tuple | list | dict) or not all(map(run.trace.follows, nodes)):
             return
         self.outputs = np.asarray(as_array(run.output), float)
         self.deltas = np.reshape(
-            [run.trace.grads[x] for x in nodes if run.follows(x)], self.outputs.shape
+            [run.trace.grads[x] for x in nodes if run.trace.follows(x)], self.outputs.shape
         )
         self.targets = _as_targets(run.y, self.outputs)
         for kind, function, form in _FORMS:

@@ -131,7 +131,7 @@ class Rules:
 
     def _input(self, unit: Unit, node: Node, x: object, seen: Numbers) -> Term | Numbers:
         owner = self.units.owner.get(id(x))
-        if not self.units.run.follows(x):
+        if not self.trace.follows(x):
             is_the_input = node.op is ops.linear and x is node.inputs[0]
             return _term("x", seen) if is_the_input else self._constant(x, seen)
         if owner is None:

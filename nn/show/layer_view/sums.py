@@ -1,6 +1,6 @@
 """Where deltas add. Norms do not add up, so the sum is worked for one element."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,18 +8,11 @@ import numpy as np
 from autograd import Node
 from autograd.inspection.arithmetic import Sheet
 from autograd.inspection.notation import size_of
+from autograd.inspection.trace import totals
 from autograd.ops import Numbers
 from autograd.show import NumberFormat, Step
 
 _MOST_TERMS = 4
-
-
-def totals(steps: Sequence[Step]) -> dict[Node, Numbers]:
-    """What these steps bring to each node."""
-    sums: dict[Node, Numbers] = defaultdict(float)
-    for step in steps:
-        sums[step.input] = sums[step.input] + step.passed
-    return sums
 
 
 def norm_of(steps: Sequence[Step]) -> float:

@@ -162,7 +162,10 @@ def _plain(score: Score) -> Json:
 def _output_grads(run: Pass) -> Array:
     outputs = flat(run.output) if is_scalar(run.model) else flat(run.output)[:1]
     return np.array(
-        [run.trace.grads[x] if run.follows(x) else np.zeros_like(as_array(x)) for x in outputs]
+        [
+            run.trace.grads[x] if run.trace.follows(x) else np.zeros_like(as_array(x))
+            for x in outputs
+        ]
     )
 
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from autograd import Node, ops
 from autograd.inspection.notation import size_of
+from autograd.inspection.trace import behind
 from autograd.ops import Array, Op
 from nn.inspection import Pass, flat
 from nn.layers.attention import MultiheadAttention
 from nn.module import Module
-from nn.through_time.chain import behind
 
 # What a scale, a mask and dropout put around the softmax.
 _ON_THE_WAY = (ops.add, ops.subtract, ops.multiply, ops.divide, ops.where, ops.astype)
