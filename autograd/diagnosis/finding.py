@@ -51,7 +51,6 @@ def percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.1 else f"{notation.decimal(100 * share, 2)}%"
 
 
-def listed(names: list[str], most: int = 4) -> str:
+def listed(names: list[str]) -> str:
     """The first few names, and a count of the rest."""
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(notation.shortened, names[:most])) + more
+    return notation.some([*map(notation.shortened, names)], 4)

@@ -3,11 +3,11 @@
 Redone on a calculator from the printed numbers, a line lands within 2 in the last digit of its
 printed result. Operands get more digits where that takes them.
 
->>> total([1.0001, -1.0002], 1.0001 - 1.0002).math.text
+>>> Sheet().total([1.0001, -1.0002], 1.0001 - 1.0002).math.text
 '1.0001 − 1.0002 = −0.0001'
->>> product([0.21391, 1.5], 0.320865).math.text
+>>> Sheet().product([0.21391, 1.5], 0.320865).math.text
 '0.214 × 1.5 = 0.321'
->>> equation("{} − {}·{}", [0.5, 0.1, -2.0], lambda w, lr, grad: w - lr * grad, 0.7).math.text
+>>> Sheet().equation("{} − {}·{}", [0.5, 0.1, -2.0], lambda w, lr, g: w - lr * g, 0.7).math.text
 '0.5 − 0.1·(−2) = 0.7'
 >>> [side.text for side in change(-0.32558, -0.32563)]
 ['−0.32558', '−0.32563']
@@ -191,7 +191,7 @@ class Sheet:
 
     def product(self, factors: Sequence[Operand], result: Operand, most: int = 9) -> Equation:
         """0.214 × −1.5. Past `most` factors, the last stands for the rest."""
-        return self._series(factors, result, most, _multiplied, lambda *xs: math.prod(xs))
+        return self._series(factors, result, most, notation.multiplied, lambda *xs: math.prod(xs))
 
     def _series(
         self,
@@ -223,21 +223,13 @@ class Sheet:
                     self._checked[line], self._settled = _digits_in(line), False
 
 
-def equation(
-    template: str, operands: Sequence[ArrayLike], redo: Redo, result: ArrayLike, digits: int = 3
-) -> Equation:
-    """A line that stands alone. See `Sheet.equation`."""
-    return Sheet(digits).equation(template, operands, redo, result)
+Words = list[str | Equation | Number]
+"""Its numbers are printed only once every line is on the sheet, which settles their digits."""
 
 
-def total(terms: Sequence[ArrayLike], result: ArrayLike, digits: int = 3) -> Equation:
-    """A sum that stands alone."""
-    return Sheet(digits).total(terms, result)
-
-
-def product(factors: Sequence[ArrayLike], result: ArrayLike, digits: int = 3) -> Equation:
-    """A product that stands alone."""
-    return Sheet(digits).product(factors, result)
+def printed(words: Words) -> str:
+    """The words, with their numbers."""
+    return "".join(part if isinstance(part, str) else part.math.text for part in words)
 
 
 def change(before: float, after: float, digits: int = 3) -> tuple[Math, Math]:
@@ -303,7 +295,3 @@ def _add(*terms: ArrayLike) -> ArrayLike:
     columns = arrays.reshape(len(terms), -1).T.tolist()
     sums = [float(sum(Decimal(repr(x)) for x in column)) for column in columns]
     return np.reshape(sums, arrays[0].shape)
-
-
-def _multiplied(factors: list[Math]) -> Math:
-    return notation.joined(" × ", factors)

@@ -5,7 +5,7 @@ are each a list of nodes: one Tensor, or a Value for each neuron, sample after s
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from autograd.inspection.weighted_sum import ACTIVATIONS, MATRIX_PRODUCTS, Weigh
 from autograd.ops import Array, Numbers, Shape
 from autograd.value import Value
 
-_SOFTMAXES = (ops.softmax, ops.log_softmax)
+SOFTMAXES = (ops.softmax, ops.log_softmax)
 
 
 class NeuronLayer:
@@ -39,13 +39,13 @@ class NeuronLayer:
         """∂L/∂z"""
         nodes = [steps[0].node for steps in path]
         self.activation = ", ".join(
-            str(n.op) for n in nodes if is_activation(n) or n.op in _SOFTMAXES
+            str(n.op) for n in nodes if is_activation(n) or n.op in SOFTMAXES
         )
         """Its name, such as "tanh". It is empty if there is none."""
 
     def slope(self) -> Array | None:
         """∂a/∂z, or None if the activation mixes the neurons, as softmax does."""
-        if any(steps[0].op in _SOFTMAXES for steps in self.path):
+        if any(steps[0].op in SOFTMAXES for steps in self.path):
             return None
         slope = np.ones(self.z.shape)
         for steps in self.path:
@@ -65,7 +65,7 @@ class NeuronLayer:
 
 
 class DenseLayer(NeuronLayer):
-    """A layer with z = x·wᵀ + b. `w` and `w_grad` have a row for each neuron, and `x` for each sample."""
+    """A layer with z = x·wᵀ + b. `w` has a row for each neuron, and `x` for each sample."""
 
     def __init__(
         self, trace: Trace, outputs: list[Node], path: list[list[Step]], width: int
@@ -73,15 +73,23 @@ class DenseLayer(NeuronLayer):
         super().__init__(trace, outputs, path, width)
         neurons, samples = self.neurons(), [WeightedSum(trace, z) for z in self.sums[::width]]
         self.inputs = [x for sample in samples for x in sample.inputs]
-        self.weights = [weight for neuron in neurons for weight in neuron.weights]
         self.biases = [bias for neuron in neurons for bias in neuron.biases]
         seen = [node.seen[1 - at] for sample in samples for node, at in sample.products]
         self.x = np.reshape(seen, (len(self.z), -1))
         self.w = np.vstack([neuron.w for neuron in neurons])
-        self.w_grad = np.vstack([n.by_neuron([trace.grads[w] for w in n.weights]) for n in neurons])
-        # Without biases, these are zeros.
-        self.b = np.resize([trace.value(bias) for bias in self.biases], width)
-        self.b_grad = np.resize([trace.grads[bias] for bias in self.biases], width)
+
+    def of_weights(self, read: Callable[[Node], Numbers]) -> Array:
+        """The numbers that `read` gives for each parameter, laid out as `w`, with the biases last."""
+
+        def spread(leaf: Node) -> Array:
+            return np.broadcast_to(read(leaf), np.shape(self.trace.value(leaf)))
+
+        neurons = self.neurons()
+        matrix = np.vstack([neuron.by_neuron([*map(spread, neuron.weights)]) for neuron in neurons])
+        if not self.biases:
+            return matrix
+        biases = np.resize([*map(spread, self.biases)], self.width)
+        return np.column_stack([matrix, biases])
 
 
 def is_activation(node: Node) -> bool:
@@ -196,7 +204,7 @@ def _only_step(trace: Trace, node: Node) -> Step | None:
         return None
     if isinstance(node, Value):  # a number that is added may be a skip from the model's input
         return steps[0] if is_activation(node) else None
-    others = (*_SOFTMAXES, ops.reshape, ops.astype)
+    others = (*SOFTMAXES, ops.reshape, ops.astype)
     return steps[0] if steps[0].op.elementwise or node.op in others else None
 
 

@@ -5,7 +5,7 @@ import math
 import re
 import sys
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, SupportsFloat
 
 import numpy as np
@@ -138,6 +138,17 @@ def shortened(typed: str, longest: int = LONGEST_NAME) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in typed)
 
 
+def some(items: Sequence[object], most: int = 5) -> str:
+    """The first few, and a count of the rest."""
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(str, items[:most])) + more
+
+
+def counted(count: int, noun: str) -> str:
+    """1 step, or 1,200 steps"""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def number(x: SupportsFloat, digits: int = 3) -> Math:
     """Significant digits, so that a number that is not zero never prints as 0."""
     return _typeset(decimal(x, digits))
@@ -225,6 +236,11 @@ def added(terms: list[Math]) -> Math:
         else:
             total = fill("{} + {}", total, term, tightness=SUM)
     return total
+
+
+def multiplied(factors: list[Math]) -> Math:
+    """0.8 × −0.298"""
+    return joined(" × ", factors)
 
 
 def printable(text: str) -> str:

@@ -10,7 +10,7 @@ from functools import cached_property
 from autograd.graph import Node
 from autograd.inspection.notation import size_of
 from autograd.inspection.trace import Trace
-from autograd.show.groups import Group, Part, kind_of, nodes_of
+from autograd.show.groups import Group, Part, is_closed, kind_of, nodes_of
 
 MOST_NODES = 500
 
@@ -43,7 +43,7 @@ class Folding:
 
     def opens(self, part: Part) -> bool:
         """Whether a part is a group that is open at the next depth."""
-        return isinstance(part, Group) and part.window is None and self.middle is None
+        return is_closed(part) and self.middle is None
 
     @property
     def is_open(self) -> bool:

@@ -16,7 +16,7 @@ from autograd.inspection.working import Working
 from autograd.show import scene
 from autograd.show.arrays import number_rows
 from autograd.show.folding import contents
-from autograd.show.groups import Group, Part, kind_of, nodes_of
+from autograd.show.groups import Group, Part, is_closed, kind_of, nodes_of
 from autograd.show.scene import FAINT, INK, Card, Grid, Line, Span, line
 
 _SHORTEST_LINE, _LETTERS_TO_A_LINE = 10, 34
@@ -53,7 +53,7 @@ class GraphCards:
     ) -> Card:
         """A part's card. `outputs` are its nodes that deltas reach from outside."""
         rows = wrapped(title(self.working, part), bold=True)
-        closed = part if isinstance(part, Group) and part.window is None else None
+        closed = part if is_closed(part) else None
         if closed:
             rows += self._about(closed, outputs)
         if len(outputs) == 1:
@@ -142,7 +142,7 @@ class GraphCards:
         count = sum(map(np.size, grads))
         norm = self.numbers.sheet.answer([*map(size_of, grads)]).norm
         noun = "weight" if group.module or isinstance(group.parts[0], Group) else "input"
-        text = f"{count:,} {noun}{'' if count == 1 else 's'}, ‖∇‖ {norm.text}"
+        text = f"{notation.counted(count, noun)}, ‖∇‖ {norm.text}"
         return [line(Span(text, FAINT), since=self._done(outputs))]
 
 

@@ -17,7 +17,7 @@ from autograd.marking.guesses import guesses
 from autograd.show import scene
 from autograd.show.folding import MOST_NODES, Folding
 from autograd.show.graph_cards import GraphCards, name, title, wrapped
-from autograd.show.groups import Group, Part, nodes_of
+from autograd.show.groups import Group, Part, is_closed, nodes_of
 from autograd.show.paths import sum_over_paths
 from autograd.show.scene import FAINT, INK, Arrow, Grid, Line, Scene, Span, line
 
@@ -122,7 +122,7 @@ class GraphView:
             legend[-1] += " · in_full=True writes the arrays out"
         if not folding.is_open:
             count = len(self.trace.nodes)
-            hidden = sum(len(nodes_of(part)) for part in self.parts if _is_closed(part))
+            hidden = sum(len(nodes_of(part)) for part in self.parts if is_closed(part))
             ways = [] if folding.middle else [f"depth={folding.depth + 1} opens a level"]
             if count <= MOST_NODES:
                 ways.append(f"max_nodes={count} shows them all")
@@ -137,7 +137,7 @@ class GraphView:
         for part in self.parts:
             if isinstance(part, Group):
                 caption = (
-                    f"Forward{' through' if _is_closed(part) else ':'} {title(self.working, part)}"
+                    f"Forward{' through' if is_closed(part) else ':'} {title(self.working, part)}"
                 )
             elif part.op is not None:
                 caption = f"Forward: {self.working.forward(part).text}"
@@ -273,10 +273,6 @@ class GraphView:
                     self.scene.cards.append(cards.constant(keys[id(x)], node, position))
                 key = self.keys[node]
                 self.scene.arrows.append(Arrow(f"{key}i{position}", key, keys[id(x)]))
-
-
-def _is_closed(part: Part) -> bool:
-    return isinstance(part, Group) and part.window is None
 
 
 def _first_birth(part: Part) -> int:

@@ -4,6 +4,7 @@ import bisect
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeGuard
 
 import numpy as np
 
@@ -77,7 +78,12 @@ def _among(kept: list[Node], extents: list[Extent], uncut: list[Node]) -> Iterat
             yield replace(extent, first=first, last=last)
 
 
-def _is_module(part: Part) -> bool:
+def is_closed(part: Part) -> TypeGuard[Group]:
+    """Whether it is a group that a reader could open."""
+    return isinstance(part, Group) and part.window is None
+
+
+def _is_module(part: Part) -> TypeGuard[Group]:
     return isinstance(part, Group) and part.module is not None
 
 
@@ -133,9 +139,8 @@ def _side_by_side(parts: list[Part], ranks: dict[Node, int]) -> list[Part]:
             if first is not part and isinstance(first, Group):
                 first.parts += part.parts
                 first.calls += 1
-    for part in merged.values():
-        if isinstance(part, Group) and part.module is not None:
-            part.parts = _side_by_side(part.parts, ranks)
+    for group in filter(_is_module, merged.values()):
+        group.parts = _side_by_side(group.parts, ranks)
     return list(merged.values())
 
 

@@ -111,7 +111,7 @@ class _Placed:
 
     def layouts(self, most_pieces: int, plainness: float) -> Iterator[_Candidate]:
         """The ways to wrap it."""
-        head_width, head_height = _size(heading(self.scene))
+        head_width, head_height = heading_size(self.scene)
         size = self.scene.smallest_text()
         for wrap in self.strip.wraps(most_pieces):
             width, height = wrap.size[::-1] if self.scene.downward else wrap.size
@@ -174,7 +174,7 @@ def _with_rows_in_cards(scene: Scene, direction: str | None) -> Iterator[_Candid
 def _in_rows(scene: Scene, direction: str | None) -> Iterator[_Candidate]:
     if direction is None:
         sizes = _Placed(scene).sizes
-        room = SLIDE[0] - 2 * _MARGIN, SLIDE[1] - 2 * _MARGIN - _size(heading(scene))[1]
+        room = SLIDE[0] - 2 * _MARGIN, SLIDE[1] - 2 * _MARGIN - heading_size(scene)[1]
         for columns in range(3, 8):
             yield from _Placed(crowding.in_rows(scene, sizes, columns, room)).layouts(1, 0.55)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import nn
-from autograd.inspection.notation import printable
+from autograd.inspection.notation import counted, printable
 from autograd.ops import Array
 from nn.checkpoint import saved_layers
 from nn.cli.recipes import ACTIVATIONS
@@ -20,7 +20,6 @@ from nn.data.tables.columns import Numbers
 from nn.data.tables.encoding import Encoding
 from nn.data.tables.numbers import NumberReader
 from nn.data.tables.sheet import Sheet
-from nn.data.tables.words import counted
 from nn.files import replacing
 from nn.running import as_array
 

@@ -6,10 +6,11 @@ from argparse import ArgumentParser, Namespace, _ActionsContainer
 import numpy as np
 
 import nn
+from autograd.inspection.notation import counted, some
 from nn.data.tables.columns import Numbers, figure
 from nn.data.tables.sheet import read_sheet
 from nn.data.tables.table import Table
-from nn.data.tables.words import counted, quoted, some
+from nn.data.tables.words import quoted
 
 _LISTS = {
     "ignore": "columns to leave out",

@@ -9,7 +9,7 @@ from autograd import Node, ops
 from autograd.diagnosis import Finding
 from autograd.diagnosis.finding import listed
 from autograd.diagnosis.reach import is_linear
-from autograd.inspection.notation import shape
+from autograd.inspection.notation import counted, shape
 from autograd.inspection.weighted_sum import MATRIX_PRODUCTS
 from nn.diagnosis.examination import Examination
 from nn.diagnosis.progress import has_learned
@@ -29,7 +29,7 @@ def made_in_forward(case: Examination) -> Iterator[Finding]:
     """Weights that the call itself made."""
     if made := _new_weights(case):
         count = sum(np.size(case.trace.value(node)) for node in made)
-        numbers = "1 number" if count == 1 else f"{count:,} numbers"
+        numbers = counted(count, "number")
         second = case.again()
         if second and not _new_weights(second):
             cause = (

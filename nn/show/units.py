@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from autograd import Node, ops
-from autograd.inspection.layers import before_activation, gradient_size, is_activation
+from autograd.inspection.layers import SOFTMAXES, before_activation, gradient_size, is_activation
 from autograd.inspection.notation import shortened, size_of
 from autograd.inspection.weighted_sum import MATRIX_PRODUCTS
 from autograd.inspection.windowed import Windowed, windowed
@@ -22,7 +22,6 @@ from nn.neurons import Layer, Neuron
 from nn.running import as_array, is_scalar
 
 _MOVES = (ops.reshape, ops.transpose, ops.astype)
-_SOFTMAXES = (ops.softmax, ops.log_softmax)
 _MOST_OPS_IN_A_RUN = 3
 
 
@@ -311,4 +310,4 @@ class Units:
 
 
 def _bends(node: Node) -> bool:
-    return is_activation(node) or node.op in _SOFTMAXES
+    return is_activation(node) or node.op in SOFTMAXES

@@ -26,13 +26,14 @@ def assert_lands(redone, printed):
 
 @given(st.lists(numbers, min_size=2, max_size=4), st.integers(1, 6))
 def test_a_product_holds(factors, digits):
-    left, right = arithmetic.product(factors, math.prod(factors), digits).math.text.split(" = ")
+    line = arithmetic.Sheet(digits).product(factors, math.prod(factors))
+    left, right = line.math.text.split(" = ")
     assert_lands(math.prod(map(read, left.split(" × "))), right)
 
 
 @given(st.lists(numbers, min_size=2, max_size=4), st.integers(1, 6))
 def test_a_sum_holds_unless_it_is_past_a_calculator(terms, digits):
-    line = arithmetic.total(terms, sum(terms), digits)
+    line = arithmetic.Sheet(digits).total(terms, sum(terms))
     if line.sign == "≈":
         assert abs(sum(terms)) < 10 ** (digits - 10) * max(map(abs, terms))
     else:
@@ -53,7 +54,7 @@ def test_a_sum_holds_unless_it_is_past_a_calculator(terms, digits):
     ],
 )
 def test_sums(terms, text):
-    assert arithmetic.total(terms, functools.reduce(operator.add, terms)).math.text == text
+    assert arithmetic.Sheet().total(terms, functools.reduce(operator.add, terms)).math.text == text
 
 
 def test_a_longer_operand_lengthens_the_line_that_made_it():

@@ -33,11 +33,13 @@ def test_dense_layers_obey_the_equations_of_backpropagation(scalar):
     assert hidden.arriving == pytest.approx(output.delta @ output.w)
     for layer in (hidden, output):
         assert layer.activation == "sigmoid"
-        assert layer.z == pytest.approx(layer.x @ layer.w.T + layer.b)
+        biases = layer.of_weights(layer.trace.value)[:, -1]
+        grads = layer.of_weights(layer.trace.grads.__getitem__)
+        assert layer.z == pytest.approx(layer.x @ layer.w.T + biases)
         assert layer.slope() == pytest.approx(layer.a * (1 - layer.a))
         assert layer.delta == pytest.approx(layer.arriving * layer.slope())
-        assert layer.w_grad == pytest.approx(layer.delta.T @ layer.x)
-        assert layer.b_grad == pytest.approx(layer.delta.sum(0))
+        assert grads[:, :-1] == pytest.approx(layer.delta.T @ layer.x)
+        assert grads[:, -1] == pytest.approx(layer.delta.sum(0))
 
 
 @pytest.mark.parametrize("scalar", [False, True])

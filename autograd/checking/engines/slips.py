@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from autograd import ops
-from autograd.checking.engines.expression import Expression, Step, pruned
+from autograd.checking.engines.expression import Expression, pruned, step
 from autograd.checking.engines.operations import OPERATIONS, Operation
 from autograd.checking.engines.running import BACKWARD, FORWARD_ONLY, Crash, Engine, Failure
 from autograd.ops import Op
@@ -34,11 +34,10 @@ def at_several_points(operation: Operation) -> list[Expression]:
     """The operation alone, on numbers of both signs and on 0."""
     expressions = []
     for leaves, constant in zip(_POINTS, itertools.cycle(operation.constants)):
-        inputs = (0, 1)[: len(operation.node_positions)]
         for each in dict.fromkeys([operation.constants[0], constant]):
-            step = Step(operation, inputs, each)
-            if operation.domain(*step.operands(leaves)):
-                expressions.append(pruned(leaves, [step]))
+            only = step(operation, 0, 1)._replace(constant=each)
+            if operation.domain(*only.operands(leaves)):
+                expressions.append(pruned(leaves, [only]))
     return expressions
 
 

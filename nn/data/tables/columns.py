@@ -6,7 +6,6 @@ import numpy as np
 
 from autograd.ops import Array
 from nn.data.tables.numbers import NumberReader
-from nn.data.tables.sheet import Sheet
 from nn.data.tables.words import NO_VALUE, key, suggestion
 
 EMPTY, UNKNOWN = -1, -2
@@ -35,10 +34,9 @@ class Numbers:
         numbers = reader.read(name, self.unit)
         far = np.flatnonzero(np.abs(numbers - self.mean) > _FAR * self.deviation).tolist()
         if far:
-            more = f" The same goes for {sheet.rows_at(far[1:])}." if far[1:] else ""
             sheet.notes.append(
                 f"{sheet.place(name, far[0])}, which is far from the mean of the training rows, "
-                f"{figure(self.mean)}.{more}"
+                f"{figure(self.mean)}.{sheet.likewise(far[1:])}"
             )
         return numbers
 
@@ -74,17 +72,14 @@ class Words:
         sheet = reader.sheet
         name = sheet.find(self.name)
         places = places_of(sheet.columns[name], self.words)
-        self._note_unknown(sheet, name, np.flatnonzero(places == UNKNOWN).tolist())
-        return places
-
-    def _note_unknown(self, sheet: Sheet, name: str, unknown: list[int]) -> None:
+        unknown = np.flatnonzero(places == UNKNOWN).tolist()
         if unknown:
             first, *others = unknown
-            more = f" The same goes for {sheet.rows_at(others)}." if others else ""
             sheet.notes.append(
                 f"{sheet.place(name, first)}, which no training row has. It counts as an empty "
-                f"cell.{suggestion(sheet.columns[name][first], self.words)}{more}"
+                f"cell.{suggestion(sheet.columns[name][first], self.words)}{sheet.likewise(others)}"
             )
+        return places
 
     def is_empty(self, places: Array) -> Array:
         return np.asarray(places == EMPTY)

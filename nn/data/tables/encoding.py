@@ -9,12 +9,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from autograd.inspection.notation import counted, some
 from autograd.ops import Array
 from nn.data.samples import as_numbers
 from nn.data.tables.columns import Column, Numbers, Words
 from nn.data.tables.numbers import NumberReader
 from nn.data.tables.sheet import Sheet, read_sheet
-from nn.data.tables.words import counted, quoted, some
+from nn.data.tables.words import quoted
 
 MOST_INPUTS = 2_000
 MOST_NUMBERS = 100_000_000

@@ -146,10 +146,9 @@ class NumberReader:
         numbers = {cell: x for cell, x in found.items() if x and x.is_in(unit)}
         if strays := [i for i, cell in enumerate(cells) if cell not in numbers and tidy(cell)]:
             needed = f"a number in {unit}" if unit else "a plain number"
-            more = f" The same goes for {self.sheet.rows_at(strays[1:])}." if strays[1:] else ""
             raise ValueError(
-                f"{self.sheet.place(name, strays[0])}, where {needed} belongs.{more} "
-                f"Correct the cell, or empty it.{advice}"
+                f"{self.sheet.place(name, strays[0])}, where {needed} belongs."
+                f"{self.sheet.likewise(strays[1:])} Correct the cell, or empty it.{advice}"
             )
         proven = _proven(numbers.values())
         mark, *others = {self.decimal} if self.decimal else proven or self.marks or set(_DIGITS)

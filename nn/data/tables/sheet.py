@@ -14,7 +14,8 @@ from typing import Self
 
 lazy import chardet
 
-from nn.data.tables.words import counted, key, quoted, some, suggestion, tidy
+from autograd.inspection.notation import counted, some
+from nn.data.tables.words import key, quoted, suggestion, tidy
 
 MOST_BYTES = 100_000_000
 MOST_ROWS = 500_000
@@ -82,6 +83,10 @@ class Sheet:
         """Some rows, for a message."""
         rows = [self.rows[index] for index in indices]
         return f"row {rows[0]}" if len(rows) == 1 else f"rows {some(rows)}"
+
+    def likewise(self, others: Sequence[int]) -> str:
+        """A sentence to add to a message about one row, if there are more like it."""
+        return f" The same goes for {self.rows_at(others)}." if others else ""
 
     def drop(self, indices: Sequence[int], why: str) -> None:
         """Leave out some rows, and say so."""

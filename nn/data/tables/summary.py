@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from autograd.inspection.notation import some
 from nn.data.tables.choosing import LeftOut
 from nn.data.tables.columns import Column, Numbers, Words, figure
 from nn.data.tables.sheet import Sheet
-from nn.data.tables.words import NO_VALUE, key, quoted, shortened, some, spellings, suggestion
+from nn.data.tables.words import NO_VALUE, key, quoted, shortened, spellings, suggestion
 
 _MOST_LINES = 40
 _MOST_SLIPS = 3

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from autograd.inspection.notation import printable
+from autograd.inspection.notation import counted, printable, some
 from autograd.ops import Array
 from nn.data.samples import Samples
 from nn.data.tables.choosing import Candidate, LeftOut
@@ -16,7 +16,7 @@ from nn.data.tables.encoding import Encoding
 from nn.data.tables.numbers import NumberReader
 from nn.data.tables.sheet import Sheet, read_sheet
 from nn.data.tables.summary import column_lines, notes_on_spelling
-from nn.data.tables.words import NO_VALUE, counted, key, quoted, some
+from nn.data.tables.words import NO_VALUE, key, quoted
 from nn.randomness import generator
 
 

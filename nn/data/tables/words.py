@@ -55,16 +55,6 @@ def shortened(text: str) -> str:
     return text if len(text) <= 40 else text[:37] + "..."
 
 
-def some(items: Sequence[object], most: int = 5) -> str:
-    """The first few, and a count of the rest."""
-    more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(map(str, items[:most])) + more
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A question to add to a message, if the word looks like a slip for a known one."""
     by_key = {key(each): each for each in known}

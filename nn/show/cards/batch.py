@@ -9,10 +9,10 @@ import numpy as np
 from autograd.inspection import notation
 from autograd.inspection.arithmetic import Number, Sheet, change
 from autograd.inspection.layers import DenseLayer
-from autograd.inspection.notation import PRODUCT, Math, fill
+from autograd.inspection.notation import Math, fill, multiplied
 from autograd.ops import Array
 from nn.inspection import Pass
-from nn.show.cards.facts import Fact, FactSheet, added_with_rest, labelled, product
+from nn.show.cards.facts import Fact, FactSheet, labelled
 from nn.show.cards.layers import SampleLayer
 from nn.show.cards.neuron import Weight
 from nn.show.cards.sample import Place, pass_of
@@ -97,11 +97,7 @@ class Batch:
         left_out = self.size - 1 if self.size > _MOST_TERMS else 0
         if not mean:
             return sheet.summed(name, parts, result, left_out)
-
-        def write(parts: list[Math]) -> Math:
-            return fill(f"{{}}/{self.size}", added_with_rest(parts, left_out).within(PRODUCT))
-
-        return sheet.fact(name, write, parts, lambda *xs: np.sum(xs) / self.size, result)
+        return sheet.averaged(name, parts, self.size, result, left_out)
 
     def _shared_out(self, own: Number, place: Place) -> Fact:
         """For a loss in which samples count unequally: this sample's share, and the rest."""
@@ -114,7 +110,7 @@ class Batch:
         mine, rest = sheet.answer(own.value), sheet.number(result.value - share * own.value)
 
         def write(parts: list[Math]) -> Math:
-            counted = product([fill("share {}", parts[0]), parts[1]])
+            counted = multiplied([fill("share {}", parts[0]), parts[1]])
             return notation.added([counted, labelled(parts[2], f"{self.size - 1:,} more")])
 
         operands = [sheet.number(share), mine, rest]
@@ -138,7 +134,7 @@ class Batch:
                 return np.asarray(typed - lr * grad)
 
             sheet.equation("", [rate, slope], redo, new)
-        return Update(before.text, product([rate.math, slope.math]).text, after.text)
+        return Update(before.text, multiplied([rate.math, slope.math]).text, after.text)
 
 
 def _as_printed(number: Math) -> Decimal:

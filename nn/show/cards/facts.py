@@ -80,6 +80,19 @@ class FactSheet(Sheet):
         line.write = lambda texts: added_with_rest(texts, left_out)
         return Fact(name, result, line)
 
+    def averaged(
+        self, name: str, parts: Sequence[Number], count: int, result: Number, left_out: int
+    ) -> Fact:
+        """State a sum that is divided by `count`. `left_out` is as in `summed`."""
+
+        def write(texts: list[Math]) -> Math:
+            added = added_with_rest(texts, left_out)
+            if count == 1:
+                return added
+            return notation.fill(f"{{}}/{count}", added.within(notation.PRODUCT))
+
+        return self.fact(name, write, parts, lambda *xs: np.sum(xs) / count, result)
+
     def make_workable(self) -> None:
         """Give the given numbers so many digits that every answer can be had from them alone.
 
@@ -138,11 +151,6 @@ def added_with_rest(parts: list[Math], left_out: int) -> Math:
 def derivative_by(letter: str) -> str:
     """∂L/∂a, or δ for ∂L/∂z"""
     return "δ" if letter == "z" else f"∂L/∂{letter}"
-
-
-def product(factors: list[Math]) -> Math:
-    """0.8 × −0.298"""
-    return notation.joined(" × ", factors)
 
 
 def rest_of(parts: Array, shown: Iterable[int]) -> float:

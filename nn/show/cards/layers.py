@@ -1,17 +1,14 @@
 """The dense layers of a pass, as one sample meets them."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
-from autograd import Node, ops
-from autograd.inspection.layers import DenseLayer
-from autograd.ops import Array, Numbers
+from autograd import ops
+from autograd.inspection.layers import SOFTMAXES, DenseLayer
+from autograd.ops import Array
 from nn.inspection import Pass
 from nn.show.cards.stages import read_activation
-
-_SOFTMAXES = (ops.softmax, ops.log_softmax)
 
 
 class SampleLayer:
@@ -28,9 +25,9 @@ class SampleLayer:
         self.output = layer.a[row].astype(float)
         self.arriving = layer.arriving[row].astype(float)
         """∂L/∂output"""
-        path = [steps for steps in layer.path if steps[0].op not in _SOFTMAXES]
+        path = [steps for steps in layer.path if steps[0].op not in SOFTMAXES]
         self.activation = read_activation(path, layer.width, row)
-        self.softmax = next((s[0] for s in layer.path if s[0].op in _SOFTMAXES), None)
+        self.softmax = next((s[0] for s in layer.path if s[0].op in SOFTMAXES), None)
         """The step back through a softmax at the layer's end."""
         self.a, self.at_a = self.output, self.arriving
         """What the activation gives, before any softmax, and ∂L/∂a."""
@@ -44,30 +41,17 @@ class SampleLayer:
     @cached_property
     def w(self) -> Array:
         """The weights."""
-        return self.of_weights(self.run.trace.value).astype(float)
+        return self.layer.of_weights(self.run.trace.value).astype(float)
 
     @cached_property
     def grad(self) -> Array:
         """Their gradients."""
-        return self.of_weights(self.run.trace.grads.__getitem__).astype(float)
+        return self.layer.of_weights(self.run.trace.grads.__getitem__).astype(float)
 
     @cached_property
     def learns(self) -> Array:
         """Whether each is not frozen."""
-        return self.of_weights(lambda leaf: leaf not in self.run.frozen)
-
-    def of_weights(self, read: Callable[[Node], Numbers]) -> Array:
-        """Some numbers that `read` gives for each parameter, in the places of the weights."""
-
-        def spread(leaf: Node) -> Array:
-            return np.broadcast_to(read(leaf), np.shape(self.run.trace.value(leaf)))
-
-        neurons = self.layer.neurons()
-        matrix = np.vstack([neuron.by_neuron([*map(spread, neuron.weights)]) for neuron in neurons])
-        if not self.has_bias:
-            return matrix
-        biases = np.resize([*map(spread, self.layer.biases)], self.width)
-        return np.column_stack([matrix, biases])
+        return self.layer.of_weights(lambda leaf: leaf not in self.run.frozen)
 
 
 def fit_cards(layers: list[DenseLayer]) -> bool:
@@ -77,9 +61,9 @@ def fit_cards(layers: list[DenseLayer]) -> bool:
 
 def _fits_cards(layer: DenseLayer) -> bool:
     steps = [each[0] for each in layer.path if each[0].op not in (ops.reshape, ops.astype)]
-    if any(step.op in _SOFTMAXES for step in steps[:-1]):
+    if any(step.op in SOFTMAXES for step in steps[:-1]):
         return False
-    if steps and steps[-1].op in _SOFTMAXES:
+    if steps and steps[-1].op in SOFTMAXES:
         shape = np.shape(steps[-1].delta)
         if shape[-1] != layer.width or steps[-1].node.params["axis"] != (len(shape) - 1,):
             return False

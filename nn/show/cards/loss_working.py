@@ -1,13 +1,10 @@
 """The lines of a sample's loss, and of what it passes back to each output."""
 
-import numpy as np
-
 from autograd import ops
 from autograd.inspection.arithmetic import Number
 from autograd.inspection.formula import Term
-from autograd.inspection.notation import PRODUCT, Math, fill
 from autograd.ops import Array
-from nn.show.cards.facts import Fact, FactSheet, added_with_rest, derivative_by, rest_of
+from nn.show.cards.facts import Fact, FactSheet, derivative_by, rest_of
 from nn.show.cards.losses import LOGISTIC, SOFTMAX, Formula, LossFormula
 from nn.show.cards.neuron import Neuron
 from nn.show.cards.sample import SamplePass
@@ -58,17 +55,7 @@ class LossWorking:
         parts = [term.result for term in self.terms.values()]
         if left_out := len(counted) - len(parts):
             parts.append(sheet.number(rest_of(values, self.terms)))
-
-        def write(parts: list[Math]) -> Math:
-            added = added_with_rest(parts, left_out)
-            if formula.count == 1:
-                return added
-            return fill(f"{{}}/{formula.count}", added.within(PRODUCT))
-
-        def redo(*xs: Array) -> Array:
-            return np.asarray(np.sum(xs) / formula.count)
-
-        self.total = sheet.fact("L", write, parts, redo, self.total.result)
+        self.total = sheet.averaged("L", parts, formula.count, self.total.result, left_out)
         rules = {term.rule for term in self.terms.values()}
         each = rules.pop() if len(rules) == 1 else "cross-entropy"
         self.title = f"L = {'sum' if formula.count == 1 else 'mean'} of {each}"

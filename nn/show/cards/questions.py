@@ -1,7 +1,7 @@
 """The numbers on the cards as questions, for `nn.mark` and for guesses in the player."""
 
 import functools
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
@@ -100,7 +100,7 @@ class CardPaper:
         self,
         known: Mapping[Number, float],
         misstep: slips.Misstep | None = None,
-        pencil: Callable[[float], float] = float,
+        pencil: rounding.Pencil = float,
     ) -> slips.Reader:
         """Each number as a learner has it, who has written some down and works out the others."""
 
@@ -111,7 +111,7 @@ class CardPaper:
             if misstep is not None and number in misstep.instead:
                 return misstep.instead[number](read)
             if number in self.lines:
-                return pencil(slips.redone(self.lines[number], read))
+                return float(pencil(slips.redone(self.lines[number], read)))
             return float(f"{float(number.value):.7g}")  # in float32, 0.2 is 0.200000003
 
         return read
@@ -123,14 +123,9 @@ class CardPaper:
         printed = {x: float(x.rounded()) for x in (*given, *self._forward)}
         readers = [self.reader({**printed, **known})]
         for pencil in rounding.pencils(form):
-            written = functools.partial(_written, pencil)
-            starts = [{}, printed, {x: written(float(x.value)) for x in long}]
-            readers += [self.reader({**start, **known}, pencil=written) for start in starts]
+            starts = [{}, printed, {x: float(pencil(float(x.value))) for x in long}]
+            readers += [self.reader({**start, **known}, pencil=pencil) for start in starts]
         return readers
-
-
-def _written(pencil: rounding.Pencil, x: float) -> float:
-    return float(pencil(x))
 
 
 _FORWARD = {

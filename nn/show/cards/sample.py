@@ -126,7 +126,7 @@ class SamplePass:
                 shape = np.shape(self.run.trace.value(leaf))
                 serials[leaf] = count + np.arange(int(np.prod(shape))).reshape(shape)
                 count += serials[leaf].size
-        return [layer.of_weights(serials.__getitem__) for layer in self.layers]
+        return [each.layer.of_weights(serials.__getitem__) for each in self.layers]
 
     @cached_property
     def _use_counts(self) -> Array:
@@ -139,7 +139,7 @@ class SamplePass:
         in_model = behind(filter(trace.follows, flat(self.run.output)))
         to_leaves = [step for step in trace.steps if step.input.op is None]
         direct = totals([step for step in to_leaves if step.node not in in_model])
-        return [layer.of_weights(direct.__getitem__) for layer in self.layers]
+        return [each.layer.of_weights(direct.__getitem__) for each in self.layers]
 
     def gradient(self, place: Place) -> float:
         """The ∇ in a weight's row."""

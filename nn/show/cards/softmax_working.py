@@ -4,17 +4,9 @@ import numpy as np
 
 from autograd import ops
 from autograd.inspection.formula import Term
-from autograd.inspection.notation import Math, fill
+from autograd.inspection.notation import Math, fill, multiplied
 from autograd.ops import Array
-from nn.show.cards.facts import (
-    Fact,
-    FactSheet,
-    added_with_rest,
-    derivative_by,
-    product,
-    rest_of,
-    terms,
-)
+from nn.show.cards.facts import Fact, FactSheet, added_with_rest, derivative_by, rest_of, terms
 from nn.show.cards.losses import softmax
 from nn.show.cards.neuron import Neuron
 from nn.show.cards.sample import SamplePass
@@ -81,7 +73,7 @@ class SoftmaxWorking:
                 parts.append(neuron.arriving)
             else:
                 parts.append(sheet.answer(shares[j]))
-                sheet.fact("", product, [neuron.output, neuron.arriving], np.multiply, parts[-1])
+                sheet.fact("", multiplied, [neuron.output, neuron.arriving], np.multiply, parts[-1])
         if self.left_out:
             parts.append(sheet.number(rest_of(shares, self.neurons)))
         rule = f"Σ {arriving}" if self.gives_logs else f"Σ p·{arriving}"

@@ -4,18 +4,10 @@ import numpy as np
 
 from autograd.inspection import notation
 from autograd.inspection.arithmetic import Number
-from autograd.inspection.notation import NEGATION, POWER, PRODUCT, Math, fill
+from autograd.inspection.notation import NEGATION, POWER, PRODUCT, Math, fill, multiplied
 from autograd.ops import Array
 from autograd.show import NumberFormat
-from nn.show.cards.facts import (
-    Fact,
-    FactSheet,
-    added_with_rest,
-    labelled,
-    product,
-    rest_of,
-    terms,
-)
+from nn.show.cards.facts import Fact, FactSheet, added_with_rest, labelled, rest_of, terms
 from nn.show.cards.loss_working import LossWorking
 from nn.show.cards.neuron import Neuron, Weight
 from nn.show.cards.sample import Place, SamplePass
@@ -115,7 +107,7 @@ class NetworkWorking:
             assert user.delta is not None
             factors = [user.weights[j].value, user.delta.result]
             neuron.arrivals[user.j] = sheet.fact(
-                "", product, factors, np.multiply, sheet.answer(passed[user.j])
+                "", multiplied, factors, np.multiply, sheet.answer(passed[user.j])
             )
         parts = [arrival.result for arrival in neuron.arrivals.values()]
         if left_out:
@@ -140,7 +132,7 @@ class NetworkWorking:
 
         def write(parts: list[Math]) -> Math:
             named = [fill(f"{name} {{}}", x) for name, x in zip(factors, parts[1:], strict=True)]
-            return product([parts[0], *named])
+            return multiplied([parts[0], *named])
 
         delta = self.sheet.answer(layer.delta[neuron.j])
         operands = [arriving, *factors.values()]
@@ -175,7 +167,7 @@ class NetworkWorking:
             if user and user.delta and use.i in user.weights:
                 factors = [user.delta.result, user.weights[use.i].input]
                 part = sheet.answer(sample.part(use))
-                weight.uses[use] = sheet.fact("", product, factors, np.multiply, part)
+                weight.uses[use] = sheet.fact("", multiplied, factors, np.multiply, part)
                 extras[sample.weight_name(use)] = part
         if rest := [use for use in others if use not in weight.uses]:
             extras[f"{len(rest):,} more"] = sheet.number(sum(map(sample.part, rest)))
@@ -183,7 +175,7 @@ class NetworkWorking:
             extras["penalty"] = sheet.number(float(penalty))
 
         def write(parts: list[Math]) -> Math:
-            first = product(parts[:2])
+            first = multiplied(parts[:2])
             return notation.added([first, *map(labelled, parts[2:], extras)])
 
         operands = [neuron.delta.result, weight.input, *extras.values()]

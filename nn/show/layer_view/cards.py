@@ -77,7 +77,7 @@ class Cards:
 
     def _scores(self) -> Part | None:
         """A last layer that only gives the table its numbers shares the loss's card."""
-        sources = self.folding.sources(self.loss)
+        sources = self.folding.sources[self.loss]
         if not self.has_table or len(sources) != 1 or sources[0].closed:
             return None
         last = sources[0].units[-1]

@@ -52,7 +52,7 @@ def _head(cards: Cards, part: Part) -> Rows:
     if not part.closed and (cards.style.show != "norms" or cards.is_crowded):
         title = ", ".join(unit.brief_title for unit in part.units)
     notes = [cards.figures.shape_note(part.units[-1].shape), *cards.weight_notes(part)]
-    shapes_before = {source.units[-1].shape for source in cards.folding.sources(part)}
+    shapes_before = {source.units[-1].shape for source in cards.folding.sources[part]}
     if cards.is_crowded and shapes_before == {part.units[-1].shape}:
         del notes[0]
     rows = lines(Span(title, bold=True), width)
@@ -61,7 +61,7 @@ def _head(cards: Cards, part: Part) -> Rows:
 
 def _shape(cards: Cards, part: Part) -> tuple[int, ...]:
     """A layer such as Dropout that follows a Flatten is drawn as the maps that it came from."""
-    last, sources = part.units[-1], cards.folding.sources(part)
+    last, sources = part.units[-1], cards.folding.sources[part]
     if len(sources) == 1 and not (part.closed or last.parameters):
         before = _shape(cards, sources[0]) if len(last.shape) == 2 else ()
         if len(before) == 4 and math.prod(before) == math.prod(last.shape):

@@ -106,12 +106,9 @@ class Folding:
         pairs = zip(self.parts[:0:-1], self.parts[-2::-1], strict=True)
         return [(link.user, link.source) for link in self.links] == list(pairs)
 
-    def sources(self, user: Part) -> list[Part]:
-        """The layers that feed a card."""
-        return self._sources[user]
-
     @cached_property
-    def _sources(self) -> dict[Part, list[Part]]:
+    def sources(self) -> dict[Part, list[Part]]:
+        """For each card, the layers that feed it."""
         sources = defaultdict(list)
         for link in self.links:
             if link.source.units:
@@ -120,10 +117,10 @@ class Folding:
 
     def feeds(self, source: Part, user: Part) -> bool:
         """Whether one card's output reaches another, by any way."""
-        behind = set(self.sources(user))
+        behind = set(self.sources[user])
         for part in reversed(self.parts):
             if part in behind:
-                behind.update(self.sources(part))
+                behind.update(self.sources[part])
         return source in behind
 
 

@@ -118,7 +118,7 @@ class Story:
 
     def _role(self, link: Link) -> str:
         """Where two ways from one layer are added, the short one is the skip."""
-        sources = self.folding.sources(link.user)
+        sources = self.folding.sources[link.user]
         adds = all(step.op in (ops.add, ops.subtract) for step in link.steps)
         if link.user.closed or len(sources) != 2 or link.source not in sources or not adds:
             return ""

@@ -5,14 +5,14 @@
 
 from collections.abc import Sequence
 
-from autograd.inspection.notation import shortened
+from autograd.inspection.notation import shortened, some
 from autograd.show import NumberFormat, Options
 from autograd.show.scene import Scene
 from nn.inspection import Pass
 from nn.module import Module
-from nn.show.time_view.attention import attention_scene
+from nn.show.time_view.attention import AttentionStory
 from nn.show.time_view.glances import Glance, find_glances
-from nn.show.time_view.recurrence import MOST_LANES, recurrence_scene
+from nn.show.time_view.recurrence import MOST_LANES, RecurrenceStory
 from nn.through_time import Chain
 
 
@@ -41,9 +41,9 @@ def time_scene(
         )
     lanes = [each for each in wanted if isinstance(each, Chain)][:MOST_LANES]
     if isinstance(first := wanted[0], Glance):
-        scene = attention_scene(first, pen)
+        scene = AttentionStory(first, pen).scene
     else:
-        scene = recurrence_scene(run, lanes, pen)
+        scene = RecurrenceStory(run, lanes, pen).scene
     if others := [each for each in wanted[1:] if each not in lanes]:
         scene.notes.append(f"Not shown: {_listed(others)}. Choose one with layer=.")
     return options.apply(scene)
@@ -56,6 +56,4 @@ def _is_in(found: Chain | Glance, layer: Module | str | int) -> bool:
 
 
 def _listed(found: Sequence[Chain | Glance]) -> str:
-    names = [f'"{shortened(each.name, 40)}"' for each in found]
-    more = f" and {len(names) - 4:,} more" if len(names) > 4 else ""
-    return ", ".join(names[:4]) + more
+    return some([f'"{shortened(each.name, 40)}"' for each in found], 4)

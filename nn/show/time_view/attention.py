@@ -3,7 +3,7 @@
 import numpy as np
 
 from autograd.inspection import notation
-from autograd.inspection.arithmetic import Number, Sheet
+from autograd.inspection.arithmetic import Number, Sheet, Words, printed
 from autograd.inspection.notation import shortened, size_of
 from autograd.ops import Array
 from autograd.show import NumberFormat, scene
@@ -17,14 +17,12 @@ from nn.show.time_view.chart import (
     COLORS,
     Chart,
     Column,
-    Words,
     by_groups,
     folded,
     in_columns,
     indexed,
     label,
     moral,
-    printed,
     width_of,
 )
 from nn.show.time_view.glances import Glance
@@ -33,15 +31,13 @@ _MOST_WITH_NUMBERS = 8  # queries or positions
 _ROW, _MAP_HEIGHT, _ROOM, _WIDEST = 24, 200, 400, 1080  # in points
 _MOST_PIXELS = 200
 _DARKEST = 0.65  # a number on it can still be read
+_LEGEND = "bars: the norm of the δ that reaches a position's value v and its key k, on a log scale"
 _WEIGHED, _BACK = 1, 2  # the frames that bring the weights, and the δ of the outputs
 
 
-def attention_scene(glance: Glance, pen: NumberFormat) -> Scene:
-    """Of several heads it shows the mean weight, and the norm of all their deltas."""
-    return _Story(glance, pen).scene
+class AttentionStory:
+    """Builds the `scene`. Of several heads it shows the mean weight, and the norm of all their δ."""
 
-
-class _Story:
     def __init__(self, glance: Glance, pen: NumberFormat) -> None:
         self.glance, self.sheet = glance, Sheet(pen.digits, pen.blanks)
         self.weights = glance.weights.mean(axis=0)
@@ -62,7 +58,7 @@ class _Story:
         pitch = max(110, 2 * widest - 10)
         folds = len(runs) - len(shown)
         columns = in_columns(runs, pitch, max(110, (_WIDEST - pitch * len(shown)) / max(folds, 1)))
-        self.scene = Scene(self._title(), self._legend(), notes=self._notes(), backward_from=_BACK)
+        self.scene = Scene(self._title(), [_LEGEND], notes=self._notes(), backward_from=_BACK)
         self._begin(columns)
         self._add_cards(columns, captions, LogScale(glance.sizes.flat, pen))
 
@@ -79,11 +75,6 @@ class _Story:
             return f"Backward pass through {name}: {shortened(module.describe(), 56)}"
         is_named = self.glance.path != "attention"
         return f"Backward pass through {'the attention in ' if is_named else ''}{name}"
-
-    def _legend(self) -> list[str]:
-        return [
-            "bars: the norm of the δ that reaches a position's value v and its key k, on a log scale"
-        ]
 
     def _notes(self) -> list[str]:
         sample, samples, heads = (

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autograd.inspection.arithmetic import Equation, Number
+from autograd.inspection.arithmetic import Number
 from autograd.ops import Array
 from autograd.show import font
 from autograd.show.scene import (
@@ -31,9 +31,6 @@ COLORS = POSITIVE, "#17705a"
 """For the two things that a position may have a bar for. A norm has no sign, so neither is orange."""
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _THINNEST = 3  # points, for a bar and the gap beside it
-
-Words = list[str | Equation | Number]
-"""Its numbers are printed only once every line is on the sheet, which settles their digits."""
 
 
 class Column(NamedTuple):
@@ -65,11 +62,6 @@ def width_of(texts: Iterable[str]) -> float:
 def indexed(letter: str, position: int) -> str:
     """h₁₇"""
     return letter + str(position).translate(_LOWERED)
-
-
-def printed(words: Words) -> str:
-    """The words, with their numbers."""
-    return "".join(part if isinstance(part, str) else part.math.text for part in words)
 
 
 def label(key: str, spans: Sequence[Span], x: float, y: float, since: int = 0) -> Card:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autograd.inspection.arithmetic import Equation, Number, Sheet
-from nn.show.time_view.chart import Words, folded, indexed
+from autograd.inspection.arithmetic import Equation, Number, Sheet, Words
+from nn.show.time_view.chart import folded, indexed
 from nn.through_time import Chain
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from autograd.inspection.arithmetic import Sheet
+from autograd.inspection.arithmetic import Sheet, printed
+from autograd.inspection.notation import counted
 from autograd.show import NumberFormat, scene
 from autograd.show.scene import FAINT, Arrow, Card, Scene, Span, line
 from nn.inspection import Pass
@@ -16,7 +17,6 @@ from nn.show.time_view.chart import (
     indexed,
     label,
     moral,
-    printed,
     width_of,
 )
 from nn.show.time_view.lanes import Lane
@@ -32,12 +32,9 @@ _LEGEND = (
 _ALMOST_NOTHING = 1e-3
 
 
-def recurrence_scene(run: Pass, chains: Sequence[Chain], pen: NumberFormat) -> Scene:
-    """The first chain is at the bottom, as the first layer of a stack is."""
-    return _Story(run, chains, pen).scene
+class RecurrenceStory:
+    """Builds the `scene`. The first chain is at the bottom, as the first layer of a stack is."""
 
-
-class _Story:
     def __init__(self, run: Pass, chains: Sequence[Chain], pen: NumberFormat) -> None:
         self.run, self.pen = run, pen
         for shown in (7, 6, 5, 4):  # as many steps as their numbers leave room for
@@ -70,7 +67,7 @@ class _Story:
         chains = [lane.chain for lane in self.lanes]
         if len({(chain.title, len(chain)) for chain in chains}) > 1:
             return "Backward pass through time"
-        return f"Backward pass through time, {chains[0].title}, {_steps(len(chains[0]))}"
+        return f"Backward pass through time, {chains[0].title}, {counted(len(chains[0]), 'step')}"
 
     def _notes(self) -> list[str]:
         reached = self.run.reached
@@ -153,7 +150,7 @@ class _Story:
         if len(steps) == 1:
             text, border = Span(", ".join(lane.state(steps[0])), bold=True), COLORS[0]
         else:
-            text, border = Span(_steps(len(steps))), scene.RULE
+            text, border = Span(counted(len(steps), "step")), scene.RULE
         row = line(text, size=SIZE)
         row.height = 26
         fill = scene.LOSS if lane.is_fed[steps].all() else scene.WHITE
@@ -206,7 +203,3 @@ class _Story:
 def _between(later: Column, column: Column) -> float:
     """A factor stands over its arrow, or over the fold that it leads across."""
     return later.middle if len(later.positions) > 1 else (later.middle + column.middle) / 2
-
-
-def _steps(count: int) -> str:
-    return "1 step" if count == 1 else f"{count:,} steps"

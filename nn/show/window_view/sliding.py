@@ -47,12 +47,10 @@ class Sliding:
         self.others: Array | None = None
         """What the other input channels add to z."""
         if isinstance(window.weight, Node):
-            self._read_filter(
-                run, window, padded, np.asarray(run.trace.value(window.weight), float)
-            )
+            self._read_filter(window, padded, np.asarray(run.trace.value(window.weight), float))
         self.x = padded[self.channel]
 
-    def _read_filter(self, run: Pass, window: Windowed, padded: Array, weight: Array) -> None:
+    def _read_filter(self, window: Windowed, padded: Array, weight: Array) -> None:
         filters = weight[self.map]
         shares = np.zeros((len(filters), *self.z.shape))
         for place in self.places():

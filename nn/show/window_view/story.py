@@ -4,15 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from autograd.inspection.arithmetic import Equation, Number, Sheet
+from autograd.inspection.arithmetic import Equation, Number, Sheet, Words, printed
 from autograd.inspection.notation import shortened
 from autograd.show import NumberFormat, Options, scene
 from autograd.show.scene import Frame, Scene
 from nn.show.window_view.boards import Board, laid_out
 from nn.show.window_view.sliding import Place, Sliding
-
-Caption = list[str | Equation | Number]
-"""Its numbers are printed only once every line is on the sheet, which settles their digits."""
 
 _MOST_COLUMNS = 13  # with more, the filter goes under z
 _FORWARD = {
@@ -32,7 +29,7 @@ class WindowStory:
 
     def __init__(self, sliding: Sliding, pen: NumberFormat, options: Options, about: str) -> None:
         self.sliding, self.sheet = sliding, Sheet(pen.digits, pen.blanks)
-        self.steps: list[tuple[Caption, list[str]]] = []
+        self.steps: list[tuple[Words, list[str]]] = []
         back = sliding.z.size + 1
         with_bias = " + b" if sliding.bias is not None else ""
         self.x = Board("x", "x", sliding.x.shape, 0, scene.CONSTANT)
@@ -53,7 +50,7 @@ class WindowStory:
             title, [] if pen.blanks else [_BACKWARD[sliding.kind]], notes=self._notes(about)
         )
         picture.cards = laid_out(self._arranged(options.direction))
-        picture.frames = [Frame(_printed(caption), tuple(active)) for caption, active in self.steps]
+        picture.frames = [Frame(printed(caption), tuple(active)) for caption, active in self.steps]
         picture.still, picture.backward_from = len(picture.frames) - 1, back
         self.scene = options.apply(picture)
 
@@ -106,7 +103,7 @@ class WindowStory:
                 *map(self.x.cell, window.values()),
                 *map(self.w.cell, self.w.numbers),
             ]
-            caption: Caption = [f"Forward: z{list(place)} = ", self._output(place, z)]
+            caption: Words = [f"Forward: z{list(place)} = ", self._output(place, z)]
             if self.sliding.others is not None:
                 caption.append(", where the last term is from the other channels")
             self.steps.append((caption, active))
@@ -141,7 +138,7 @@ class WindowStory:
         self.steps.append((["The backward pass brings a δ to each z. The sums start at 0."], cells))
         for place in self.sliding.places():
             delta, active = self.dz.latest(place), [self.dz.cell(place)]
-            caption: Caption = [f"δ{list(place)} = ", delta]
+            caption: Words = [f"δ{list(place)} = ", delta]
             if delta.value == 0:
                 caption.append(", so its window gets nothing")
             elif self.sliding.filter is None:
@@ -150,7 +147,7 @@ class WindowStory:
                 caption += self._filtered_back(place, delta, active)
             self.steps.append(([*caption, "."], active))
 
-    def _pooled_back(self, place: Place, delta: Number, active: list[str]) -> Caption:
+    def _pooled_back(self, place: Place, delta: Number, active: list[str]) -> Words:
         window = list(self.sliding.window(place).values())
         if self.sliding.kind == "max_pool2d":
             winner = window[int(np.argmax([self.sliding.x[at] for at in window]))]
@@ -165,7 +162,7 @@ class WindowStory:
         ]
         return [" is shared over its window, as in ", *self._worked(self.dx, inside[0], gains[0])]
 
-    def _filtered_back(self, place: Place, delta: Number, active: list[str]) -> Caption:
+    def _filtered_back(self, place: Place, delta: Number, active: list[str]) -> Words:
         window = self.sliding.window(place)
         inside = {offset: at for offset, at in window.items() if at not in self.x.padding}
         active += [*map(self.dx.cell, inside.values()), *map(self.dw.cell, window)]
@@ -174,7 +171,7 @@ class WindowStory:
             return [" has only padding in its window"]
         # The example is where the pixel is largest, since one of 0 adds nothing to ∇W.
         example = max(inside, key=lambda offset: abs(self.sliding.x[inside[offset]]))
-        caption: Caption = []
+        caption: Words = []
         for offset, at in inside.items():
             to_x = self._gain(self.dx, at, "{}·{}", [delta, self.w.latest(offset)], np.multiply)
             to_w = self._gain(self.dw, offset, "{}·{}", [delta, self.x.latest(at)], np.multiply)
@@ -200,7 +197,7 @@ class WindowStory:
             f"{{}} + {template}", operands, lambda old, *xs: old + redo(*xs), after
         )
 
-    def _worked(self, board: Board, place: Place, gain: Callable[[], Equation]) -> Caption:
+    def _worked(self, board: Board, place: Place, gain: Callable[[], Equation]) -> Words:
         name = (
             f"δx{list(self.sliding.unpadded(place) or ())}"
             if board is self.dx
@@ -211,7 +208,3 @@ class WindowStory:
 
 def _slots(count: int, separator: str) -> str:
     return separator.join(["{}"] * count)
-
-
-def _printed(caption: Caption) -> str:
-    return "".join(part if isinstance(part, str) else part.math.text for part in caption)
