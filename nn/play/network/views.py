@@ -12,11 +12,10 @@ from nn.inspection import inspect
 from nn.play.network.recipe import Weight
 from nn.play.network.run import Run
 from nn.play.request import Reply
-from nn.show import plane
 from nn.show.cards.sample import Place
 from nn.show.cards.story import card_key
 from nn.show.drawing import sample_pass
-from nn.show.report.answers import Answers, as_images
+from nn.show.report.answers import Answers, Canvas, as_images
 from nn.show.report.packing import rounded
 from nn.show.report.tables import about
 from nn.show.units import Units
@@ -29,14 +28,8 @@ _PLANE_SIDE = 40
 
 class Views:
     def __init__(self, run: Run) -> None:
-        self.run, self.answers = run, Answers(run.model, run.loss_fn, (run.x, run.y))
-        self.x, self.y = run.x[:_MOST_POINTS], run.y[:_MOST_POINTS]
-        self.kind = "samples"
-        if run.x.shape[1] == 2 and self.answers.are_classes:
-            self.kind = "plane"
-        elif run.x.shape[1] == 1 and not self.answers.are_classes:
-            self.kind = "curve"
-        self.across = np.linspace(self.x.min(), self.x.max(), 100, dtype=np.float32)
+        self.run, self.x, self.y = run, run.x[:_MOST_POINTS], run.y[:_MOST_POINTS]
+        self.canvas = Canvas(Answers(run.model, run.loss_fn, (run.x, run.y)), self.x, self.y)
         self.held_out = None
         if run.data.held_out:
             x, y = run.data.held_out
@@ -44,28 +37,22 @@ class Views:
 
     def fixed(self) -> Reply:
         """The samples."""
-        fixed: Reply = {
-            "kind": self.kind,
+        fixed = self.canvas.fixed() | {
             "size": len(self.run.x),
             "loss": self.run.loss,
             "losses": self.run.losses,
-            "classes": self.answers.are_classes,
             "names": self.run.data.classes,
-            "colors": plane.CLASS_COLORS,
-            "targets": rounded(self.answers.wanted(self.y)),
         }
         if table := self.run.data.table:
             fixed |= {"table": about(table), "rows": table.training_rows[:_MOST_POINTS].tolist()}
-        if self.kind == "plane":
-            return fixed | {"points": rounded(self.x), "bounds": plane.bounds(self.x)}
-        if self.kind == "curve":
-            return fixed | {"points": rounded(self.x.ravel()), "across": rounded(self.across)}
-        images = [] if table else as_images(self.x[:_LISTED_IMAGES])
-        return fixed | {"listed": len(images) or _LISTED_ROWS, "images": images}
+        if self.canvas.kind == "samples":
+            images = [] if table else as_images(self.x[:_LISTED_IMAGES])
+            fixed |= {"listed": len(images) or _LISTED_ROWS, "images": images}
+        return fixed
 
     def frame(self) -> Reply:
         """What the model says now, its loss, and ‖δ‖ in each layer and for each sample."""
-        run, answers = self.run, self.answers
+        run = self.run
         score = run.scorer.evaluate()
         curve = [*run.curve, (run.step, score.loss)]
         backward = inspect(run.model, run.loss_fn, self.x, self.y)
@@ -76,15 +63,11 @@ class Views:
             "curve": [(step, loss) for step, loss in curve if math.isfinite(loss)],
             "deltas": [*map(_finite, Units(backward).deltas().values())],
             "errors": rounded(np.linalg.norm(at_the_output, axis=1)),
-            "said": rounded(answers.said(answers.outputs(self.x))),
+            **self.canvas.now(_PLANE_SIDE),
         }
         if self.held_out:
             loss, accuracy = self.held_out.evaluate()
             frame["heldOut"] = {"loss": _finite(loss), "accuracy": accuracy}
-        if self.kind == "plane":
-            frame |= answers.regions(plane.grid(self.x, _PLANE_SIDE))
-        if self.kind == "curve":
-            frame["line"] = rounded(answers.outputs(self.across[:, None])[:, 0])
         return frame
 
     def in_depth(self, sample: int, quick: bool) -> Reply:

@@ -8,6 +8,7 @@ import numpy as np
 from autograd.ops import Array
 from nn.data.samples import Samples
 from nn.inspection import flat
+from nn.layers.dense import Embedding
 from nn.module import Module
 from nn.running import LossFunction, as_array, is_scalar, predict
 from nn.show import plane
@@ -32,6 +33,14 @@ class Answers:
         self.are_single_numbers = y[0].size == math.prod(shape) == 1
         self.threshold = reading.threshold if isinstance(reading, Above) else None
         self.ignored = reading.ignored if isinstance(reading, Highest) else []
+        # There is nothing between two indices, so an Embedding has no plane and no curve.
+        smooth = not any(isinstance(module, Embedding) for module in model.modules())
+        self.kind = "samples"
+        """How a page can show them: on a "plane", as a "curve", or only for some "samples"."""
+        if smooth and x.shape[1:] == (2,) and self.are_classes:
+            self.kind = "plane"
+        elif smooth and x[0].size == 1 and self.are_single_numbers:
+            self.kind = "curve"
 
     def outputs(self, x: Array) -> Array:
         """A row for each sample. Of a model that returns several things, the first."""
@@ -40,12 +49,6 @@ class Answers:
     def chances(self, outputs: Array) -> Array:
         """Each class's probability."""
         return np.asarray(plane.probabilities(outputs, self.threshold))
-
-    def regions(self, cells: Array) -> Json:
-        """For each cell of a plane, a byte for the class that wins there, and one for how surely."""
-        chances = self.chances(self.outputs(cells))
-        sure = (chances.max(1) * chances.shape[1] - 1) / (chances.shape[1] - 1)
-        return {"winner": as_bytes(chances.argmax(1) % 10 / 255), "sure": as_bytes(sure)}
 
     def said(self, outputs: Array) -> Array:
         """The answer in each row."""
@@ -58,6 +61,40 @@ class Answers:
     def wanted(self, y: Array) -> Array:
         """The right answer for each target."""
         return np.asarray(plane.labels_of(y)) if self.are_classes else y.reshape(len(y), -1)[:, 0]
+
+
+class Canvas:
+    """Some samples, and the model's answers around them, as data for the report and the playground."""
+
+    def __init__(self, answers: Answers, x: Array, y: Array) -> None:
+        self.answers, self.kind, self.x, self.y = answers, answers.kind, x, y
+        self.across = np.linspace(x.min(), x.max(), 100, dtype=np.float32)
+
+    def fixed(self) -> Json:
+        """What training does not change."""
+        fixed: Json = {
+            "kind": self.kind,
+            "classes": self.answers.are_classes,
+            "colors": plane.CLASS_COLORS,
+            "targets": rounded(self.answers.wanted(self.y)),
+        }
+        if self.kind == "plane":
+            fixed |= {"points": rounded(self.x), "bounds": plane.bounds(self.x)}
+        if self.kind == "curve":
+            fixed |= {"points": rounded(self.x.ravel()), "across": rounded(self.across)}
+        return fixed
+
+    def now(self, side: int) -> Json:
+        """What the model says. Each of a plane's side × side cells has a class, and how sure it is."""
+        answers = self.answers
+        now: Json = {"said": rounded(answers.said(answers.outputs(self.x)))}
+        if self.kind == "plane":
+            chances = answers.chances(answers.outputs(plane.grid(self.x, side)))
+            sure = (chances.max(1) * chances.shape[1] - 1) / (chances.shape[1] - 1)
+            now |= {"winner": as_bytes(chances.argmax(1) % 10 / 255), "sure": as_bytes(sure)}
+        if self.kind == "curve":
+            now["line"] = rounded(answers.outputs(self.across.reshape(-1, *self.x.shape[1:]))[:, 0])
+        return now
 
 
 class Mistakes:

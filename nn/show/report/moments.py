@@ -11,12 +11,11 @@ from autograd.show import player_data
 from nn.data.samples import Samples
 from nn.data.tables.table import Table
 from nn.inspection import Pass, flat, inspect
-from nn.layers.dense import Embedding
 from nn.module import Module
 from nn.running import LossFunction, as_array, is_scalar
 from nn.show import plane
 from nn.show.drawing import draw
-from nn.show.report.answers import Answers, Mistakes, as_images
+from nn.show.report.answers import Answers, Canvas, Mistakes, as_images
 from nn.show.report.packing import Json, as_signed_bytes, rounded
 from nn.show.units import Units
 from nn.training.history import Score
@@ -38,24 +37,15 @@ class Moments:
     ) -> None:
         self.model, self.loss_fn, self.scalar = model, loss_fn, is_scalar(model)
         x, y = data
-        self.answers = Answers(model, loss_fn, data)
-        # There is nothing between two indices, so an Embedding has no plane and no curve.
-        smooth = not any(isinstance(module, Embedding) for module in model.modules())
-        self.kind = "samples"
-        if smooth and x.shape[1:] == (2,) and self.answers.are_classes:
-            self.kind = "plane"
-        elif smooth and x[0].size == 1 and self.answers.are_single_numbers:
-            self.kind = "curve"
-
-        count = 256 if self.kind == "samples" else 400
+        answers = Answers(model, loss_fn, data)
+        count = 256 if answers.kind == "samples" else 400
         if self.scalar or x[0].size > 1024:
             count = 32
         batch = _some_rows(len(x), count)
         self.x, self.y = x[batch], y[batch]
         self.rows = table.training_rows[batch] if table else batch
         self.images = [] if table else as_images(self.x)
-        self.across = np.linspace(self.x.min(), self.x.max(), 100, dtype=np.float32)
-
+        self.canvas = Canvas(answers, self.x, self.y)
         self.size = len(x)
         self.losses: list[float] = []
         """The training loss at each moment so far."""
@@ -68,30 +58,21 @@ class Moments:
         samples = x[rows], y[rows]
         if table:
             rows = table.test_rows if held_out else table.training_rows[rows]
-        self.mistakes = Mistakes(self.answers, samples, rows)
+        self.mistakes = Mistakes(answers, samples, rows)
 
     def fixed(self) -> Json:
         """What is the same at every moment. It comes after the moments, whose mistakes it shows."""
-        fixed: Json = {
-            "kind": self.kind,
-            "classes": self.answers.are_classes,
-            "colors": plane.CLASS_COLORS,
+        return self.canvas.fixed() | {
             "size": self.size,
             "scored": len(self.scorers["training"].x),
             "rows": self.rows.tolist(),
-            "targets": rounded(self.answers.wanted(self.y)),
             "images": self.images,
             "mistakeImages": self.mistakes.images() if self.images else {},
         }
-        if self.kind == "plane":
-            fixed |= {"points": rounded(self.x), "bounds": plane.bounds(self.x)}
-        if self.kind == "curve":
-            fixed |= {"points": rounded(self.x.ravel()), "across": rounded(self.across)}
-        return fixed
 
     def now(self) -> Json:
         """The model as it is."""
-        model, loss_fn, answers = self.model, self.loss_fn, self.answers
+        model, loss_fn = self.model, self.loss_fn
         scores = {name: scorer.evaluate() for name, scorer in self.scorers.items()}
         self.losses.append(scores["training"].loss)
         run = inspect(model, loss_fn, self.x, self.y)
@@ -104,20 +85,14 @@ class Moments:
         moment: Json = {
             "scores": {name: _plain(score) for name, score in scores.items()},
             "mistakes": self.mistakes.now(),
-            "said": rounded(answers.said(answers.outputs(self.x))),
+            **self.canvas.now(24 if self.scalar else 80),
             "sample": sample,
             "errors": rounded(errors),
             "deltas": [(name, rounded(size)) for name, size in Units(run).deltas().items()],
             "picture": player_data(scene),
         }
-        if self.kind == "curve":
-            moment["line"] = rounded(
-                answers.outputs(self.across.reshape(-1, *self.x.shape[1:]))[:, 0]
-            )
-        if self.kind == "plane":
-            moment |= answers.regions(plane.grid(self.x, 24 if self.scalar else 80))
-            if 0 < len(layers) <= _MOST_LAYERS:
-                moment["layers"] = self._network(run, layers)
+        if self.canvas.kind == "plane" and 0 < len(layers) <= _MOST_LAYERS:
+            moment["layers"] = self._network(run, layers)
         elif self.images and layers and layers[0].x[0].size == _pixels(self.x):
             moment["layers"] = [self._neurons(run, layers[0], layers[0].w[:_PATTERNS])]
         return moment
