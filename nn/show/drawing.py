@@ -16,7 +16,7 @@ from nn.show.cards.sample import SamplePass
 from nn.show.cards.view import NeuronView
 from nn.show.layer_view import layer_scene, what_to_show
 from nn.show.time_view import time_scene
-from nn.show.units import Units
+from nn.show.units import units_of
 from nn.show.window_view import WindowStory, find_sliding
 from nn.through_time import find_chains
 
@@ -152,4 +152,4 @@ def layer_deltas(
     model: Module, loss_fn: LossFunction, x: ArrayLike, y: ArrayLike
 ) -> dict[str, float]:
     """‖δ‖ on this batch for each layer with parameters, from the first to the last."""
-    return Units(inspect(model, loss_fn, x, y)).deltas()
+    return units_of(inspect(model, loss_fn, x, y)).deltas()

@@ -17,7 +17,7 @@ from autograd.ops import Array
 from nn.inspection import inspect
 from nn.module import Module
 from nn.running import LossFunction
-from nn.show.units import Units
+from nn.show.units import units_of
 from nn.training import History
 
 
@@ -73,7 +73,7 @@ class TensorBoard(AbstractContextManager["TensorBoard"]):
 
     def add_model(self, model: Module, loss_fn: LossFunction, x: ArrayLike, y: ArrayLike) -> None:
         """The graph of the loss on this batch, with a group for each layer."""
-        units = Units(inspect(model, loss_fn, x, y))
+        units = units_of(inspect(model, loss_fn, x, y))
         scopes = {unit: _safe(unit.title) for unit in units.order} | {units.loss: "loss"}
         owner = {id(p): unit for unit in units.order for p in unit.parameters} | units.owner
 

@@ -18,7 +18,7 @@ from nn.show.drawing import sample_pass
 from nn.show.report.answers import Answers, Canvas, as_images
 from nn.show.report.packing import rounded
 from nn.show.report.tables import about
-from nn.show.units import Units
+from nn.show.units import units_of
 from nn.training.scoring import Scorer
 
 _MOST_POINTS, _LISTED_IMAGES, _LISTED_ROWS = 300, 12, 7
@@ -61,7 +61,7 @@ class Views:
             "loss": _finite(score.loss),
             "accuracy": score.accuracy,
             "curve": [(step, loss) for step, loss in curve if math.isfinite(loss)],
-            "deltas": [*map(_finite, Units(backward).deltas().values())],
+            "deltas": [*map(_finite, units_of(backward).deltas().values())],
             "errors": rounded(np.linalg.norm(at_the_output, axis=1)),
             **self.canvas.now(_PLANE_SIDE),
         }

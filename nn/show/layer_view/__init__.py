@@ -20,7 +20,7 @@ from nn.show.layer_view.maps import looks_like_images
 from nn.show.layer_view.parts import ROOM, Folding, foldings
 from nn.show.layer_view.rules import Rules
 from nn.show.layer_view.story import Story
-from nn.show.units import Units
+from nn.show.units import units_of
 
 _CLOSED_ON_A_SLIDE = 6  # a dozen closed blocks say no more than one card with Block × 12
 _MOST_CARDS_TO_OPEN = 100  # in the player, whose page holds every depth
@@ -47,7 +47,7 @@ def layer_scene(
     depth: int | None,
 ) -> Scene:
     """The scene at `depth`, or else at the greatest depth that is legible on a slide."""
-    units, room = Units(run), ROOM[show]
+    units, room = units_of(run), ROOM[show]
     levels, rules = foldings(units, show), Rules(units, pen.digits)
     style = Style(pen, show, sample, options)
 

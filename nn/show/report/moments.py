@@ -17,7 +17,7 @@ from nn.show import plane
 from nn.show.drawing import draw
 from nn.show.report.answers import Answers, Canvas, Mistakes, as_images
 from nn.show.report.packing import Json, as_signed_bytes, rounded
-from nn.show.units import Units
+from nn.show.units import units_of
 from nn.training.history import Score
 from nn.training.scoring import Scorer
 
@@ -88,7 +88,7 @@ class Moments:
             **self.canvas.now(24 if self.scalar else 80),
             "sample": sample,
             "errors": rounded(errors),
-            "deltas": [(name, rounded(size)) for name, size in Units(run).deltas().items()],
+            "deltas": [(name, rounded(size)) for name, size in units_of(run).deltas().items()],
             "picture": player_data(scene),
         }
         if self.canvas.kind == "plane" and 0 < len(layers) <= _MOST_LAYERS:

@@ -9,7 +9,7 @@ from autograd.inspection.windowed import Windowed, windowed
 from autograd.ops import Array
 from nn.inspection import Pass
 from nn.module import Module
-from nn.show.units import Unit, Units
+from nn.show.units import Unit, units_of
 
 LONGEST_SIDE = 10
 
@@ -81,7 +81,7 @@ class Sliding:
 
 def find_sliding(run: Pass, layer: Module | str | int | None, sample: int) -> Sliding:
     """The convolution or pooling in `layer`, or else the first that is small enough."""
-    units = Units(run)
+    units = units_of(run)
     found = [
         (units.owner[id(window.nodes[-1])], window)
         for window in windowed(run.trace.nodes)
