@@ -11,6 +11,7 @@ from autograd.checking.inputs import CopiedCall, in_order_of_leaves
 from autograd.checking.problem import Problem, like_result, parts
 from autograd.graph import Node
 from autograd.hooks import read
+from autograd.inspection.shapes import lacks_a_sum
 from autograd.intake import real_array
 from autograd.ops import Array, Rule, Shape
 from autograd.support import nesting
@@ -103,8 +104,6 @@ def _gradients(option: str, result: object, call: CopiedCall) -> list[Array]:
 def _advice(given: Shape, wanted: Shape) -> str:
     if given == wanted[::-1]:
         return " Is a transpose missing?"
-    aligned = zip(reversed(given), reversed(wanted), strict=False)
-    is_broadcast = len(given) >= len(wanted) and all(n in (m, 1) for m, n in aligned)
-    if is_broadcast and math.prod(given) > math.prod(wanted):
+    if lacks_a_sum(given, wanted):
         return " Is there a missing sum, over the axes along which it was broadcast?"
     return ""

@@ -1,6 +1,5 @@
 """What people get wrong in a backward pass. Each slip is another way to do some of its steps."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 from autograd import ops
 from autograd.backward import match_input
 from autograd.graph import Node
+from autograd.inspection.shapes import lacks_a_sum
 from autograd.inspection.trace import Step
 from autograd.marking.by_hand import Passing, passed_on
 from autograd.ops import Array, Numbers, Shape
@@ -110,9 +110,7 @@ def in_the_shape(given: Shape, wanted: Shape, name: str) -> tuple[str, str]:
     words = f"A δ has the shape of its node, and {name} is {_described(wanted)}."
     if given == wanted[::-1]:
         return "transpose", f"{words} A transpose is missing."
-    aligned = zip(reversed(given), reversed(wanted), strict=False)
-    is_broadcast = len(given) >= len(wanted) and all(n in (m, 1) for m, n in aligned)
-    if is_broadcast and math.prod(given) > math.prod(wanted):
+    if lacks_a_sum(given, wanted):
         return "fork", f"{words} Where a number was used several times, its deltas add up."
     return "shape", words
 

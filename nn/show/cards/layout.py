@@ -42,11 +42,6 @@ class Box(NamedTuple):
         """The middle of its width."""
         return (self.left + self.right) / 2
 
-    @property
-    def y(self) -> float:
-        """The middle of its height."""
-        return (self.top + self.bottom) / 2
-
     def side(self, way: int) -> float:
         """Its right for 1, and its left for −1."""
         return self.right if way > 0 else self.left
