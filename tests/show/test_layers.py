@@ -75,7 +75,8 @@ def test_softmax_has_no_slope():
 
 def test_values_with_an_activation_as_a_module_of_its_own():
     (layer,) = dense(nn.Sequential(nn.Layer(2, 2, activation=None), nn.Tanh()))
-    assert layer.a == pytest.approx(np.tanh(X @ layer.w.T + layer.b))
+    biases = layer.of_weights(layer.trace.value)[:, -1]
+    assert layer.a == pytest.approx(np.tanh(X @ layer.w.T + biases))
 
 
 @pytest.mark.parametrize(
