@@ -28,14 +28,24 @@ def scatter_all(*xs: Array, key: Key, starts: Shape, shape: Shape) -> Array:
         if not any(isinstance(part, np.ndarray) and part.dtype != bool for part in place):
             total[place] += x  # the quickest, but wrong if an element can be picked twice
         elif len(place) == 1 and math.prod(shape[1:]) >= 256:  # long rows, such as an Embedding's
-            for row, numbers in zip(place[0].flat, x.reshape(-1, *shape[1:]), strict=True):
-                total[row] += numbers
+            _add_rows(total, place[0].ravel(), x.reshape(-1, *shape[1:]))
         elif x.size > max(total.size / 8, 256):  # np.add.at is much quicker on flat arrays
             positions = np.arange(total.size).reshape(total.shape)[place]
             np.add.at(total.ravel(), positions.ravel(), x.ravel())
         else:
             np.add.at(total, place, x)
     return total
+
+
+def _add_rows(total: Array, rows: Array, x: Array) -> None:
+    """total[rows] += x, with one step of Python for each row that is picked several times."""
+    rows = np.arange(len(total))[rows]  # −1 and the last are the same row
+    order = rows.argsort(kind="stable")
+    distinct, starts, counts = np.unique(rows[order], return_index=True, return_counts=True)
+    sums = x[order[starts]]
+    for i in np.flatnonzero(counts > 1).tolist():
+        np.add.reduce(x[order[starts[i] : starts[i] + counts[i]]], out=sums[i])
+    total[distinct] += sums
 
 
 def _through_windows(padded: Array, size: Shape, stride: Pair) -> Array:
@@ -72,16 +82,20 @@ def overlap_add(x: Array, shape: Shape, stride: Pair, padding: Pair) -> Array:
     if size[0] <= stride[0] and size[1] <= stride[1]:  # no two windows share a pixel
         pixels[...] = x
     else:
-        for i, j in np.ndindex(size):
-            pixels[:, i, j] += x[:, i, j]
+        with np.errstate():  # which puts the size back
+            # numpy copies runs that are shorter than its buffer, and that doubles the time.
+            np.setbufsize(512)
+            for i, j in np.ndindex(size):
+                pixel = pixels[:, i, j]
+                pixel += x[:, i, j]
     return padded[inside].transpose(3, 0, 1, 2)
 
 
 def first_true(mask: Array, axis: int) -> Array:
     """Only the first True along `axis` stays. The axis is a window, so the loop is short."""
     first = np.empty_like(mask)
-    taken: Array | bool = False
-    for place in (along(axis, i) for i in range(mask.shape[axis])):
-        first[place] = mask[place] > taken  # True here, and not before
-        taken = taken | mask[place]
+    taken = np.zeros_like(mask[along(axis, slice(1))])  # numpy is slow with a single False
+    for place in (along(axis, slice(i, i + 1)) for i in range(mask.shape[axis])):
+        np.greater(mask[place], taken, out=first[place])  # True here, and not before
+        taken |= mask[place]
     return first

@@ -30,7 +30,8 @@ def matmul(a: Array, b: Array) -> Array:
     if k > n and m * n > 1000:  # long sums, and many: the result should be tall, not wide
         return np.ascontiguousarray((b.T @ a.T).T) if m < n else a @ b
     if k > n:  # a few long sums: add up those of the stretches
-        parts = _stretches(a[:, :whole]) @ b[:whole].reshape(-1, _STRETCH, n)
+        left, right = _stretches(a[:, :whole]), b[:whole].reshape(-1, _STRETCH, n)
+        parts = (right.mT @ left.mT).mT if m < n else left @ right  # tall here too
         return parts.sum(0, parts.dtype) + a[:, whole:] @ b[whole:]
     if k > 32:
         return a @ b
