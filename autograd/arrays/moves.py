@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from autograd import ops
 from autograd.arrays.arguments import Axis, all_axes, as_operand, flat_or_along
-from autograd.arrays.shapes import concatenate, ravel
+from autograd.arrays.shapes import as_shape, broadcast_to, concatenate, ravel, reshape
 from autograd.ops import Array
 from autograd.ops.kernels.axes import along
 
@@ -43,7 +43,13 @@ def roll(a: Array, shift: int | ops.Shape, axis: Axis = None) -> Array:
 
 
 def tile(A: Array, reps: int | ops.Shape) -> Array:
-    return _moved(np.tile, A, reps)
+    """Broadcasting makes the copies, along a new axis before each of the array's own."""
+    A, counts = as_operand(A), as_shape(reps)
+    sides = (1,) * (len(counts) - A.ndim) + A.shape
+    pairs = list(zip((1,) * (A.ndim - len(counts)) + counts, sides, strict=True))
+    single = reshape(A, [n for side in sides for n in (1, side)])
+    copies = broadcast_to(single, [n for pair in pairs for n in pair])
+    return np.copy(reshape(copies, [count * side for count, side in pairs]))  # and not a view
 
 
 def repeat(a: Array, repeats: ArrayLike, axis: int | None = None) -> Array:

@@ -11,13 +11,15 @@ from autograd import ops
 from autograd.arrays.arguments import Axis, all_axes, as_operand, flat_or_along
 from autograd.ops import Array, Rule, Shape
 
+_NO_BYTES = np.dtype([])
 
-def _as_shape(shape: int | Iterable[int]) -> Shape:
+
+def as_shape(shape: int | Iterable[int]) -> Shape:
     return tuple(map(operator.index, shape if np.iterable(shape) else [shape]))
 
 
 def reshape(a: Array, shape: int | Iterable[int]) -> Array:
-    return ops.reshape(a, shape=_as_shape(shape))
+    return ops.reshape(a, shape=as_shape(shape))
 
 
 def ravel(a: Array) -> Array:
@@ -25,7 +27,7 @@ def ravel(a: Array) -> Array:
 
 
 def broadcast_to(array: Array, shape: int | Iterable[int]) -> Array:
-    return ops.broadcast_to(array, shape=_as_shape(shape))
+    return ops.broadcast_to(array, shape=as_shape(shape))
 
 
 def astype(x: Array, dtype: DTypeLike) -> Array:
@@ -35,7 +37,7 @@ def astype(x: Array, dtype: DTypeLike) -> Array:
 def _shaped_by(function: Rule, a: Array, *args: object) -> Array:
     """Reshape `a` as numpy's function reshapes an array like it that takes no memory."""
     a = as_operand(a)
-    shape = function(np.broadcast_to(False, a.shape), *args).shape
+    shape = function(np.empty(a.shape, _NO_BYTES), *args).shape
     return a if shape == a.shape else reshape(a, shape)
 
 
@@ -61,7 +63,7 @@ atleast_3d = _at_least(np.atleast_3d)
 
 
 def transpose(a: Array, axes: Sequence[int] | None = None) -> Array:
-    order = tuple(reversed(range(a.ndim))) if axes is None else all_axes(a, _as_shape(axes))
+    order = tuple(reversed(range(a.ndim))) if axes is None else all_axes(a, as_shape(axes))
     return ops.transpose(a, axes=order)
 
 
