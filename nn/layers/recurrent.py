@@ -1,7 +1,7 @@
 """Layers that take a step of `cells.py` for each element of a sequence."""
 
 from contextvars import ContextVar
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -31,6 +31,8 @@ class Unrolling(Recurrent):
     """
 
     proj_size = 0
+    adds_both_parts: ClassVar[bool] = True
+    """Whether a step uses only the sum of `from_x` and `from_h`."""
 
     def __init__(
         self,
@@ -66,6 +68,8 @@ class Unrolling(Recurrent):
             for name in ("weight_ih", "bias_ih", "weight_hh", "bias_hh", "weight_hr")
         )
         assert weight_ih is not None and weight_hh is not None
+        if self.adds_both_parts and bias_ih is not None and bias_hh is not None:
+            bias_ih, bias_hh = bias_ih + bias_hh, None  # once, and not at every step
         from_x = linear(x, weight_ih, bias_ih)  # this part waits for no earlier step
         steps, step = range(len(x)), self.equations()
         states = {}
@@ -145,6 +149,7 @@ class GRU(Unrolling):
     """A GRUCell's step, along a sequence. `output, h = gru(x)`"""
 
     gates = 3
+    adds_both_parts = False
 
     def equations(self) -> Equations:
         return gru_step
