@@ -10,7 +10,7 @@ import numpy as np
 
 from autograd import ops
 from autograd.arrays import habits, linalg, moves, reductions, selection, shapes
-from autograd.ops import Op, Rule
+from autograd.ops import Rule
 
 
 def _stand_ins(module: ModuleType, names: str, of: ModuleType = np) -> dict[Rule, Rule]:
@@ -21,8 +21,10 @@ def _like(make: Rule) -> Rule:
     return lambda a, dtype=None: make(a.shape, a.dtype if dtype is None else dtype)
 
 
-UFUNCS: dict[Rule, Op] = {op.kernel: op for op in ops.TABLE if isinstance(op.kernel, np.ufunc)}
-UFUNCS |= {np.matmul: ops.matmul, np.power: ops.power}
+UFUNCS: dict[Rule, Rule] = {op.kernel: op for op in ops.TABLE if isinstance(op.kernel, np.ufunc)}
+# These have tuned kernels.
+UFUNCS |= _stand_ins(ops, "matmul power expm1 log1p logaddexp")
+UFUNCS |= _stand_ins(ops, "tan hypot arcsin arctan arctanh arctan2")
 
 ELEMENTWISE = _stand_ins(selection, "where clip")
 

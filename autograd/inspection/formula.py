@@ -82,6 +82,8 @@ def written(x: Term | Numbers) -> Math:
     """A term's formula, or a constant with all the digits that it has."""
     if isinstance(x, Term):
         return x.math
+    if isinstance(x, np.float32 | np.float16):
+        x = float(str(x))  # 0.01 as it was typed, and not 0.00999999977648
     if isinstance(x, float) and x in CONSTANTS:
         return CONSTANTS[x]
     return notation.numbers(x, MOST_DIGITS)

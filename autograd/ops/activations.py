@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from autograd.ops import kernels
-from autograd.ops.arithmetic import exp, expm1
+from autograd.ops.arithmetic import exp
 from autograd.ops.comparisons import where
 from autograd.ops.op import Array, pointwise
 
@@ -39,27 +39,23 @@ step = pointwise("step", lambda x: np.heaviside(x, 0), lambda y, x: 0)
 """1 where x > 0, and 0 elsewhere."""
 
 logaddexp = pointwise(
-    "logaddexp", np.logaddexp, lambda y, a, b: sigmoid(a - b), lambda y, a, b: sigmoid(b - a)
+    "logaddexp", kernels.logaddexp, lambda y, a, b: sigmoid(a - b), lambda y, a, b: sigmoid(b - a)
 )
 """log(eᵃ + eᵇ)"""
 
-softplus = pointwise(
-    "softplus",
-    lambda x: kernels.relu(x) + np.log1p(np.exp(-1.0 * np.abs(x))),  # this form cannot overflow
-    lambda y, x: sigmoid(x),
-)
+softplus = pointwise("softplus", kernels.softplus, lambda y, x: sigmoid(x))
 """log(1 + eˣ)"""
 
 leaky_relu = pointwise(
     "leaky_relu",
-    lambda x, slope: kernels.relu(x) - slope * kernels.relu(-1.0 * x),
-    lambda y, x, slope: where(x > 0, 1, slope),
+    kernels.leaky_relu,
+    lambda y, x, slope: where(x > 0, 1, kernels.like(y, slope)),
 )
 """x where x > 0, and slope·x elsewhere."""
 
 elu = pointwise(
     "elu",
-    lambda x, alpha: kernels.relu(x) + alpha * expm1(-kernels.relu(-1.0 * x)),
+    kernels.elu,
     lambda y, x, alpha: where(x > 0, 1, y + alpha),
 )
 """x where x > 0, and alpha·(eˣ − 1) elsewhere."""

@@ -34,11 +34,11 @@ mod = pointwise("mod", np.mod, lambda y, a, b: 1, lambda y, a, b: -floor_divide(
 
 exp = pointwise("exp", np.exp, lambda y, x: y, scalar=math.exp)
 exp2 = pointwise("exp2", np.exp2, lambda y, x: y * math.log(2))
-expm1 = pointwise("expm1", np.expm1, lambda y, x: exp(x))
+expm1 = pointwise("expm1", kernels.expm1, lambda y, x: exp(x))
 log = pointwise("log", np.log, lambda y, x: 1 / x, scalar=math.log)
 log2 = pointwise("log2", np.log2, lambda y, x: 1 / (x * math.log(2)))
 log10 = pointwise("log10", np.log10, lambda y, x: 1 / (x * math.log(10)))
-log1p = pointwise("log1p", np.log1p, lambda y, x: 1 / (1 + x))
+log1p = pointwise("log1p", kernels.log1p, lambda y, x: 1 / (1 + x))
 
 square = pointwise("square", np.square, lambda y, x: 2 * x)
 sqrt = pointwise("sqrt", np.sqrt, lambda y, x: 1 / (2 * y), scalar=math.sqrt)

@@ -4,6 +4,7 @@ import operator
 
 import numpy as np
 
+from autograd.ops import kernels
 from autograd.ops.op import pointwise, structural
 
 less = pointwise("less", np.less, scalar=operator.lt, symbol="<")
@@ -32,7 +33,7 @@ reduce_all = structural("all", np.all)
 
 where = pointwise(
     "where",
-    np.where,
+    kernels.where,
     lambda y, condition, a, b: 0,
     lambda y, condition, a, b: not_equal(condition, 0),
     lambda y, condition, a, b: equal(condition, 0),

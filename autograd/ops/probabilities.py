@@ -7,7 +7,7 @@ leaves nothing for exp to overflow on.
 import numpy as np
 
 from autograd.ops import kernels
-from autograd.ops.activations import sigmoid, softplus
+from autograd.ops.activations import sigmoid
 from autograd.ops.arithmetic import exp, log, log1p
 from autograd.ops.kernels.axes import Shape
 from autograd.ops.op import Array, pointwise, structural
@@ -17,7 +17,7 @@ from autograd.ops.shapes import reduce_sum, with_axes
 
 def _shifted(x: Array, axis: Shape) -> Array:
     x = x if x.dtype.kind in "fO" else x.astype(float)
-    return x - x.max(axis, keepdims=True)
+    return x - kernels.peaks(x, axis)
 
 
 def _softmax(x: Array, axis: Shape) -> Array:
@@ -74,7 +74,7 @@ cross_entropy = structural(
 @np.errstate(divide="ignore")
 def _binary_cross_entropy(p: Array, target: Array) -> Array:
     # As in PyTorch, each log stops at −100, so that a sure mistake costs 100 and not ∞.
-    return (target - 1) * np.maximum(np.log1p(-p), -100) - target * np.maximum(np.log(p), -100)
+    return (target - 1) * np.maximum(log1p(-p), -100) - target * np.maximum(np.log(p), -100)
 
 
 binary_cross_entropy = pointwise(
@@ -86,7 +86,8 @@ binary_cross_entropy = pointwise(
 )
 logistic_loss = pointwise(
     "logistic_loss",
-    lambda z, target: target * softplus(-z) + (1 - target) * softplus(z),
+    kernels.logistic_loss,
     lambda y, z, target: sigmoid(z) - target,
     lambda y, z, target: -z,
 )
+"""target·softplus(−z) + (1 − target)·softplus(z), which is the binary cross-entropy of σ(z)."""

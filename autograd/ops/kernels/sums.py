@@ -1,4 +1,4 @@
-"""Sums that keep their digits.
+"""Reductions, and above all sums that keep their digits.
 
 A running float32 sum rounds at every step, and after millions of steps it is off by several percent.
 numpy avoids that by adding in pairs, but only for numbers that lie next to each other in memory.
@@ -42,6 +42,14 @@ def mean(x: Array, axis: Shape, keepdims: bool) -> Array:
     if x.dtype.char in "fd":
         return total(x, axis, keepdims) / count(x, axis)
     return x.mean(axis, keepdims=keepdims)  # type: ignore[call-overload]
+
+
+def peaks(x: Array, axis: Shape) -> Array:
+    """x.max(axis, keepdims=True). On many short rows, reduceat takes half the time."""
+    if type(x) is np.ndarray and axis == (x.ndim - 1,) and x.size > 8192 and x.flags.c_contiguous:
+        starts = np.arange(0, x.size, x.shape[-1])
+        return np.maximum.reduceat(x.ravel(), starts).reshape(*x.shape[:-1], 1)
+    return x.max(axis, keepdims=True)
 
 
 def cumsum(x: Array, axis: int) -> Array:
