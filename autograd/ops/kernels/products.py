@@ -7,38 +7,16 @@ import numpy as np
 
 from autograd.ops.op import Array
 
-_STRETCH = 1024
-
 
 def is_long(a: Array, b: Array) -> bool:
-    """Whether a product of two matrices is very long on one side, as those of a convolution are."""
+    """Whether a @ b is a wide matrix of very long sums, as the gradient of a convolution's filters is."""
     flat = getattr(a, "ndim", 0) == getattr(b, "ndim", 0) == 2
-    return flat and len(a) <= 256 and max(b.shape) >= 4 * _STRETCH and 0 < min(b.shape) <= 512
-
-
-def _stretches(x: Array) -> Array:
-    """A wide matrix as a batch of narrow ones, in the same memory."""
-    return x.reshape(len(x), x.shape[1] // _STRETCH, _STRETCH).swapaxes(0, 1)
+    return flat and a.shape[1] == len(b) >= 4096 and len(a) < b.shape[1] <= 512
 
 
 def matmul(a: Array, b: Array) -> Array:
-    """a @ b. BLAS is two to four times quicker on a long one if it is cut up or turned over."""
-    if not is_long(a, b) or a.shape[1] != len(b):
-        return np.matmul(a, b)
-    (m, k), n = a.shape, b.shape[1]
-    whole = max(k, n) // _STRETCH * _STRETCH
-    if k > n and m * n > 1000:  # long sums, and many: the result should be tall, not wide
-        return np.ascontiguousarray((b.T @ a.T).T) if m < n else a @ b
-    if k > n:  # a few long sums: add up those of the stretches
-        left, right = _stretches(a[:, :whole]), b[:whole].reshape(-1, _STRETCH, n)
-        parts = (right.mT @ left.mT).mT if m < n else left @ right  # tall here too
-        return parts.sum(0, parts.dtype) + a[:, whole:] @ b[whole:]
-    if k > 32:
-        return a @ b
-    y = np.empty((m, n), np.result_type(a, b))  # short sums in long rows: a stretch at a time
-    np.matmul(a, _stretches(b[:, :whole]), out=_stretches(y[:, :whole]))
-    y[:, whole:] = a @ b[:, whole:]
-    return y
+    """a @ b. BLAS takes a fifth less time over long sums if the result is tall, and not wide."""
+    return np.ascontiguousarray((b.T @ a.T).T) if is_long(a, b) else np.matmul(a, b)
 
 
 def einsum(*xs: Array, terms: tuple[str, ...], output: str) -> Array:
