@@ -38,14 +38,14 @@ def scatter_all(*xs: Array, key: Key, starts: Shape, shape: Shape) -> Array:
 
 
 def _add_rows(total: Array, rows: Array, x: Array) -> None:
-    """total[rows] += x, with one step of Python for each row that is picked several times."""
+    """total[rows] += x. One step of Python does all the rows that are picked equally often."""
     rows = np.arange(len(total))[rows]  # −1 and the last are the same row
     order = rows.argsort(kind="stable")
     distinct, starts, counts = np.unique(rows[order], return_index=True, return_counts=True)
-    sums = x[order[starts]]
-    for i in np.flatnonzero(counts > 1).tolist():
-        np.add.reduce(x[order[starts[i] : starts[i] + counts[i]]], out=sums[i])
-    total[distinct] += sums
+    for count in set(counts.tolist()):
+        alike = counts == count
+        picks = order[starts[alike, None] + np.arange(count)]
+        total[distinct[alike]] += x[picks].sum(1)
 
 
 def _through_windows(padded: Array, size: Shape, stride: Pair) -> Array:
