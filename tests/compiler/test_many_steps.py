@@ -220,6 +220,83 @@ def test_native_products_of_every_size_and_layout(dtype):
 
     quick = ag.jit(products, backend="numba")
     found = [quick(pairs) for _ in range(3)][-1]
-    assert quick.source.count("product((") == 4 * len(sizes)
+    assert quick.source.count(" product(Matrix") == 4 * len(sizes)
     for ours, numpys in zip(found, products(pairs), strict=True):
         np.testing.assert_allclose(ours, numpys, atol=2000 * np.finfo(dtype).eps)
+
+
+class Factored(nn.Module):
+    """The gradient of each weight is a product with the other weight itself."""
+
+    def __init__(self):
+        self.left, self.right = nn.Parameter(np.zeros((6, 5))), nn.Parameter(np.zeros((5, 3)))
+
+    def forward(self, x):
+        return x @ (self.left @ self.right)
+
+
+def test_an_update_in_place_is_not_seen_by_the_gradients_of_its_own_step(native_calls):
+    def losses(jit):
+        model = Factored()
+        for parameter in model.parameters():
+            parameter.data = np.random.default_rng(1).uniform(-0.5, 0.5, parameter.shape)
+        optimizer = nn.optim.SGD(model.parameters(), 0.1)
+        data = X[:200].astype(float), X[:200, :3].astype(float)
+        return nn.fit(model, nn.MSELoss(), optimizer, *data, 2, 10, shuffle=False, jit=jit).loss
+
+    np.testing.assert_allclose(losses("numba"), losses(False), rtol=1e-10)
+    assert sum(native_calls) == 40
+
+
+def test_batch_norm_in_float64_is_the_same_run_to_eight_digits():
+    make, *rest = CASES["steadied"]
+    native, eager = (trained((lambda: make().double(), *rest), jit)[0] for jit in ("numba", False))
+    np.testing.assert_allclose(nn.predict(native, X), nn.predict(eager, X), atol=1e-8)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_native_products_in_batches_and_with_long_sums(dtype):
+    shapes = [
+        ((3, 2, 5, 8), (3, 2, 8, 7)),
+        ((4, 1, 9, 3), (2, 3, 2)),
+        ((6, 5), (3, 5, 17)),
+        ((3, 9, 70), (70, 1)),
+        ((7, 600), (600, 9)),
+        ((2, 3, 4_200), (2, 4_200, 2)),
+    ]
+    pairs = [[RNG.normal(size=shape).astype(dtype) for shape in pair] for pair in shapes]
+    cases = [(a, a.mT.copy(), b, b.mT.copy()) for a, b in pairs]
+
+    def products(cases):
+        return [
+            [a @ b, a @ np.swapaxes(turned_b, -1, -2), np.swapaxes(turned_a, -1, -2) @ b]
+            for a, turned_a, b, turned_b in cases
+        ]
+
+    quick = ag.jit(products, backend="numba")
+    found = [quick(cases) for _ in range(3)][-1]
+    assert "@" not in quick.source and "matmul" not in quick.source
+    for (a, b), results in zip(pairs, found, strict=True):
+        bound = 8 * np.finfo(dtype).eps * (abs(a) @ abs(b))
+        exact = a.astype(np.longdouble) @ b
+        assert all((abs(result - exact) <= bound).all() for result in results)
+
+
+@pytest.mark.parametrize("length", [2, 3, 7, 16, 17, 40])
+def test_rows_of_any_length_in_vectors(length):
+    x = RNG.normal(size=(19, length)).astype(np.float32)
+    x[3, -1], x[5, 0] = np.nan, -np.inf
+    picks = RNG.integers(-length, length, 19)
+
+    def rows(x, picks):
+        chosen = x[np.arange(19), picks]
+        return x.max(1), x.min(1), x.sum(0), ag.softmax(x, 1), x[:, ::-1] > x[:1], chosen
+
+    quick = ag.jit(rows, backend="numba")
+    found = [quick(x, picks) for _ in range(3)][-1]
+    with np.errstate(all="ignore"):
+        for ours, theirs in zip(found, rows(x, picks), strict=True):
+            np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-6)
+    picks[-1] = length
+    with pytest.raises(IndexError):
+        quick(x, picks)

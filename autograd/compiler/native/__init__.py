@@ -1,9 +1,12 @@
 """The numba back end: the same program, as native loops between numpy's large matrix products.
 
-`layouts.py` says where each number lies, `stages.py` what runs natively and when, `kernel.py` which
-instructions share a loop. `statements.py` and `loops.py` write the loops, `rolling.py` folds those that
-repeat, and `cache.py` compiles them. `products.py` and `exponentials.py` have what they call.
-`planning.py` and `repeating.py` put a loop over batches around them.
+`layouts.py` says where each number lies, `stages.py` what runs natively and when, and `grouping.py`
+which instructions share a loop. `statements.py` and `loops.py` write the loops as Python, `rolling.py`
+folds those that repeat, and `kernel.py` makes a function of them. `planning.py` and `repeating.py` put a
+loop over batches around it.
+
+`cache.py` runs that function once, on numbers that write machine code. Those are in `vectors.py` and
+`control.py`, and `products.py` and `exponentials.py` are built from them.
 """
 
 import inspect
@@ -14,7 +17,8 @@ import numpy as np
 from autograd.compiler import numpy_backend
 from autograd.compiler.lifetimes import Lifetimes
 from autograd.compiler.native import cache
-from autograd.compiler.native.kernel import HEADER, MOST_INSTRUCTIONS, MOST_LINES, Kernel, Users
+from autograd.compiler.native.grouping import Grouping
+from autograd.compiler.native.kernel import HEADER, MOST_INSTRUCTIONS, Kernel, Users, are_too_long
 from autograd.compiler.native.layouts import Layouts
 from autograd.compiler.native.loops import Scratch
 from autograd.compiler.native.stages import stages_of
@@ -34,9 +38,9 @@ def compiled(program: Program) -> tuple[Rule, str]:
         return numpy_backend.compiled(program)
     shared = Scratch("shared")
     kernels, wanted = _kernels(program, stages, layouts, shared)
-    loops = "\n\n".join([HEADER, *(kernel.source(kernel.lines) for kernel in kernels.values())])
-    if loops.count("\n") > MOST_LINES:
+    if are_too_long(kernels.values()):
         return numpy_backend.compiled(program)
+    loops = "\n\n".join([HEADER, *(each.source(each.parts[0]) for each in kernels.values())])
     functions = cache.compiled(loops, {each.name: each.signature for each in kernels.values()})
 
     # To the numpy code around it, a kernel is one call that uses all of its inputs.
@@ -95,7 +99,9 @@ def _kernels(
     kernels = {}
     for i in reversed(range(1, len(stages), 2)):
         if stages[i]:
-            kernels[i] = Kernel(f"loops_{i // 2}", stages[i], layouts, wanted, spare, shared=shared)
+            grouping = Grouping(layouts)
+            grouping.add(stages[i])
+            kernels[i] = Kernel(f"loops_{i // 2}", grouping, wanted, spare, shared)
             wanted.update(kernels[i].inputs, kernels[i].overwrites.values())
     return dict(reversed(kernels.items())), wanted
 
@@ -120,13 +126,15 @@ def _write_call(
     layouts, args, afterwards = kernel.layouts, [], []
     for x in kernel.inputs:
         turned = "" if x.is_number or layouts.is_plain(x) else f".transpose{layouts.order(x)}"
-        sure = x.is_number or (x.shape and layouts.is_native(x))
-        args.append(writer.text(x) + turned if sure else f"{dense}({writer.text(x)}{turned})")
+        if x.is_number or (x.shape and layouts.is_native(x)):
+            args.append(writer.text(x) + turned)
+        else:
+            args.append(f"{dense}({writer.text(x)}{turned}, {writer.text(x.value.dtype)})")
     for x in kernel.outputs:
         name, order = writer.declare(x), layouts.order(x)
         memory = f"{empty}({tuple(x.shape[i] for i in order)}, {writer.text(x.value.dtype)})"
         if old := kernel.overwrites.get(x):
-            memory = f"{dense}({writer.text(old)})"
+            memory = f"{dense}({writer.text(old)}, {writer.text(x.value.dtype)})"
         writer.lines.append(f"{name} = {memory}")
         args.append(name)
         if not layouts.is_plain(x):

@@ -1,53 +1,51 @@
-"""exp and tanh for float32, as plain arithmetic that LLVM can do on eight numbers at once.
+"""exp and tanh for float32, as plain arithmetic that can be done on a whole vector at once.
 
 x = n·ln 2 + r with a small r, so eˣ = 2ⁿ·eʳ, and a few terms of the series give eʳ. The results
 are within 3 units in the last place.
 """
 
-import numba
+import math
+
 import numpy as np
-from numpy import float32, int32
 
-_LN2_HIGH, _LN2_LOW = float32(0.693359375), float32(-2.12194440e-4)  # n times the first is exact
-_SHIFT = float32(1.5 * 2**23)
+from autograd.compiler.native import vectors
+from autograd.compiler.native.vectors import Number, absolute, copysign, float32, times_plus, where
+
+_LN2_HIGH, _LN2_LOW = 0.693359375, -2.12194440e-4  # n times the first is exact
+_SHIFT = 1.5 * 2**23
 """Adding this rounds to a whole number, and leaves that number in the lowest bits."""
-_SHIFT_BITS = _SHIFT.view(int32)
-_SERIES = tuple(float32(1 / factorial) for factorial in (720, 120, 24, 6, 2))
-
-_inlined = numba.njit(forceinline=True, error_model="numpy", fastmath={"contract"}, _nrt=False)
+_SHIFT_BITS = int(np.float32(_SHIFT).view(np.int32))
 
 
-@_inlined  # type: ignore[untyped-decorator]
-def _split(x: float32) -> tuple[int32, float32]:
+def _split(x: Number) -> tuple[Number, Number]:
     """n, and eʳ − 1."""
-    shifted = float32(x * float32(1 / np.log(2)) + _SHIFT)
+    shifted = times_plus(x, 1 / math.log(2), _SHIFT)
     n = shifted - _SHIFT
-    r = x - n * _LN2_HIGH - n * _LN2_LOW
+    r = times_plus(n, -_LN2_LOW, times_plus(n, -_LN2_HIGH, x))
     series = float32(1 / 5040)
-    for coefficient in _SERIES:
-        series = series * r + coefficient
-    return int32(shifted.view(int32) - _SHIFT_BITS), r + r * r * series
+    for factorial in (720, 120, 24, 6, 2):
+        series = times_plus(series, r, 1 / factorial)
+    return shifted.view(np.int32) - _SHIFT_BITS, times_plus(r * r, series, r)
 
 
-@_inlined  # type: ignore[untyped-decorator]
-def _two_to_the(n: int32) -> float32:
-    return int32((n + 127) << 23).view(float32)
+def _two_to_the(n: Number) -> Number:
+    return ((n + 127) << 23).view(np.float32)
 
 
-@_inlined  # type: ignore[untyped-decorator]
-def exp(x: float32) -> float32:
-    x = float32(-104) if x < -104 else x  # past these it is 0 or ∞, and NaN stays as it is
-    x = float32(89) if x > 89 else x
+def exp(x: Number) -> Number:
+    if x.dtype != np.float32:
+        return vectors.exp(x)
+    x = where(x < -104, float32(-104), x)  # past these it is 0 or ∞, and NaN stays as it is
+    x = where(x > 89, float32(89), x)
     n, rest = _split(x)
-    half = int32(n >> 1)  # 2ⁿ by itself could overflow
-    result: float32 = (rest + float32(1)) * _two_to_the(half) * _two_to_the(int32(n - half))
-    return result
+    half = n >> 1  # 2ⁿ by itself could overflow
+    return (rest + 1) * _two_to_the(half) * _two_to_the(n - half)
 
 
-@_inlined  # type: ignore[untyped-decorator]
-def tanh(x: float32) -> float32:
-    size = float32(10) if abs(x) > 10 else abs(x)
+def tanh(x: Number) -> Number:
+    if x.dtype != np.float32:
+        return vectors.tanh(x)
+    size = where(absolute(x) > 10, float32(10), absolute(x))
     n, rest = _split(size + size)
-    less_one = rest * _two_to_the(n) + (_two_to_the(n) - float32(1))  # e²ˣ − 1, with all its digits
-    result: float32 = np.copysign(less_one / (less_one + float32(2)), x)
-    return result
+    less_one = times_plus(rest, _two_to_the(n), _two_to_the(n) - 1)  # e²ˣ − 1, with all its digits
+    return copysign(less_one / (less_one + 2), x)

@@ -1,5 +1,6 @@
 """Where each array's numbers lie in memory, and which instructions a native loop can compute."""
 
+import functools
 import math
 from itertools import accumulate, pairwise
 from types import EllipsisType, NoneType
@@ -22,14 +23,15 @@ PRODUCTS = (ops.matmul, ADD_PRODUCT)
 ASSEMBLIES = (ops.concatenate, ops.scatter, ops.scatter_all)
 """These put each argument in a part of the result."""
 
-COMPARISONS = (ops.less, ops.less_equal, ops.greater, ops.greater_equal, ops.equal, ops.not_equal)
+COMPARISONS = {ops.less: "<", ops.less_equal: "<=", ops.greater: ">", ops.greater_equal: ">="}
+COMPARISONS |= {ops.equal: "==", ops.not_equal: "!="}
 _CHEAP = {ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative, ops.identity, ops.square}
 _CHEAP |= {ops.sqrt, ops.absolute, ops.maximum, ops.minimum, ops.where, ops.astype, *COMPARISONS}
 _CHEAP |= {ops.clip, ops.logical_and, ops.logical_or, ops.logical_not}
-# numpy computes these many at a time, and numba one by one. It pays only on small arrays.
-_COSTLY = {ops.exp, ops.expm1, ops.log, ops.log1p, ops.tanh, ops.sin, ops.cos, ops.power, ops.sign}
-_MOST_COSTLY, _MOST_PRODUCTS = 512, 1_000_000
-_MOST_PRODUCTS_WITHOUT_NUMPY = 4_000_000
+# numpy computes these many at a time, and a native loop one by one. It pays only on small arrays.
+COSTLY = {ops.exp, ops.expm1, ops.log, ops.log1p, ops.tanh, ops.sin, ops.cos, ops.power, ops.sign}
+_MOST_COSTLY = 512
+_MOST_PRODUCTS, _MOST_TERMS = 4_000_000, 65_536
 """Past these, BLAS is quicker: it fits its work to the caches, and has several threads."""
 
 
@@ -103,21 +105,18 @@ class Layouts:
 
     def suits_dot_products(self, a: Instruction, b: Instruction) -> bool:
         """Whether a @ b is best done as a dot product for each element, and not row by row."""
-        (rows, terms), columns = a.shape, b.shape[1]
-        lie_together = self.view(a).strides[1] == self.view(b).strides[0] == 1
-        return lie_together and (terms >= 48 or terms > 4 * columns or rows < 4)
+        (rows, terms), columns = a.shape[-2:], b.shape[-1]
+        lie_together = self.view(a).strides[-1] == self.view(b).strides[-2] == 1
+        # Otherwise b has to be turned over first, which pays only if many rows use it.
+        return lie_together and (terms > 4 * min(rows, columns) or rows < 4)
 
     def _is_a_small_product(self, x: Instruction) -> bool:
         a, b = x.args
-        if not (len(a.shape) == len(b.shape) == 2 and a.value.dtype == b.value.dtype):
+        if min(len(a.shape), len(b.shape)) < 2 or a.value.dtype != b.value.dtype:
             return False
-        # A long running sum in float32 loses digits. A dot product keeps eight of them side by side.
-        is_dots = self.suits_dot_products(a, b) and (
-            b.shape[1] == 1 or self.view(b).strides[1] != 1
-        )
-        keeps_digits = x.value.dtype == float or a.shape[1] <= (2048 if is_dots else 256)
-        most = _MOST_PRODUCTS_WITHOUT_NUMPY if self.without_numpy else _MOST_PRODUCTS
-        return bool(keeps_digits and x.value.size * a.shape[1] <= most)
+        (rows, terms), columns = a.shape[-2:], b.shape[-1]
+        has_dense_rows = columns == 1 or self.view(x).strides[-1] == 1
+        return has_dense_rows and terms <= _MOST_TERMS and rows * terms * columns <= _MOST_PRODUCTS
 
     def is_native(self, x: Instruction) -> bool:
         """Whether a native loop gives numpy's result for it, and sooner."""
@@ -137,11 +136,11 @@ class Layouts:
             return bool(x.value.dtype != bool)
         if op in _CHEAP:
             return floats or (x.value.dtype == bool and op not in (ops.absolute, ops.square))
-        if op in _COSTLY and self.without_numpy:
+        if op in COSTLY and self.without_numpy:
             return bool(floats)
         if op is ops.power and not _is_one_fixed_number(x.args[1]):
             return False  # numpy picks a method by the exponent's value and layout
-        if op in _COSTLY:
+        if op in COSTLY:
             return bool(floats and (x.value.size <= _MOST_COSTLY or has_a_quick_form(x)))
         if any(type(arg) is not Instruction or arg.is_number for arg in x.args):
             return False
@@ -184,7 +183,7 @@ def _is_one_fixed_number(x: object) -> bool:
 def _is_supported(x: object) -> bool:
     array = x.value if type(x) is Instruction else None
     return (
-        isinstance(array, np.ndarray | np.generic)
+        isinstance(array, (np.ndarray, np.generic))
         and array.size > 0
         and array.dtype in (np.float32, float, bool, np.int64)
     )
@@ -195,6 +194,7 @@ def slowest_first(strides: Shape) -> Shape:
     return tuple(sorted(range(len(strides)), key=lambda axis: -abs(strides[axis]) or -math.inf))
 
 
+@functools.lru_cache(maxsize=1024)
 def dense_strides(shape: Shape, order: Shape = ()) -> Shape:
     """The strides of an array with no gaps. By default its last axis is the fastest."""
     order = order or tuple(range(len(shape)))

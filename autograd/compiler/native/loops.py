@@ -8,8 +8,10 @@ from typing import NamedTuple
 from autograd import ops
 from autograd.ops import Op, Shape
 
-_START = {ops.add: "0.0", ops.maximum: "-np.inf", ops.minimum: "np.inf"}
-_MOST_FLOAT32_TERMS = 256
+LANES = 16
+"""How many numbers a loop takes at a time. As float32, they fill two registers of AVX2."""
+_START = {ops.add: "0.0", ops.maximum: "-inf", ops.minimum: "inf"}
+MOST_FLOAT32_TERMS = 256
 """A longer running sum loses digits, unless it is kept in float64."""
 
 
@@ -35,7 +37,7 @@ class Scratch:
     def reserve(self, dtype: str, size: int) -> Place:
         """Set aside room for one more array."""
         place = Place(f"{self.name}_{dtype}", self.sizes[dtype])
-        self.sizes[dtype] += size
+        self.sizes[dtype] += math.ceil(size / LANES) * LANES  # so that each starts a vector
         return place
 
 
@@ -67,27 +69,36 @@ class Loop:
     reductions: list[Reduction] = field(default_factory=list)
     followers: list[list[str]] = field(default_factory=list)
     """Whole nests that come after it, for instructions that have loops of their own."""
+    in_vectors: bool = True
+    """Whether its innermost loop takes several elements at a time."""
+    in_turn: set[int] = field(default_factory=set)
+    """The axes along which each element waits for the one before it."""
     _accesses: list[tuple[Place, Shape]] = field(default_factory=list)
 
-    def element(self, place: Place, strides: Shape) -> str:
-        """A placeholder for the element that these strides pick. Its index is written at the end."""
+    def index(self, place: Place, strides: Shape) -> str:
+        """A placeholder for the position that these strides pick. It is written at the end."""
         self._accesses.append((place, strides))
         return f"{{{len(self._accesses) - 1}}}"
+
+    def element(self, place: Place, strides: Shape) -> str:
+        return f"{place.pointer}[{self.index(place, strides)}]"
 
     def lines(self, scratch: Scratch) -> list[str]:
         """The source of the whole nest."""
         levels = self._levels()
-        elements = [_element(place, strides, levels) for place, strides in self._accesses]
-        code = _Code([*self.before], [line.format(*elements) for line in self.body])
+        indices = [_index(place, strides, levels) for place, strides in self._accesses]
+        code = _Code([*self.before], [line.format(*indices) for line in self.body])
         for reduction in self.reductions:
-            _reduce(
-                code, reduction._replace(term=reduction.term.format(*elements)), levels, scratch
-            )
+            filled_in = reduction._replace(term=reduction.term.format(*indices))
+            _reduce(code, filled_in, levels, scratch)
         lines = code.body
-        for depth in reversed(range(len(levels))):
-            indented = [f"    {line}" for line in lines]
-            lines = [f"for i{depth} in range({levels[depth].length}):", *indented]
-            if depth == len(levels) - 1:
+        for depth, level in reversed(list(enumerate(levels))):
+            is_innermost = depth == len(levels) - 1
+            counter = f"one_by_one({level.length})"
+            if is_innermost and self.in_vectors:
+                counter = f"in_vectors({level.length}{', 1' if level.axis in self.in_turn else ''})"
+            lines = [f"for i{depth} in {counter}:", *(f"    {line}" for line in lines)]
+            if is_innermost:
                 lines = code.opening + lines + code.closing
         return code.before + lines + code.after
 
@@ -101,6 +112,9 @@ class Loop:
             if levels and all(each[levels[-1].axis] == each[axis] * length for each in in_use):
                 length *= levels.pop().length
             levels.append(_Level(length, axis))
+        # A very short row would leave its vector nearly empty, so go down the columns.
+        if len(levels) > 1 and 4 * levels[-1].length <= min(levels[-2].length, LANES):
+            levels[-2:] = reversed(levels[-2:])
         return levels
 
 
@@ -118,14 +132,15 @@ class _Code:
 def _reduce(code: _Code, reduction: Reduction, levels: list[_Level], scratch: Scratch) -> None:
     combine, term, result, strides, size, dtype = reduction
     lengths = [level.length for level in levels]
-    is_long_sum = combine is ops.add and math.prod(lengths) > _MOST_FLOAT32_TERMS * size
+    is_long_sum = combine is ops.add and math.prod(lengths) > MOST_FLOAT32_TERMS * size
     precision = "float64" if is_long_sum else dtype
     statements = code.body
     if levels and strides[levels[-1].axis] == 0:  # the innermost loop's total stays in a register
         total = f"total{len(code.opening)}"
-        function = "plus" if combine is ops.add else f"np.{combine.name}"
-        code.opening.append(f"{total} = {precision}({_START[combine]})")
-        code.body.append(f"{total} = {function}({total}, {precision}({term}))")
+        arguments = f"{combine.name}, {_START[combine]}, '{precision}', {lengths[-1]}"
+        code.opening.append(f"{total} = Total({arguments})")
+        code.body.append(f"{total}.take({term}, i{len(levels) - 1})")
+        total += ".result()"
         if math.prod(lengths[:-1]) == size:  # and that is all of the element's terms
             code.closing.append(f"{_element(result, strides, levels)} = {total}")
             return
@@ -136,18 +151,19 @@ def _reduce(code: _Code, reduction: Reduction, levels: list[_Level], scratch: Sc
         code.after += fill(result, size, f"{running.pointer}[{running.start} + i]")
     code.before += fill(running, size, _START[combine])
     element = _element(running, strides, levels)
-    merged = (
-        f"{element} + {term}" if combine is ops.add else f"np.{combine.name}({element}, {term})"
-    )
-    statements.append(f"{element} = {merged}")
+    statements.append(f"{element} = {combine.name}({element}, {term})")
 
 
 def fill(place: Place, size: int, value: str) -> list[str]:
     """Code that sets each element `i` of an array to `value`."""
-    return [f"for i in range({size}):", f"    {place.pointer}[{place.start} + i] = {value}"]
+    return [f"for i in in_vectors({size}):", f"    {place.pointer}[{place.start} + i] = {value}"]
 
 
 def _element(place: Place, strides: Shape, levels: list[_Level]) -> str:
+    return f"{place.pointer}[{_index(place, strides, levels)}]"
+
+
+def _index(place: Place, strides: Shape, levels: list[_Level]) -> str:
     steps = [strides[level.axis] for level in levels]
     terms = [f"i{k}" if step == 1 else f"i{k} * {step}" for k, step in enumerate(steps) if step]
-    return f"{place.pointer}[{' + '.join([*terms, place.start])}]"
+    return " + ".join([*terms, place.start])

@@ -4,13 +4,15 @@ It is *fixed*; or *carried* to the next step in its own memory; or a batch that 
 data; or it has a place for each step in a *stack*; or only that of the *last* step is wanted.
 """
 
+import math
 from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.native.kernel import MOST_INSTRUCTIONS, MOST_LINES, Kernel
-from autograd.compiler.native.layouts import ADD_PRODUCT, Layouts
+from autograd.compiler.native.grouping import Grouping
+from autograd.compiler.native.kernel import MOST_INSTRUCTIONS, Kernel, are_too_long
+from autograd.compiler.native.layouts import ADD_PRODUCT, COSTLY, Layouts, has_a_quick_form
 from autograd.compiler.program import (
     CALL,
     CHECK,
@@ -47,11 +49,12 @@ class Plan:
         self._updates: list[Instruction] = []
         for i, old in carried.items():
             if old in program.inputs:
-                self._updates += _put_into(old, program.outputs[i])
+                self._updates += _put_into(old, program.outputs[i], carried.values())
                 self.results[i] = self._updates[-1]
                 self.carried[self.results[i]] = old
 
     def kernel(self) -> Kernel:
+        """It has two parts: one for each step, and one for after the last."""
         last = [x for x in self.results if x not in self.stacks and x not in self.carried]
         outputs = [*self.checked.values(), *self.results]
         whole = Program([*self.program, *last, *self.stacks, *self._updates], outputs)
@@ -62,9 +65,11 @@ class Plan:
         fleeting = {*self.carried.values(), *self.draws}
         urgent = [x for x in stage if fleeting.intersection(map(layouts.root, x.sources()))]
         needed = set(Program(whole.instructions, [*self.stacks, *self._updates, *urgent]))
-        now, later = [x for x in stage if x in needed], [x for x in stage if x not in needed]
-        kernel = Kernel("steps", now, layouts, outputs, {}, self.carried, later)
-        if len(kernel.lines) + len(kernel.last_lines) > MOST_LINES:
+        grouping = Grouping(layouts, self.carried)
+        grouping.add([x for x in stage if x in needed])
+        grouping.add([x for x in stage if x not in needed])
+        kernel = Kernel("steps", grouping, outputs, {})
+        if are_too_long([kernel]):
             raise NeedsPython
         return kernel
 
@@ -79,25 +84,43 @@ class Plan:
                 raise NeedsPython
 
     def nanoseconds(self) -> int:
-        """Roughly how long a step takes."""
-        products = sum(
-            x.value.size * x.args[0].shape[1] for x in self.program if x.op is ops.matmul
-        )
-        return int(sum(np.size(x.value) for x in self.program) + products // 16)
+        """Roughly how long a step takes. What piles up from step to step counts as slow too."""
+        piled_up = sum(x.value.size for x in (*self.stacks, *self.draws))
+        return 1 + int(5 * piled_up + sum(map(_nanoseconds, self.program)))
+
+
+def _nanoseconds(x: Instruction) -> float:
+    if x.op is ops.matmul:
+        return math.prod((*x.shape, x.args[0].shape[-1])) / 16
+    if x.op is None or x.op in ops.VIEWS:
+        return 0
+    is_slow = x.op in COSTLY and not has_a_quick_form(x)
+    largest = max(math.prod(each.shape) for each in (x, *x.sources()))
+    return 20 * largest if is_slow else largest / 4
 
 
 def _copy(x: Instruction) -> Instruction:
     return computed(ops.identity, x)
 
 
-def _put_into(old: Instruction, new: Instruction) -> list[Instruction]:
+def _owner(x: object) -> object:
+    while isinstance(x, Instruction) and x.op in ops.VIEWS:
+        x = x.args[0]
+    return x
+
+
+def _put_into(
+    old: Instruction, new: Instruction, changing: Collection[Instruction]
+) -> list[Instruction]:
     """For old − rate·(a @ b), the product adds itself to `old`, and no gradient is stored."""
     match new:
         case Instruction(
             ops.subtract, [start, Instruction(ops.multiply, [rate, Instruction() as grad])]
         ):
             is_a_product = grad.op is ops.matmul and grad.shape == old.shape
-            if start is old and is_a_product and not np.ndim(value_of(rate)):
+            # The product runs among the updates, so it must not read what they overwrite.
+            is_safe = not any(_owner(x) in changing for x in (rate, *grad.args))
+            if start is old and is_a_product and is_safe and not np.ndim(value_of(rate)):
                 factor = Instruction(ops.negative, [rate], {}, np.float64(-value_of(rate)))
                 return [factor, Instruction(ADD_PRODUCT, [old, factor, *grad.args], {}, new.value)]
     return [_copy(new)]

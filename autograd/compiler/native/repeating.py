@@ -1,5 +1,6 @@
 """Many steps in one native call: the step's kernel, inside a loop over batches."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -10,7 +11,9 @@ from autograd.compiler.native.cache import Argument
 from autograd.compiler.native.kernel import HEADER
 from autograd.compiler.native.planning import Plan
 from autograd.compiler.program import Instruction
-from autograd.ops import Array
+from autograd.ops import Array, Shape
+
+_CACHE_LINE, _SMALLEST_ALIGNED = 64, 4096
 
 
 class Batches(NamedTuple):
@@ -28,6 +31,8 @@ class Repetition:
         self._stacks = {*plan.stacks, *plan.draws}
         self._gathered = [x for x in self._kernel.inputs if x.place.startswith("leaves")]
         self.source = f"{HEADER}\n\n{self._source()}"
+        sizes = self._kernel.scratch.sizes.items()
+        self._scratch = [_aligned((size,), np.dtype(dtype)) for dtype, size in sizes]
         name = self._kernel.name
         self._native = cache.compiled(self.source, {name: self._signature()})[name]
 
@@ -37,25 +42,26 @@ class Repetition:
             if x in self._stacks:
                 signature[i] = signature[i]._replace(ndim=len(x.shape) + 1)
         data = [Argument(x.value.dtype.name, len(x.shape), True) for x in self._gathered]
-        return [*signature, *data, Argument("int64", 2, True)]
+        return [*signature, *data, Argument("int64", 2, True), Argument("int64", None)]
 
     def _source(self) -> str:
-        kernel, each_step = self._kernel, []
+        kernel, before, each_step = self._kernel, [], []
+        for x, name in kernel.names.items():
+            if x in self._stacks:
+                before.append(f"{name}_stack = {name}")
+                each_step.append(f"{name} = {name}_stack.further(step * {x.value.size})")
         for x in self._gathered:
             name, count, width = kernel.names[x], len(x.value), x.value[0].size
             each_step += [
-                f"for row in range({count}):",
-                f"    sample = further({name}_data, rows[step * {count} + row] * {width})",
-                f"    for i in range({width}):",
+                f"for row in one_by_one({count}):",
+                f"    sample = {name}_data.further(rows[step * {count} + row] * {width})",
+                f"    for i in in_vectors({width}):",
                 f"        {name}[row * {width} + i] = sample[i]",
             ]
-        each_step += kernel.lines
-        for x, name in kernel.names.items():
-            if x in self._stacks:
-                each_step.append(f"{name} = further({name}, {x.value.size})")
-        loop = ["for step in range(len(rows_array)):", *(f"    {line}" for line in each_step)]
-        more = [*(f"{kernel.names[x]}_data" for x in self._gathered), "rows"]
-        return kernel.source([*loop, *kernel.last_lines], more)
+        step, afterwards = kernel.parts
+        loop = ["for step in one_by_one(count):", *(f"    {line}" for line in each_step + step)]
+        more = [*(f"{kernel.names[x]}_data" for x in self._gathered), "rows", "count"]
+        return kernel.source([*before, *loop, *afterwards], more)
 
     def __call__(self, *given: object) -> list[object]:
         plan, kernel = self._plan, self._kernel
@@ -65,8 +71,8 @@ class Repetition:
         values |= {x: x.args[0]() for x in plan.settings}
         values |= self._drawn(len(rows))
         arrays = {x: self._memory(x, values, len(rows)) for x in kernel.names}
-        scratch = [np.empty(size, dtype) for dtype, size in kernel.scratch.sizes.items()]
-        self._native(*arrays.values(), *scratch, *(batches[x].data for x in self._gathered), rows)
+        data = [batches[x].data for x in self._gathered]
+        self._native(*arrays.values(), *self._scratch, *data, rows, len(rows))
         for check in plan.checks:  # of all the steps at once
             function, *args = check.rewire(lambda x: _as_one(arrays[plan.checked[x]])).args
             function(*args)
@@ -83,11 +89,21 @@ class Repetition:
         return stacks
 
     def _memory(self, x: Instruction, values: Mapping[Instruction, object], steps: int) -> Array:
-        if old := self._plan.carried.get(x):
-            return np.array(values[old], order="C")  # a copy, since a caller may hold the old one
         if x in self._kernel.inputs and x not in self._gathered:
-            return np.ascontiguousarray(values.get(x, x.value))
-        return np.empty((steps, *x.shape) if x in self._stacks else x.shape, x.value.dtype)
+            return np.ascontiguousarray(values.get(x, x.value), np.result_type(x.value))
+        memory = _aligned((steps, *x.shape) if x in self._stacks else x.shape, x.value.dtype)
+        if old := self._plan.carried.get(x):
+            memory[...] = values[old]  # a copy, since a caller may hold the old one
+        return memory
+
+
+def _aligned(shape: Shape, dtype: np.dtype[np.generic]) -> Array:
+    """An empty array that starts with a line of the cache, so that no vector lies across two."""
+    size = math.prod(shape) * dtype.itemsize
+    if size < _SMALLEST_ALIGNED:
+        return np.empty(shape, dtype)
+    memory = np.empty(size + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _CACHE_LINE)
 
 
 def _as_one(stack: Array) -> Array:

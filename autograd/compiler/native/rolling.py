@@ -6,18 +6,11 @@ nest runs next, and with which offsets.
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 _OFFSET = re.compile(r"<(-?\d+)>")
 """How `Place.start` marks one."""
 _REGISTER = re.compile(r"\bv\d+")
 _FEWEST_REPEATS = 16
-
-
-class Code(NamedTuple):
-    lines: list[str]
-    definitions: list[str]
-    """What they need outside their function."""
 
 
 class _Form:
@@ -33,15 +26,14 @@ class _Form:
         return [column for column in columns if len(set(column)) > 1]
 
     def lines(self) -> list[str]:
-        names = {column: f"start{self.number}_{i}" for i, column in enumerate(self.changing())}
+        names = {column: f"start{i}" for i, column in enumerate(self.changing(), 1)}
         starts = (names.get(column, column[0]) for column in zip(*self.offsets, strict=True))
-        reading = [f"{name} = table[entry + {i}]" for i, name in enumerate(names.values(), 1)]
-        nest = _OFFSET.sub(lambda _: next(starts), self.text).splitlines()
-        return [*reading, *nest, f"entry += {1 + len(names)}"]
+        reading = [f"{name} = entry[{i}]" for i, name in enumerate(names.values(), 1)]
+        return [*reading, *_OFFSET.sub(lambda _: next(starts), self.text).splitlines()]
 
 
-def rolled(nests: Sequence[Sequence[str]], table: str) -> Code:
-    """Code that runs the nests in order. `table` is a name that it may use."""
+def rolled(nests: Sequence[Sequence[str]]) -> list[str]:
+    """Code that runs the nests in order."""
     texts = ["\n".join(nest) for nest in nests if nest]
     forms: dict[str, _Form] = {}
     turns: list[tuple[_Form, int]] = []
@@ -50,17 +42,23 @@ def rolled(nests: Sequence[Sequence[str]], table: str) -> Code:
         turns.append((form, len(form.offsets)))
         form.offsets.append(_OFFSET.findall(text))
     if len(texts) - len(forms) < _FEWEST_REPEATS:
-        return Code(_OFFSET.sub(r"\1", "\n".join(texts)).splitlines(), [])
+        return _OFFSET.sub(r"\1", "\n".join(texts)).splitlines()
 
     changing = {form: form.changing() for form in forms.values()}
-    entries = []
+    starts: list[int] = []
+    entries: list[int] = []
     for form, turn in turns:
-        entries += [str(form.number), *(column[turn] for column in changing[form])]
-    lines = [f"table, entry = pointer({table}), 0", f"for _ in range({len(turns)}):"]
+        starts.append(len(entries))
+        entries += [form.number, *(int(column[turn]) for column in changing[form])]
+    lines = [
+        f"starts, entries = table({starts}), table({entries})",
+        f"for turn in one_by_one({len(turns)}):",
+        "    entry = entries.further(starts[turn])",
+    ]
     for form in forms.values():
-        lines.append(f"    if table[entry] == {form.number}:")
-        lines += [f"        {line}" for line in (*form.lines(), "continue")]
-    return Code(lines, [f"{table} = np.array([{', '.join(entries)}], np.int32)"])
+        lines.append(f"    with when(entry[0] == {form.number}):")
+        lines += [f"        {line}" for line in form.lines()]
+    return lines
 
 
 def _outline(text: str) -> str:

@@ -1,13 +1,13 @@
 """What each instruction becomes inside its loop: one line that computes one element."""
 
-import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from autograd import ops
+from autograd.compiler.native.grouping import Grouping
 from autograd.compiler.native.layouts import (
     ADD_PRODUCT,
     ASSEMBLIES,
@@ -16,10 +16,16 @@ from autograd.compiler.native.layouts import (
     REDUCTIONS,
     Layouts,
     dense_strides,
-    has_a_quick_form,
     slowest_first,
 )
-from autograd.compiler.native.loops import Loop, Place, Reduction, Scratch, fill
+from autograd.compiler.native.loops import (
+    MOST_FLOAT32_TERMS,
+    Loop,
+    Place,
+    Reduction,
+    Scratch,
+    fill,
+)
 from autograd.compiler.numpy_backend import INFIX
 from autograd.compiler.program import TAKE, Instruction, value_of
 from autograd.ops import Shape
@@ -27,22 +33,36 @@ from autograd.ops import Shape
 # numpy's power takes the square root for this exponent, from some version on. It differs from C's
 # pow at −inf and at −0.
 _HALF_IS_SQRT = bool(np.signbit(np.power(np.array([-0.0, -0.0]), 0.5)).all())
+_CASTS = {np.dtype(name): name for name in ("float32", "float64", "int64", "bool_")}
+_LOGIC = {ops.logical_and: "{} & {}", ops.logical_or: "{} | {}", ops.logical_not: "~{}"}
+_SIGNS = {op: f"{{}} {sign} {{}}" for op, sign in (INFIX | COMPARISONS).items()}
+_SIGNS |= {ops.negative: "-{}", ops.square: "{0} * {0}", ops.absolute: "absolute({})"}
+
+
+class _Matrices(NamedTuple):
+    """A matrix, or a batch of them."""
+
+    place: Place
+    strides: Shape
 
 
 @dataclass
 class Statements:
     """Writes the instructions of one kernel into its loops."""
 
-    layouts: Layouts
+    grouping: Grouping
     memory: dict[Instruction, Place]
     registers: dict[Instruction, str]
     scratch: Scratch
-    in_register: Callable[[Instruction, Instruction], bool]
-    """Whether a source's element is still at hand when an instruction needs it."""
     _copies: dict[Instruction, Place] = field(default_factory=dict)
 
-    def write(self, x: Instruction, loop: Loop) -> None:
+    @property
+    def layouts(self) -> Layouts:
+        return self.grouping.layouts
+
+    def write(self, x: Instruction) -> None:
         """Add the statements for `x` to its loop."""
+        loop = self.grouping.loops[self.grouping.loop_of[x]]
         strides, dtype = self.layouts.view(x).strides, x.value.dtype
         if x.op in PRODUCTS:
             loop.followers += self._product(x)
@@ -62,30 +82,50 @@ class Statements:
                 loop.body.append(f"{self._element(x, loop, strides)} = {self.registers[x]}")
 
     def _product(self, x: Instruction) -> list[list[str]]:
-        """A call of `products.py`, after a copy of b if it lies in neither of the ways that suit."""
+        """Calls of `products.py`, after a copy of b if it lies in neither of the ways that suit."""
         a, b = x.args[-2:]
-        (rows, columns), terms, nests = x.shape, b.shape[0], []
-        places = [self._place(each) for each in (x, a, b)]
-        strides = [
-            dense_strides(x.shape),
-            self.layouts.view(a).strides,
-            self.layouts.view(b).strides,
-        ]
-        is_dots = self.layouts.suits_dot_products(a, b)
-        if columns == 1:
-            strides[2] = (strides[2][0], 0 if is_dots else 1)
-        elif strides[2][1] != 1 and not is_dots:
+        y, left, right = (_Matrices(self._place(m), self._strides(m, x.shape)) for m in (x, a, b))
+        nests, is_dots = [], self.layouts.suits_dot_products(a, b)
+        if x.shape[-1] == 1:
+            right = _Matrices(right.place, (*right.strides[:-1], 0 if is_dots else 1))
+        elif right.strides[-1] != 1 and not is_dots:
             copies = self._copies if x.op is ops.matmul else {}  # only those keep their order
             if b not in copies:
                 copies[b] = self.scratch.reserve(x.value.dtype.name, b.value.size)
                 nests.append(self._moving(b, "=", copies[b], dense_strides(b.shape)))
-            places[2], strides[2] = copies[b], dense_strides(b.shape)
-        layout = " ".join(map(str, (rows, columns, terms, *(n for pair in strides for n in pair))))
-        pointers = ", ".join(f"further({place.pointer}, {place.start})" for place in places)
-        call = Loop((), ())
-        factor = self._read(x.args[1], x, call, x.value.dtype) if x.op is ADD_PRODUCT else None
-        call.body.append(f"product(({pointers}), '{layout}', {factor})")
-        return [*nests, call.lines(self.scratch)]
+            right = _Matrices(copies[b], _broadcast(dense_strides(b.shape), b.shape, x.shape))
+        # A long running sum loses digits. A dot product keeps eight of them side by side.
+        terms, longest = b.shape[-2], MOST_FLOAT32_TERMS * (8 if is_dots else 1)
+        if terms <= longest:
+            return [*nests, self._multiplying(x, (y, left, right), range(0, terms, terms))]
+        if x.op is ops.matmul:
+            nests.append(fill(y.place, x.value.size, "0"))
+        rest = terms % longest
+        nests.append(self._multiplying(x, (y, left, right), range(0, terms - rest, longest)))
+        if rest:
+            nests.append(self._multiplying(x, (y, left, right), range(terms - rest, terms, rest)))
+        return nests
+
+    def _multiplying(
+        self, x: Instruction, matrices: tuple[_Matrices, _Matrices, _Matrices], terms: range
+    ) -> list[str]:
+        """A product for each matrix of the batch, and for each step of `terms`."""
+        y, a, b = matrices
+        loop = Loop((*x.shape[:-2], len(terms)), tuple(range(len(x.shape) - 1)), in_vectors=False)
+        arguments = []
+        for each, per_term in ((y, 0), (a, a.strides[-1]), (b, b.strides[-2])):
+            place = Place(each.place.pointer, each.place.offset + terms.start * per_term)
+            index = loop.index(place, (*each.strides[:-2], terms.step * per_term))
+            row, column = each.strides[-2:]
+            arguments.append(f"Matrix({place.pointer}.further({index}), {row}, {column})")
+        factor = None
+        if x.op is ADD_PRODUCT:
+            factor = self._read(x.args[1], x, loop, x.value.dtype)
+        elif terms.step < x.args[1].shape[-2]:  # a part of each sum, to add to the other parts
+            factor = _cast("1", x.value.dtype)
+        sizes = (*x.shape[-2:], terms.step)
+        loop.body.append(f"product({', '.join(arguments)}, {sizes}, {factor})")
+        return loop.lines(self.scratch)
 
     def _assembly(self, x: Instruction) -> list[list[str]]:
         """Each argument goes to its own part of the result."""
@@ -108,29 +148,26 @@ class Statements:
         pointer, offset = self.memory[view.root]
         return Place(pointer, offset + view.offset)
 
+    def _strides(self, x: Instruction, shape: Shape) -> Shape:
+        return _broadcast(self.layouts.view(x).strides, x.shape, shape)
+
     def _element(self, x: Instruction, loop: Loop, strides: Shape) -> str:
         return loop.element(self._place(x), strides)
 
     def _read(self, arg: Instruction | float, x: Instruction, loop: Loop, dtype: DTypeLike) -> str:
         """The element of `arg` that `x` needs, as this dtype."""
         if not isinstance(arg, Instruction):
-            text = str(arg) if math.isfinite(arg) else str(arg).replace("inf", "np.inf")
-            return _cast(text.replace("nan", "np.nan"), dtype)
+            return _cast(str(arg), dtype)
         if arg.is_number:
             return _cast(self.memory[arg].pointer, dtype)
-        if self.in_register(arg, x):
+        if self.grouping.in_register(arg, x):
             text = self.registers[arg]
-        elif loop.shape and not arg.shape and arg.value.dtype != bool:  # read once, before the loop
+        elif loop.shape and not arg.shape:  # read once, before the loop
             text = f"{self.registers[x]}_from_{len(loop.before)}"
             place = self._place(arg)
             loop.before.append(f"{text} = {place.pointer}[{place.start}]")
         else:
-            own = zip(self.layouts.view(arg).strides, arg.shape, strict=True)
-            strides = [0] * (len(loop.shape) - len(arg.shape))
-            strides += [stride if length > 1 else 0 for stride, length in own]
-            text = self._element(arg, loop, tuple(strides))
-            if arg.value.dtype == bool:  # in memory it is a byte
-                text = _cast(text, bool)
+            text = self._element(arg, loop, self._strides(arg, loop.shape))
         return text if arg.value.dtype == dtype else _cast(text, dtype)
 
     def _term(self, x: Instruction, loop: Loop, strides: Shape) -> tuple[str, Shape]:
@@ -147,30 +184,24 @@ class Statements:
             strides = self.layouts.view(x.args[0]).strides
             return self._element(x.args[0], loop, _through_windows(strides, x.params["stride"]))
         if op in (ops.index, TAKE):
-            return _cast(self._picked(x, loop), dtype)
+            return self._picked(x, loop)
         if op is ops.first_true:
             return self._first_true(x, loop)
         if op is ops.where:
             yes, no = (self._read(arg, x, loop, dtype) for arg in x.args[1:])
-            return f"{yes} if {self._read(x.args[0], x, loop, bool)} else {no}"
+            return f"where({self._read(x.args[0], x, loop, bool)}, {yes}, {no})"
+        if op in (ops.astype, ops.identity):
+            return self._read(x.args[0], x, loop, dtype)
+        if op in _LOGIC:
+            return _LOGIC[op].format(*(self._read(arg, x, loop, bool) for arg in x.args))
         common = np.result_type(*map(value_of, x.args)) if op in COMPARISONS else dtype
         args = [self._read(arg, x, loop, common) for arg in x.args]
-        if op is ops.clip:
-            return f"np.minimum(np.maximum({args[0]}, {args[1]}), {args[2]})"
-        if op in (ops.astype, ops.identity):
-            return args[0]
+        if common.kind == "b":  # True and False count as 1 and 0
+            args = [_cast(arg, np.int64) for arg in args]
         if op is ops.power and _HALF_IS_SQRT and value_of(x.args[1]) == 0.5:
-            return f"np.sqrt({args[0]})"
-        if op is ops.maximum:  # of two zeros the second, so that relu(−0) is 0 as in numpy
-            a, b = args
-            return f"{a} if ({a} > {b}) | ({a} != {a}) else {b}"
-        if op is ops.sign:  # numba's keeps the sign of a zero, and numpy's does not
-            return f"np.sign({args[0]}) + {_cast('0', dtype)}"
-        if has_a_quick_form(x):
-            return f"{op.name}({args[0]})"
-        if op in INFIX and dtype.kind == "f":
-            return f"{args[0]} {INFIX[op]} {args[1]}"
-        return f"np.{op.name}({', '.join(args)})"
+            return f"sqrt({args[0]})"
+        text = _SIGNS[op].format(*args) if op in _SIGNS else f"{op.name}({', '.join(args)})"
+        return _cast(text, bool) if dtype.kind == "b" and op not in COMPARISONS else text
 
     def _first_true(self, x: Instruction, loop: Loop) -> str:
         others = np.take(x.value, 0, x.params["axis"])
@@ -179,8 +210,9 @@ class Statements:
         strides = _reduced(dense_strides(others.shape), len(x.shape), x.params["axis"])
         taken = loop.element(place, strides)
         true, before = self._read(x.args[0], x, loop, bool), f"{self.registers[x]}_taken"
-        loop.body += [f"{before} = {taken} != 0", f"{taken} = {before} | {true}"]
-        return f"{true} > {before}"
+        loop.body += [f"{before} = {taken}", f"{taken} = {before} | {true}"]
+        loop.in_turn.add(x.params["axis"] % len(x.shape))
+        return f"{true} & ~{before}"
 
     def _picked(self, x: Instruction, loop: Loop) -> str:
         source = x.args[0]
@@ -190,22 +222,23 @@ class Statements:
             strides = self.layouts.view(source).strides
             axes = list(zip(x.params["key"], source.shape, strides, strict=True))
         terms = []
-        for axis, (positions, length, stride) in enumerate(axes):
-            i = f"{self.registers[x]}_{axis}"
-            loop.body.append(f"{i} = {self._read(positions, x, loop, np.int64)}")
+        for positions, length, stride in axes:
+            i = self._read(positions, x, loop, np.int64)
             if not (positions.is_constant and np.min(positions.value) >= 0):
-                loop.body += [
-                    f"if not -{length} <= {i} < {length}:",
-                    f"    raise IndexError('An index is out of bounds for an axis of length {length}.')",
-                    f"{i} += {length} * ({i} < 0)",
-                ]
+                i = f"position({i}, {length})"
             terms.append(f"{i} * {stride}")
         place = self._place(source)
         return f"{place.pointer}[{' + '.join([*terms, place.start])}]"
 
 
 def _cast(text: str, dtype: DTypeLike) -> str:
-    return f"({text} != 0)" if np.dtype(dtype) == bool else f"{np.dtype(dtype)}({text})"
+    return f"{_CASTS[np.dtype(dtype)]}({text})"
+
+
+def _broadcast(strides: Shape, shape: Shape, to: Shape) -> Shape:
+    """The strides of an array, over the axes of a shape that it is broadcast to."""
+    own = (stride if length > 1 else 0 for stride, length in zip(strides, shape, strict=True))
+    return (0,) * (len(to) - len(shape)) + tuple(own)
 
 
 def _reduced(strides: Shape, ndim: int, axis: int | Shape) -> Shape:
