@@ -136,6 +136,7 @@ CASES = {
         lambda x: ops.elu(x, alpha=1.5), reference=lambda x: np.where(x > 0, x, 1.5 * np.expm1(x))
     ),
     "normal_cdf": each(ops.normal_cdf, reference=np_normal_cdf),
+    "known_cdf": each(lambda x: ops.known_cdf(x, ops.gelu(x)), reference=np_normal_cdf),
     "gelu": each(ops.gelu, reference=lambda x: x * np_normal_cdf(x)),
     "windows": on(
         lambda x: ops.windows(x, size=(2, 2), stride=(1, 2), padding=(0, 1), fill=0),

@@ -90,7 +90,8 @@ class Writer:
         if x.op in INFIX and (out == args[0] or x.op in (ops.add, ops.multiply)):
             other = args[1] if out == args[0] else args[0]
             return f"{out} {INFIX[x.op]}= {other}"
-        return f"{self.text(x.op.kernel)}({', '.join(args)}, out={out})"
+        named = "out=" if x.op in (ops.maximum, ops.minimum) else ""  # a keyword takes longer
+        return f"{self.text(x.op.kernel)}({', '.join(args)}, {named}{out})"
 
     def _expression(self, x: Instruction) -> str:
         op, params = x.op, x.params
@@ -113,7 +114,7 @@ class Writer:
             if _dot_will_do(*x.args):
                 return f"{first}.dot({rest[0]})"
             return f"{first} @ {rest[0]}"
-        if op in _REDUCERS and not ops.is_long_sum(x.args[0].value, params["axis"]):
+        if op in _REDUCERS and ops.is_plain_sum(x.args[0].value, params["axis"]):
             keeping = ", keepdims=True" if params["keepdims"] else ""
             return f"{self.text(_REDUCERS[op])}.reduce({first}, {params['axis']}{keeping})"
         if op is ops.transpose and params["axes"] == (1, 0):
@@ -127,7 +128,8 @@ class Writer:
     def _arguments(self, x: Instruction) -> list[str]:
         """A ufunc is quicker on a number that is an array of the right dtype already."""
         dtypes = [*{source.value.dtype for source in x.sources() if not source.is_number}]
-        if x.op and isinstance(x.op.kernel, np.ufunc) and [d.kind for d in dtypes] == ["f"]:
+        is_ufunc = x.op and isinstance(x.op.kernel, np.ufunc)
+        if is_ufunc and x.shape and [d.kind for d in dtypes] == ["f"]:
             return [self._as_dtype(arg, dtypes[0]) for arg in x.args]
         return list(map(self.text, x.args))
 
@@ -144,7 +146,7 @@ class Writer:
     def text(self, x: object) -> str:
         if type(x) is Instruction:
             return self.text(x.value) if x.is_constant else self._called[x]
-        if isinstance(x, np.ndarray | np.generic):
+        if isinstance(x, (np.ndarray, np.generic)):
             return self._constant(np.asarray(x))
         if type(x) is tuple:
             parts = ", ".join(map(self.text, x))

@@ -28,7 +28,7 @@ from autograd.ops import PYTHON_NUMBERS, Op, Params, Rule
 _TAKEN_APART = {
     *(ops.sigmoid, ops.relu, ops.softplus, ops.leaky_relu, ops.elu, ops.gelu, ops.normal_cdf),
     *(ops.softmax, ops.log_softmax, ops.cross_entropy, ops.one_hot, ops.linear),
-    *(ops.binary_cross_entropy, ops.logistic_loss, ops.reduce_mean),
+    *(ops.binary_cross_entropy, ops.logistic_loss, ops.reduce_mean, ops.known_cdf),
 }
 # The table's ops turn numbers into floats, and `batch[i % 4]` needs Python's whole numbers.
 _ON_INTEGERS: dict[Op, Rule] = {
@@ -115,7 +115,7 @@ class Tape:
             return x.instruction if x.tape is self else self.operand(untraced(x))
         if type(x) in PYTHON_NUMBERS or type(x) is Instruction:
             return x
-        if isinstance(x, list | tuple) and isinstance(stacked := as_operand(x), Traced):
+        if isinstance(x, (list, tuple)) and isinstance(stacked := as_operand(x), Traced):
             return stacked.instruction
         array = real_array(x)
         known = self._constants.get(id(array))
@@ -124,7 +124,7 @@ class Tape:
         return known
 
     def _key_part(self, part: object) -> object:
-        if not isinstance(part, Traced | np.ndarray):
+        if not isinstance(part, (Traced, np.ndarray)):
             return part
         instruction = self.operand(part)
         if np.result_type(instruction.value) != np.bool_:

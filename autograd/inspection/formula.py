@@ -91,6 +91,8 @@ def written(x: Term | Numbers) -> Math:
 
 def applied(op: Op, args: Sequence[Term | Numbers], params: Params) -> Math:
     """How an op prints, on terms and constants."""
+    if op is ops.known_cdf:
+        args = args[:1]
     parts = [written(arg) for arg in args[:4]]
     if len(args) > 4:
         parts.append(fill("…"))

@@ -6,7 +6,7 @@ from autograd.ops.comparisons import *
 from autograd.ops.indexing import *
 from autograd.ops.kernels.axes import *
 from autograd.ops.kernels.products import is_long as is_long
-from autograd.ops.kernels.sums import is_long_sum as is_long_sum
+from autograd.ops.kernels.sums import is_plain_sum as is_plain_sum
 from autograd.ops.matrices import *
 from autograd.ops.op import *
 from autograd.ops.piecewise import *

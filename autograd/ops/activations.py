@@ -69,7 +69,16 @@ def _density(x: Array) -> Array:
 normal_cdf = pointwise("normal_cdf", kernels.normal_cdf, lambda y, x: _density(x), symbol="Φ")
 """Φ(x), the chance that a standard normal number is below x."""
 
+# Φ(x) again, read off y = x·Φ(x) by one division. Next to 0 it is ½.
+known_cdf = pointwise(
+    "known_cdf",
+    np.errstate(invalid="ignore")(lambda x, y: where(abs(x) <= 1e-20, 0.5, y / x)),
+    lambda cdf, x, y: _density(x),
+    lambda cdf, x, y: 0,
+    symbol="Φ",
+)
+
 gelu = pointwise(
-    "gelu", lambda x: x * kernels.normal_cdf(x), lambda y, x: normal_cdf(x) + x * _density(x)
+    "gelu", lambda x: x * kernels.normal_cdf(x), lambda y, x: known_cdf(x, y) + x * _density(x)
 )
 """x·Φ(x)"""

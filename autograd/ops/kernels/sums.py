@@ -27,6 +27,17 @@ def _added_in_pairs(x: Array, axis: Shape) -> int:
     return run
 
 
+def _has_short_rows(x: Array, axis: Shape) -> bool:
+    """Whether it adds up many short rows, or along them. numpy's reduce is slow to start each row."""
+    is_large = x.ndim > 1 and x.size > 8192 and x.dtype.char in "fd"
+    return is_large and x.flags.c_contiguous and 1 < x.shape[-1] <= 512 and len(axis) == 1
+
+
+def is_plain_sum(x: Array, axis: Shape) -> bool:
+    """Whether `total` leaves it to np.add.reduce."""
+    return not (is_long_sum(x, axis) or _has_short_rows(x, axis))
+
+
 def total(x: Array, axis: Shape, keepdims: bool) -> Array:
     """The sum along `axis`, in float64 where numpy would take too many steps."""
     if isinstance(x, Operand):
@@ -34,6 +45,9 @@ def total(x: Array, axis: Shape, keepdims: bool) -> Array:
     long = x.size > _MOST_STEPS and is_long_sum(x, axis)  # the size is quicker to ask for
     if long and count(x, axis) > _MOST_STEPS * _added_in_pairs(x, axis):
         return _add_up(x, axis, np.float64, keepdims=keepdims).astype(x.dtype)
+    if _has_short_rows(x, axis):
+        sums = np.einsum(x, range(x.ndim), [i for i in range(x.ndim) if i not in axis])
+        return np.expand_dims(sums, axis) if keepdims else sums
     return _add_up(x, axis, keepdims=keepdims)
 
 
