@@ -63,16 +63,16 @@ def holds(kind: type, x: object) -> bool:
     """Whether `x` is of this kind, or is a list, a dict or an array with one inside."""
     if isinstance(x, np.ndarray):
         return x.dtype == object and holds(kind, list(x.flat))
-    if isinstance(x, list | tuple | dict):
+    if isinstance(x, (list, tuple, dict)):
         return any(holds(kind, part) for part in leaves(x))
     return isinstance(x, kind)
 
 
 def is_one_array(x: object) -> bool:
     """[1, 2] is a vector, and so is a list of single nodes. [W, b] is two arrays."""
-    if hasattr(x, "_make") or not isinstance(x, list | tuple) or not x:
+    if hasattr(x, "_make") or not isinstance(x, (list, tuple)) or not x:
         return False
-    if any(isinstance(part, list | tuple) for part in x):
+    if any(isinstance(part, (list, tuple)) for part in x):
         return all(map(is_one_array, x)) and len(set(map(_lengths, x))) == 1
     return not any(isinstance(part, dict) or getattr(part, "ndim", 0) for part in x)
 
@@ -83,7 +83,7 @@ def shapes_of(x: object) -> object:
 
 
 def _lengths(x: object) -> ops.Shape:
-    return (len(x), *_lengths(x[0])) if isinstance(x, list | tuple) else ()
+    return (len(x), *_lengths(x[0])) if isinstance(x, (list, tuple)) else ()
 
 
 class Call:

@@ -139,5 +139,5 @@ def _numbers(whose: str, result: object) -> Array:
 
 def _as_result(name: str, y: Array, xs: Sequence[Array]) -> object:
     """A float array, or the result could not carry a gradient."""
-    dtype = np.result_type(*(np.asarray(x) if isinstance(x, list | tuple) else x for x in xs), 0.0)
+    dtype = np.result_type(*(np.asarray(x) if isinstance(x, (list, tuple)) else x for x in xs), 0.0)
     return y if dtype.hasobject else _numbers(name, y).astype(dtype, copy=False)[()]

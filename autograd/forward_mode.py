@@ -63,11 +63,11 @@ def _matching(primal: Any, tangent: Any) -> list[Block]:
     if isinstance(primal, dict) and isinstance(tangent, dict) and primal.keys() == tangent.keys():
         return [block for key in primal for block in _matching(primal[key], tangent[key])]
     is_nested = [
-        isinstance(x, dict | list | tuple) and not is_one_array(x) for x in (primal, tangent)
+        isinstance(x, (dict, list, tuple)) and not is_one_array(x) for x in (primal, tangent)
     ]
     if not any(is_nested) and as_block(primal).shape == as_block(tangent).shape:
         return [as_block(tangent)]
-    are_sequences = isinstance(primal, list | tuple) and isinstance(tangent, list | tuple)
+    are_sequences = isinstance(primal, (list, tuple)) and isinstance(tangent, (list, tuple))
     if are_sequences and is_nested[0] and len(primal) == len(tangent):
         return [block for pair in zip(primal, tangent, strict=True) for block in _matching(*pair)]
     raise ValueError(

@@ -51,7 +51,7 @@ def jvp(f: Rule, primals: Sequence[object], tangents: Sequence[object]) -> tuple
     >>> jvp(lambda a, b: (a + b) * (b + 1), (2.0, 1.0), (0.0, 1.0))
     (6.0, 5.0)
     """
-    if not (isinstance(primals, tuple | list) and isinstance(tangents, tuple | list)):
+    if not (isinstance(primals, (tuple, list)) and isinstance(tangents, (tuple, list))):
         raise TypeError("Give the arguments and their tangents as tuples: ag.jvp(f, (x,), (dx,)).")
     direction = matching_tangents(primals, tangents)
     # A tangent may be a node too, and the call has to know that.

@@ -24,7 +24,7 @@ def take_in(x: object, form: Form) -> Any:
     if isinstance(x, Node) and hasattr(x, "shape") and form != "float":  # a Tensor
         x.refuse_to_leave("Using it as the numbers of another Tensor")
         x = x.raw_data
-    if isinstance(x, list | tuple) and any(not issubclass(k, Node) for k in operands_in(x)):
+    if isinstance(x, (list, tuple)) and any(not issubclass(k, Node) for k in operands_in(x)):
         x = as_operand(x)
     if isinstance(x, Operand) and not isinstance(x, Node):
         return x.held_as(form)  # no numbers, but something in their place, such as a symbol
@@ -33,7 +33,7 @@ def take_in(x: object, form: Form) -> Any:
 
 def holds_several(x: object) -> bool:
     """Whether it is a list or an array, and not a single number or a node."""
-    if isinstance(x, list | tuple | np.ndarray):
+    if isinstance(x, (list, tuple, np.ndarray)):
         return True
     return isinstance(x, Operand) and not isinstance(x, Node) and getattr(x, "ndim", 0) > 0
 
@@ -51,7 +51,7 @@ def real_array(x: object) -> Array:
 
 def _as_float(x: object) -> float:
     number = x[()] if isinstance(x, np.ndarray) and x.ndim == 0 else x
-    if isinstance(number, int | float | numbers.Real | np.bool_):
+    if isinstance(number, (int, float, numbers.Real, np.bool_)):
         return float(number)
     if isinstance(number, Node):
         if hasattr(number, "shape"):

@@ -188,4 +188,4 @@ class ArrayOperators(Arithmetic):
 
 
 def _is_numeric(x: object) -> bool:
-    return isinstance(x, Operand | int | float | list | tuple) or hasattr(x, "__array__")
+    return isinstance(x, (Operand, int, float, list, tuple)) or hasattr(x, "__array__")

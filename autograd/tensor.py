@@ -60,7 +60,7 @@ class Tensor(ArrayNode, ArrayOperators, ArrayMethods, PyTorchHabits):
             else:
                 seen.append(take_in(x, "either"))
         try:
-            result = op(*seen, **params)
+            result = op.compute(seen, params)
         except ValueError as error:
             error.add_note(f"in {op} of " + " and ".join(map(_described, inputs[:4], seen)))
             raise

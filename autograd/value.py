@@ -72,7 +72,7 @@ class Value(Node):
                 seen.append(take_in(x, "float"))
             else:  # beside a list or an array, the op goes element by element
                 return op(*[_in_an_array(each) for each in inputs], **params)  # type: ignore[no-any-return]
-        result = op(*seen, **params)
+        result = op.compute(seen, params)
         if not op.rules:  # a comparison has no derivative, and gives True or False
             return result  # type: ignore[no-any-return]
         node = Value.__new__(Value)
@@ -126,7 +126,7 @@ class Value(Node):
 
     @grad.setter
     def grad(self, number: float | None) -> None:
-        if number is None or (isinstance(number, int | float) and number == 0):
+        if number is None or (isinstance(number, (int, float)) and number == 0):
             self.raw_grad, self.grad_sources = 0.0, NO_SOURCES
         else:
             self.write_grad(take_in(number, "float"))
@@ -184,6 +184,6 @@ class Value(Node):
 
 
 def _in_an_array(x: object) -> object:
-    if isinstance(x, list | tuple):
+    if isinstance(x, (list, tuple)):
         return type(x)(map(_in_an_array, x))
     return np.asarray(x) if isinstance(x, Value) else x

@@ -322,7 +322,7 @@ def measure(library, model):
         losses.append(read(step(*next(batches))))
         firsts.append(time.perf_counter() - start)
     count, end = int(0.02 / firsts[-1]) + 1, time.perf_counter() + 0.7
-    while time.perf_counter() < end or len(times) < 2:
+    while time.perf_counter() < end or len(times) < 20:
         start = time.perf_counter()
         for x, y in itertools.islice(batches, count):
             loss = step(x, y)

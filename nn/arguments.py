@@ -70,7 +70,7 @@ def counts(least: int = 1, **sizes: object) -> None:
 
 def pair(name: str, value: int | Sequence[int], least: int = 1) -> tuple[int, int]:
     """A size in an image, given once or as (rows, columns)."""
-    is_pair = isinstance(value, tuple | list) and len(value) == 2
+    is_pair = isinstance(value, (tuple, list)) and len(value) == 2
     rows, columns = cast("Sequence[int]", value if is_pair else (value, value))
     for size in (rows, columns):
         counts(least, **{name: size})

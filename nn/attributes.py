@@ -8,6 +8,7 @@ without a word is refused.
 
 import functools
 from collections.abc import Iterator, Mapping
+from types import NoneType
 from typing import Literal, TypeGuard
 
 from numpy.typing import ArrayLike, DTypeLike
@@ -83,7 +84,7 @@ class Attributes(Holder):
         if is_orphan and source is not value:
             raise _never_trained(name)
         super().__setattr__(name, value)
-        if isinstance(value, Parameter | Buffer):
+        if isinstance(value, (Parameter, Buffer)):
             self._note_role(name, value)
 
     def __delattr__(self, name: str) -> None:
@@ -135,7 +136,7 @@ class Attributes(Holder):
 
     def _parts(self) -> Iterator[tuple[str, object]]:
         for name, value in self._held().items():
-            if not isinstance(value, int | float | str | None) and name not in _BOOKKEEPING:
+            if not isinstance(value, (int, float, str, NoneType)) and name not in _BOOKKEEPING:
                 yield from parts(name, value)
 
     def walk(
@@ -177,7 +178,7 @@ class Attributes(Holder):
                     "trained or saved. Make it an nn.Parameter, or keep .detach() of it."
                 )
         known = {id(x) for _, x in found}
-        strangers = [(path, x) for path, x in found if not isinstance(x, Attributes | Node)]
+        strangers = [(path, x) for path, x in found if not isinstance(x, (Attributes, Node))]
         for prefix, module in modules:
             strangers += [(prefix + name, x) for name, x in _of_the_class(type(module))]
         for path, stranger in strangers:
@@ -189,7 +190,7 @@ class Attributes(Holder):
 
 
 def _of_the_class(kind: type) -> list[tuple[str, object]]:
-    return [(name, x) for name, x in vars(kind).items() if isinstance(x, Attributes | Node)]
+    return [(name, x) for name, x in vars(kind).items() if isinstance(x, (Attributes, Node))]
 
 
 def _is_learning_value(x: object) -> bool:
@@ -208,7 +209,7 @@ def _as_buffer(name: str, value: object, role: Role) -> object:
             f"{name} is a buffer, which keeps no graph, and the new value has one. Assign "
             ".detach() of it, or compute it under no_grad()."
         )
-    if any(part is None or isinstance(part, Buffer | Holder) for _, part in parts(name, value)):
+    if any(part is None or isinstance(part, (Buffer, Holder)) for _, part in parts(name, value)):
         return value
     buffer = Buffer(value)  # type: ignore[arg-type]
     buffer.persistent = role == "buffer"

@@ -10,6 +10,7 @@ import os
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -172,10 +173,10 @@ def _check_plain(name: str, value: object) -> None:
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         for key, part in value.items():
             _check_plain(f"{name}.{key}", part)
-    elif isinstance(value, list | tuple):
+    elif isinstance(value, (list, tuple)):
         for part in value:
             _check_plain(name, part)
-    elif not isinstance(value, str | int | float | None):
+    elif not isinstance(value, (str, int, float, NoneType)):
         raise TypeError(
             f"Cannot save {name}, which has {repr(value)[:60]}. The file holds Python's numbers "
             "and text, and lists and dicts of them with text for keys. Keep it in such a form, or "

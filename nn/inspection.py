@@ -128,9 +128,9 @@ def batch_for(model: Module, x: ArrayLike, y: ArrayLike) -> Samples:
     """`samples_for`, but sequences may have their steps first and their samples second."""
     require_model(model)
     x = as_numbers("x", x) if isinstance(x, list) else x
-    if isinstance(x, np.ndarray | ag.Tensor) and x.ndim > 1 and np.shape(y)[:1] == x.shape[1:2]:
+    if isinstance(x, (np.ndarray, ag.Tensor)) and x.ndim > 1 and np.shape(y)[:1] == x.shape[1:2]:
         is_for_sequences = x.ndim == 3 or any(
-            isinstance(module, Recurrent | MultiheadAttention) for module in model.modules()
+            isinstance(module, (Recurrent, MultiheadAttention)) for module in model.modules()
         )
         if is_for_sequences and len(x) != x.shape[1]:
             by_sample, y = samples_for(model, np.swapaxes(as_array(x), 0, 1), y)
@@ -179,7 +179,7 @@ def flat(x: object) -> list[object]:
     """The arrays and nodes in some nested lists."""
     if isinstance(x, dict):
         return flat(list(x.values()))
-    if isinstance(x, list | tuple) or (isinstance(x, np.ndarray) and x.dtype.hasobject):
+    if isinstance(x, (list, tuple)) or (isinstance(x, np.ndarray) and x.dtype.hasobject):
         return [leaf for part in x for leaf in flat(part)]
     return [x]
 

@@ -26,7 +26,7 @@ def parts(path: str, value: object) -> Iterator[tuple[str, object]]:
 def _items(value: object) -> Iterable[tuple[object, object]] | None:
     if isinstance(value, Mapping):
         return value.items()
-    if isinstance(value, list | tuple | deque):
+    if isinstance(value, (list, tuple, deque)):
         return enumerate(value)
     if isinstance(value, np.ndarray) and value.dtype.hasobject and value.ndim:
         return enumerate(value)
@@ -35,13 +35,13 @@ def _items(value: object) -> Iterable[tuple[object, object]] | None:
 
 def hidden_in(x: object, depth: int = 2) -> Iterator[Holder | Node]:
     """The modules and nodes in a set or a plain object, where they have no path to be saved by."""
-    if isinstance(x, Holder | Node):
+    if isinstance(x, (Holder, Node)):
         yield x
         return
-    is_code = isinstance(x, type | ModuleType | FunctionType | MethodType)
+    is_code = isinstance(x, (type, ModuleType, FunctionType, MethodType))
     only_refers = hasattr(x, "param_groups") or hasattr(x, "__wrapped__")  # an optimizer; a jit
     if depth and not is_code and not only_refers:
-        inside = list(x) if isinstance(x, set | frozenset) else getattr(x, "__dict__", {})
+        inside = list(x) if isinstance(x, (set, frozenset)) else getattr(x, "__dict__", {})
         for _, part in parts("", inside):
             yield from hidden_in(part, depth - 1)
 

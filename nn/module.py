@@ -156,7 +156,7 @@ class Module(Attributes):
 
     def train(self, mode: bool = True) -> Self:
         """Switch dropout and batch statistics on or off."""
-        if not isinstance(mode, bool | np.bool_):
+        if not isinstance(mode, (bool, np.bool_)):
             raise ValueError(f"train() takes True or False, not {mode!r}. To learn, call nn.fit.")
         self.training = bool(mode)
         under_way: tuple[Module, ...] = (*_switching.get(), self)

@@ -32,7 +32,7 @@ class Neuron(Module):
 
     def forward(self, x: Input) -> Result:
         x = _as_list(x)
-        if len(x) != len(self.w) or isinstance(x[0], list | tuple):
+        if len(x) != len(self.w) or isinstance(x[0], (list, tuple)):
             raise ValueError(
                 f"This neuron takes one sample of {len(self.w)} numbers, and got {len(x)} "
                 f"{type(x[0]).__name__ if x else 'number'}s. For a batch, write [model(row) for row in x]."
@@ -92,6 +92,6 @@ class MLP(Module):
 def _as_list(x: object) -> Sequence[Input]:
     if hasattr(x, "tolist") and not getattr(x, "requires_grad", False):
         x = x.tolist()
-    if isinstance(x, list | tuple):
+    if isinstance(x, (list, tuple)):
         return x
     return list(x) if isinstance(x, Iterable) else [cast("Input", x)]

@@ -160,7 +160,7 @@ def each_part(function: Callable[..., object], *outputs: Outputs) -> Outputs:
     first = outputs[0]
     if isinstance(first, dict):
         return {key: each_part(function, *(each[key] for each in outputs)) for key in first}
-    if isinstance(first, tuple | list):
+    if isinstance(first, (tuple, list)):
         parts = [each_part(function, *column) for column in zip(*outputs, strict=True)]
         return getattr(first, "_make", type(first))(parts)
     return None if first is None else function(*outputs)

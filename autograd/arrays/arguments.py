@@ -16,7 +16,7 @@ def as_operand(x: object) -> Any:
     """Something with a shape. A list of tensors is stacked, and a list of Values is an array."""
     if type(x) is np.ndarray or (isinstance(x, Operand) and hasattr(x, "shape")):
         return x
-    if isinstance(x, list | tuple) and any(hasattr(kind, "shape") for kind in operands_in(x)):
+    if isinstance(x, (list, tuple)) and any(hasattr(kind, "shape") for kind in operands_in(x)):
         return np.stack([as_operand(part) for part in x])
     return np.asarray(x)
 
@@ -25,8 +25,8 @@ def operands_in(items: Sequence[Any]) -> set[type]:
     """The kinds of Operand in some nested lists."""
     kinds = set(map(type, items))
     found = {kind for kind in kinds if issubclass(kind, Operand)}
-    if any(issubclass(kind, list | tuple) for kind in kinds):
-        found |= operands_in([x for item in items if isinstance(item, list | tuple) for x in item])
+    if any(issubclass(kind, (list, tuple)) for kind in kinds):
+        found |= operands_in([x for item in items if isinstance(item, (list, tuple)) for x in item])
     return found
 
 

@@ -11,7 +11,7 @@ def without_gradient(
     """Leave a call to numpy itself. That is refused if it would cut a gradient off."""
 
     def release(arg: object) -> object:
-        if isinstance(arg, list | tuple):
+        if isinstance(arg, (list, tuple)):
             return (list if isinstance(arg, list) else tuple)(map(release, arg))
         return arg.release(name) if isinstance(arg, Operand) else arg
 

@@ -124,8 +124,8 @@ def _key_part(part: object) -> object:
     """One part of an index, in a form that the caller can no longer change."""
     if isinstance(part, ArrayMethods):
         return part.as_index()
-    if isinstance(part, list | tuple) and not part:
+    if isinstance(part, (list, tuple)) and not part:
         return np.zeros(0, int)
-    if isinstance(part, list | tuple) or hasattr(part, "__array__"):
+    if isinstance(part, (list, tuple)) or hasattr(part, "__array__"):
         return np.array(part)
     return part

@@ -54,7 +54,7 @@ def signature(x: Any, leaves: list[object]) -> Key:
         return None, (kind, x)
     if isinstance(x, tuple) and hasattr(x, "_make"):
         return x._make, signature(tuple(x), leaves)[1]
-    if hasattr(kind, "__array__") and not isinstance(x, Tensor | np.ndarray):  # pandas, say
+    if hasattr(kind, "__array__") and not isinstance(x, (Tensor, np.ndarray)):  # pandas, say
         return signature(np.asarray(x), leaves)
     if isinstance(x, np.ndarray) and x.dtype.kind in "fiub" and not hasattr(x, "mask"):
         return signature(np.asarray(x), leaves)  # a memmap, say
@@ -64,7 +64,7 @@ def signature(x: Any, leaves: list[object]) -> Key:
 
 def _as_array(x: list[object]) -> Array | None:
     first: object = x
-    while isinstance(first, list | tuple) and first:
+    while isinstance(first, (list, tuple)) and first:
         first = first[0]
     if type(first) is not float and type(first) is not int:
         return None

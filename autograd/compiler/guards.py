@@ -14,13 +14,13 @@ def same(a: object, b: object) -> bool:
     """The same object, or plain data that is equal and of the same type."""
     if a is b or type(a) is not type(b):
         return a is b
-    if isinstance(a, list | tuple) and isinstance(b, list | tuple):
+    if isinstance(a, (list, tuple)) and isinstance(b, (list, tuple)):
         return len(a) == len(b) and (all(map(operator.is_, a, b)) or all(map(same, a, b)))
     if isinstance(a, dict) and isinstance(b, dict):
         return same([*a, *a.values()], [*b, *b.values()])
     if isinstance(a, np.ndarray):
         return a.dtype == b.dtype and np.array_equal(a, b, equal_nan=a.dtype.kind == "f")  # type: ignore[attr-defined,arg-type]
-    if isinstance(a, float | np.floating):
+    if isinstance(a, (float, np.floating)):
         return repr(a) == repr(b)  # NaN is the same as NaN, and −0 is not the same as 0
     return isinstance(a, (*PLAIN, set)) and bool(a == b)
 

@@ -23,7 +23,7 @@ from autograd.ops import Rule
 
 MOST_SIGNATURES, MOST_VARIANTS = 64, 8
 """How many programs are kept: one for each shape of arguments, and each state of the model."""
-one_at_a_time = threading.RLock()
+_one_at_a_time = threading.RLock()
 """A recording puts stand-ins into parameters and globals, which two cannot do at once."""
 
 
@@ -62,15 +62,16 @@ def _backend(name: str) -> Backend:
 
 
 @contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Recording Values makes a million objects. Looking for cycles among them would double its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
+def undisturbed() -> Iterator[None]:
+    """For a recording. It can make a million objects, and looking for cycles would double its time."""
+    with _one_at_a_time:
+        was_on = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if was_on:
+                gc.enable()
 
 
 @dataclass
@@ -122,7 +123,7 @@ class Jitted:
                     return result
         if not may_record:
             return None
-        with one_at_a_time, _without_garbage_collection():
+        with undisturbed():
             return self._record(Arguments(key, leaves))
 
     def _record(self, arguments: Arguments) -> object:

@@ -19,6 +19,7 @@ from types import (
     GenericAlias,
     MethodType,
     ModuleType,
+    NoneType,
     UnionType,
 )
 from typing import Literal, TypeGuard
@@ -104,7 +105,7 @@ def is_constant(x: object) -> bool:
     """Whether nothing about it can change what a function computes."""
     if isinstance(x, np.ufunc):
         return "vectorized" not in x.__name__  # np.frompyfunc hides a Python function
-    if isinstance(x, BuiltinFunctionType) and isinstance(x.__self__, ModuleType | None):
+    if isinstance(x, BuiltinFunctionType) and isinstance(x.__self__, (ModuleType, NoneType)):
         return home(x) == "pure" and x.__name__ not in IMPURE
     if isinstance(x, type) and home(x) != "yours" and issubclass(x, BaseException):
         return True
@@ -120,7 +121,7 @@ def _is_like_print(x: object) -> bool:
 
 def fixed_parts(x: object) -> list[object] | None:
     """What it holds, if it is something whose parts cannot be replaced one by one."""
-    if isinstance(x, tuple | frozenset):
+    if isinstance(x, (tuple, frozenset)):
         return list(x)
     if isinstance(x, frozendict):
         return [*x.keys(), *x.values()]
@@ -128,9 +129,9 @@ def fixed_parts(x: object) -> list[object] | None:
         return [x.func, x.args, x.keywords]
     if isinstance(x, MethodType):
         return [x.__func__, x.__self__]
-    if isinstance(x, BuiltinFunctionType) and not isinstance(x.__self__, ModuleType | None):
+    if isinstance(x, BuiltinFunctionType) and not isinstance(x.__self__, (ModuleType, NoneType)):
         return [x.__self__]
-    if isinstance(x, staticmethod | classmethod):
+    if isinstance(x, (staticmethod, classmethod)):
         return [x.__func__]
     if isinstance(x, property):
         return [x.fget, x.fset, x.fdel]
@@ -153,7 +154,7 @@ def is_unknown(x: object) -> bool:
         return False
     if isinstance(x, FunctionType) and "__wrapped__" in vars(x):
         return home(x) == "foreign" or "registry" in vars(x)  # singledispatch hides its cases
-    if isinstance(x, FunctionType | type | ModuleType):
+    if isinstance(x, (FunctionType, type, ModuleType)):
         is_impure = home(x) != "yours" and x.__name__ in IMPURE and not isinstance(x, ModuleType)
         return home(x) == "foreign" or is_impure
     if isinstance(x, Iterator) and home(type(x)) not in ("yours", "nn"):

@@ -26,7 +26,7 @@ class Lifetimes:
         """Whether its memory is new at every replay, so that nothing outside holds it."""
         op, value = self.owner[x].op, self.owner[x].value
         computed = op is not None and op.builtin and op is not CALL
-        return computed and isinstance(value, np.ndarray | np.generic)
+        return computed and isinstance(value, (np.ndarray, np.generic))
 
     def dying(self, x: Instruction) -> list[Instruction]:
         """The arrays of our own that nothing needs after `x`."""

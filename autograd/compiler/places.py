@@ -123,7 +123,7 @@ class Outline(Place):
 
     def restore(self) -> None:
         self.holder.clear()
-        refill = self.holder.update if isinstance(self.holder, dict | set) else self.holder.extend
+        refill = self.holder.update if isinstance(self.holder, (dict, set)) else self.holder.extend
         refill(self._before)
 
     def guard(self, names: Namespace) -> str:

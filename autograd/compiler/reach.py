@@ -9,7 +9,7 @@ import functools
 import sys
 from collections import defaultdict, deque
 from types import CodeType, FunctionType, MemberDescriptorType, ModuleType
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -26,6 +26,7 @@ _REFLECTION = set(
     "format format_map".split()
 )
 _NOT_IN_A_STEP = {"__repr__", "__getstate__", "__setstate__", "__init_subclass__"}
+_NOT_IN_A_STEP |= {"__annotate_func__", "__annotate__"}
 _REBUILDING = {"__setattr__", "__delattr__", "__setitem__", "__delitem__", "__add__"}
 _OVERRIDDEN = {"forward", "__call__", "update"}
 """The methods of nn that people replace. The others are taken on trust, as numpy's functions are."""
@@ -51,6 +52,7 @@ class Reach:
         self._names = {"__getattr__", "forward"}
         self._reflective: set[type] = set()  # nn's classes that go through all their attributes
         self._looked_at: dict[type, object] = {}
+        self._members: dict[type, tuple[kinds.Home, list[tuple[str, object]]]] = {}
         self._holders: list[Found] = []  # modules, classes and instances
         self._pending = deque[Found]()
         for kind in (Value, Tensor):  # you may have added methods to these
@@ -82,7 +84,7 @@ class Reach:
         inner = kinds.fixed_parts(thing) or []
         if isinstance(thing, FunctionType):
             self._function(thing)
-        elif isinstance(thing, ModuleType | type):
+        elif isinstance(thing, (ModuleType, type)):
             self._holders.append(Found(thing, name, in_library))
         elif kinds.is_jitted(thing):
             inner = [vars(thing)["__wrapped__"]]
@@ -112,7 +114,7 @@ class Reach:
             self._add(Outline(name, container, Outline, in_library))
             keys = list(container) if isinstance(container, dict) else list(range(len(container)))
         for key in keys:
-            inside = f"{name}[{key!r}]" if isinstance(key, int | str) else name
+            inside = f"{name}[{key!r}]" if isinstance(key, (int, str)) else name
             self._add(Place(inside, container, key, in_library))
         return [*keys, container.default_factory if isinstance(container, defaultdict) else None]
 
@@ -186,17 +188,21 @@ class Reach:
     def _of_class(
         self, kind: type, thing: object, name: str, in_library: bool, everything: bool
     ) -> None:
-        whose = home(kind)
+        if kind not in self._members:
+            self._members[kind] = _members_to_follow(kind)
+        whose, members = self._members[kind]
         if whose in ("yours", "nn"):
             self.classes[kind] = None
+        if not members:
+            return
         may_be_made = id(kind) in self.seen or not self.your_names.isdisjoint({"type", "__class__"})
         knowledge = len(self._names), len(self.your_names), may_be_made, everything
         has_slots = whose in ("yours", "nn") and vars(kind).get("__slots__")
         if self._looked_at.get(kind) == knowledge and not has_slots:
             return  # only slots differ from one instance to the next
         self._looked_at[kind] = knowledge
-        for key, value in list(vars(kind).items()):
-            if key.startswith("__") and isinstance(value, FunctionType | staticmethod):
+        for key, value in members:
+            if key.startswith("__") and isinstance(value, (FunctionType, staticmethod)):
                 counts = key not in _NOT_IN_A_STEP and (key != "__init__" or may_be_made)
                 counts = counts and not (whose == "nn" and key in _REBUILDING)
             else:
@@ -205,8 +211,8 @@ class Reach:
             if not counts:
                 continue
             is_method = isinstance(value, FunctionType) and home(value) == "nn"
-            if whose not in ("yours", "nn"):
-                self._of_other_class(kind, key, value)
+            if whose not in ("yours", "nn") and home(value) != "yours":
+                self._follow(value, key)
             elif isinstance(value, MemberDescriptorType):
                 if not isinstance(thing, type):
                     self._add(Slot(f"{name}.{key}", thing, key, in_library))
@@ -214,15 +220,18 @@ class Reach:
                 self._follow(value, key)
             elif not type(value).__module__.endswith("collections"):  # a named tuple's field
                 self._add(ClassAttribute(f"{kind.__name__}.{key}", kind, key))
-            if is_method and "vars" in names_in(value.__code__).globals:
+            if is_method and "vars" in names_in(cast("FunctionType", value).__code__).globals:
                 self._reflective.add(kind)
 
-    def _of_other_class(self, kind: type, key: str, value: object) -> None:
-        """Only a method that you have added, such as Value.swish, or one of UserDict's."""
-        if isinstance(value, FunctionType) and home(value) == "yours":
-            self._add(ClassAttribute(f"{kind.__name__}.{key}", kind, key))
-        elif isinstance(value, FunctionType) and kind.__module__ == "collections":
-            self._follow(value, key)
+
+def _members_to_follow(kind: type) -> tuple[kinds.Home, list[tuple[str, object]]]:
+    """Of a library's class only a method that you have added, such as Value.swish, or UserDict's."""
+    whose, members = home(kind), list(vars(kind).items())
+    if whose not in ("yours", "nn"):
+        methods = [(key, x) for key, x in members if isinstance(x, FunctionType)]
+        is_open = kind.__module__ == "collections"
+        members = [(key, x) for key, x in methods if is_open or home(x) == "yours"]
+    return whose, members
 
 
 class Names(NamedTuple):

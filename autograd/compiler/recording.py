@@ -50,7 +50,7 @@ class Recording:
         self.replay: Callable[[list[object]], object] | None = None
 
     def _output(self, x: object) -> str:
-        if not isinstance(x, Traced | np.ndarray):
+        if not isinstance(x, (Traced, np.ndarray)):
             return "None" if x is None else self.guards.names.name(x)
         return self.outputs.setdefault(self.tape.operand(x), f"r{len(self.outputs)}")
 
@@ -79,7 +79,7 @@ class Recording:
         if type(x) is dict or type(x) is OrderedDict:
             items = "".join(f"{name(key)}: {self._rebuilt(part)}, " for key, part in x.items())
             return f"{{{items}}}" if type(x) is dict else f"{name(OrderedDict)}({{{items}}})"
-        if isinstance(x, list | tuple):
+        if isinstance(x, (list, tuple)):
             parts = "".join(f"{self._rebuilt(part)}, " for part in x)
             if hasattr(x, "_make"):
                 return f"{name(type(x))}({parts})"

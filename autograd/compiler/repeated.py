@@ -2,14 +2,14 @@
 
 import functools
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import FunctionType
 
 import numpy as np
 
 from autograd.compiler import kinds
 from autograd.compiler.arguments import Arguments, Key, signature
-from autograd.compiler.jitted import one_at_a_time
+from autograd.compiler.jitted import undisturbed
 from autograd.compiler.program import Instruction, Program
 from autograd.compiler.recording import MISSED, Recording
 from autograd.compiler.scope import Volatile
@@ -39,13 +39,14 @@ class Repeated:
     and the rows are int64. It needs numba.
     """
 
-    def __init__(self, step: Rule) -> None:
+    def __init__(self, step: Rule, live: Iterable[tuple[dict[str, object], str]] = ()) -> None:
+        """`live` has settings that the step names to `hooks.watch`. To know them saves a recording."""
         self._step = step
-        self._volatile: Volatile = {}
+        self._volatile: Volatile = {(id(settings), key): settings for settings, key in live}
         self._replay: Callable[[list[object]], object] | None = None
         self._key: Key = ()
         self.most_steps = 1
-        """How many steps take about a fiftieth of a second. A call cannot be interrupted."""
+        """How many steps take about a twentieth of a second. A call cannot be interrupted."""
 
     def __call__(self, rows: Array, *data: Array) -> object:
         """None, with nothing done, if the step has to be recorded first."""
@@ -60,7 +61,7 @@ class Repeated:
         key = (tracking.get(), None, *(signature(each[rows[0]], leaves) for each in data))
         self._key, self._replay = _described(rows, data), None
         try:
-            with one_at_a_time:
+            with undisturbed():
                 recordings = (self._recorded(Arguments(key, leaves)) for _ in range(_TRIES))
                 self._replay = next(filter(None, recordings), None)
         except JitError, NeedsPython:
@@ -98,7 +99,7 @@ class Repeated:
         if any(x.endswith("raw_grad") for x in places) or not any("leaves" in x for x in places):
             raise NeedsPython
         repetition = Repetition(plan := Plan(program, carried, returned))
-        self.most_steps = 1 + 20_000_000 // plan.nanoseconds()
+        self.most_steps = 1 + 50_000_000 // plan.nanoseconds()
         return repetition, repetition.source
 
 

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from logging import Logger
+from types import NoneType
 
 import numpy as np
 
@@ -36,7 +37,7 @@ class Scope:
         self._excused: set[Place] = set()  # afresh has changed them
         for place in self.reach.places.values():
             is_live = not isinstance(
-                place.value, bool | str | None
+                place.value, (bool, str, NoneType)
             )  # `is` would not ask a stand-in
             if place.address in volatile and is_live and not isinstance(place, Outline):
                 self._live.append(place)
@@ -85,7 +86,7 @@ class Scope:
             return self.tape.input(value, text, hint_for(name), self.tape.captured)
         if not self.needs_stand_in(value):
             return value
-        if not isinstance(value, tuple | functools.partial):
+        if not isinstance(value, (tuple, functools.partial)):
             return self.tripwire(value, name)
         if _holds_arrays(value):  # it may be made anew around them, so its parts are guarded
             guards.add(f"type({text}) is {guards.names.name(type(value))}")
@@ -105,7 +106,7 @@ class Scope:
             or (id(value), Outline) in self.volatile
         ):
             return True
-        fixed = list(value) if isinstance(value, set | dict) else kinds.fixed_parts(value)
+        fixed = list(value) if isinstance(value, (set, dict)) else kinds.fixed_parts(value)
         return any(map(self.needs_stand_in, fixed or ()))
 
     def tripwire(self, thing: object, name: str) -> Tripwire:
@@ -180,7 +181,7 @@ def hint_for(name: str) -> str:
 
 
 def _holds_arrays(x: object) -> bool:
-    if isinstance(x, tuple | functools.partial):
+    if isinstance(x, (tuple, functools.partial)):
         return any(map(_holds_arrays, kinds.fixed_parts(x) or ()))
     return kinds.is_array(x)
 

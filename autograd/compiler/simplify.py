@@ -55,7 +55,7 @@ def _key(x: Instruction) -> Hashable:
 def _hashable(x: object) -> Hashable:
     if isinstance(x, tuple):
         return tuple(map(_hashable, x))
-    return id(x) if isinstance(x, Instruction | np.ndarray) else repr(x)
+    return id(x) if isinstance(x, (Instruction, np.ndarray)) else repr(x)
 
 
 def _is(x: Instruction | float, number: float) -> bool:

@@ -178,9 +178,9 @@ class TracedList(Traced):
 
     def apply_op(self, op: Op, args: Sequence[object], params: Params = NO_PARAMS) -> Any:
         compared = op.elementwise and not op.rules and len(args) == 2
-        if compared and all(isinstance(x, TracedList | list | tuple) for x in args):
+        if compared and all(isinstance(x, (TracedList, list, tuple)) for x in args):
             raise reading("Comparing two lists")
-        are_lists = all(isinstance(x, TracedList | list | tuple | int) for x in args)
+        are_lists = all(isinstance(x, (TracedList, list, tuple, int)) for x in args)
         if are_lists and op in (ops.add, ops.multiply):
             raise JitError(
                 "Inside jit a list of numbers cannot be joined or repeated. Pass arrays."

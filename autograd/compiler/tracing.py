@@ -142,7 +142,7 @@ def _on_copies(function: Rule, wrappers: Sequence[Rule | None], *args: object) -
 def _real(x: object) -> object:
     if type(x) is Tripwire:
         return unwrapped(x)
-    if isinstance(x, tuple | functools.partial):
+    if isinstance(x, (tuple, functools.partial)):
         parts = kinds.fixed_parts(x) or []
         real = list(map(_real, parts))
         return x if all(a is b for a, b in zip(parts, real, strict=True)) else rebuilt(x, real)

@@ -41,7 +41,7 @@ def placeholder(
     name: str | None = None,
 ) -> Symbol:
     """A slot that is fed at each run. None in `shape` leaves that size open."""
-    if isinstance(dtype, list | tuple) and shape is None:
+    if isinstance(dtype, (list, tuple)) and shape is None:
         return Placeholder(float, dtype, name)  # placeholder([None, 3])
     return Placeholder(dtype, shape, name)
 

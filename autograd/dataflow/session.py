@@ -131,7 +131,7 @@ def _computed(node: Symbol, values: dict[Symbol, Tensor], **options: bool) -> Te
         error.add_note(f"while computing {node.name!r}")
         raise
     # np.zeros_like, say, gives a plain array.
-    return Tensor(value) if isinstance(value, np.ndarray | np.generic | int | float) else value
+    return Tensor(value) if isinstance(value, (np.ndarray, np.generic, int, float)) else value
 
 
 def _tracked(value: Tensor) -> Tensor:
@@ -145,7 +145,7 @@ def _fed(node: Symbol, numbers: ArrayLike) -> Tensor:
         n not in (None, m) for n, m in zip(shape, value.shape, strict=True)
     ):
         raise ValueError(f"{node.name!r} takes shape {shape}, and was fed shape {value.shape}.")
-    if not isinstance(node, Placeholder | Variable):
+    if not isinstance(node, (Placeholder, Variable)):
         return value
     cast = value.astype(node.dtype)
     if node.dtype.kind != "f" and (cast != value).any():

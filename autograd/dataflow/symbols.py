@@ -245,7 +245,7 @@ def apply(function: Rule, *args: object, name: str | None = None, **kwargs: obje
             return Symbol(kind, name, inputs, compute)
         error.add_note(f"in {kind} of " + " and ".join(f"{x.name!r}" for x in inputs[:4]))
         raise
-    if isinstance(results[0], list | tuple):  # np.split, say
+    if isinstance(results[0], (list, tuple)):  # np.split, say
         whole = Symbol(kind, name, inputs, compute)
         return [
             Symbol("part", None, [whole], operator.itemgetter(i), [*map(sample_like, pair)])

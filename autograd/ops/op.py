@@ -62,6 +62,10 @@ class Op:
     builtin: bool = True
 
     def __call__(self, *inputs: object, **params: Any) -> Any:
+        """Run it on these inputs, with settings such as `axis=`."""
+        return self.compute(inputs, params)
+
+    def compute(self, inputs: Sequence[object], params: Params) -> Any:
         """What the inputs are decides what an op does."""
         only_floats, has_objects = True, False
         for x in inputs:
@@ -73,7 +77,7 @@ class Op:
             elif isinstance(x, Operand):
                 return x.apply_op(self, inputs, params)
             else:
-                has_objects = has_objects or isinstance(x, list | tuple)
+                has_objects = has_objects or isinstance(x, (list, tuple))
         if only_floats:
             try:
                 return self.scalar(*inputs, **params)
@@ -109,6 +113,8 @@ class Op:
         """The local derivative of an elementwise op: ∂y/∂xs[position]."""
         rule = self.rules[position]
         try:
+            if len(xs) == 2 and not params:  # the next call, but without *, which takes longer
+                return rule(y, xs[0], xs[1])
             return rule(y, *xs, **params)
         except ArithmeticError:  # Python's 1 / 0 raises, and numpy's is inf
             numbers = [np.float64(x) if type(x) in PYTHON_NUMBERS else x for x in (y, *xs)]

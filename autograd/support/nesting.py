@@ -8,9 +8,9 @@ def nested(
     function: Callable[[Any], object], x: object, is_leaf: Callable[[object], bool] | None = None
 ) -> Any:
     """`function` of each leaf, in the same arrangement. `is_leaf` can keep a list whole."""
-    if isinstance(x, dict | frozendict):
+    if isinstance(x, (dict, frozendict)):
         return {key: nested(function, part, is_leaf) for key, part in x.items()}
-    if isinstance(x, list | tuple) and not (is_leaf and is_leaf(x)):
+    if isinstance(x, (list, tuple)) and not (is_leaf and is_leaf(x)):
         return like(x, (nested(function, part, is_leaf) for part in x))
     return function(x)
 

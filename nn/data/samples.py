@@ -84,9 +84,15 @@ def as_numbers(name: str, data: Any) -> Array:
             )
             refuse(~(is_number | missing), "text, or something else that is not a number,", advice)
         array = np.where(missing, np.nan, array).astype(float)
-    if array.size and not np.isfinite([array.min(), array.max()]).all():
+    if array.dtype.kind == "f" and not _is_finite(array.ravel("K")):
         refuse(~np.isfinite(array), "a missing or infinite value")
     return array
+
+
+@np.errstate(all="ignore")
+def _is_finite(flat: Array) -> bool:
+    """The sum of squares is the quickest look at every number. But it may overflow by itself."""
+    return bool(np.isfinite(flat @ flat) or np.isfinite(flat).all())
 
 
 def split(x: ArrayLike, y: ArrayLike, fraction: float = 0.2) -> tuple[Samples, Samples]:

@@ -103,7 +103,7 @@ class Recurrent(Module):
         """The state that was given, or zeros."""
         if hx is None:
             return tuple(np.zeros(shape, like.dtype) for shape in shapes)
-        if len(shapes) == 2 and not (isinstance(hx, tuple | list) and len(hx) == 2):
+        if len(shapes) == 2 and not (isinstance(hx, (tuple, list)) and len(hx) == 2):
             raise TypeError("An LSTM's state is a pair. Give (h, c).")
         parts: Sequence[Input] = hx if len(shapes) == 2 else [hx]  # type: ignore[assignment, list-item]
         state = tuple(as_dtype(part, like.dtype) for part in parts)

@@ -169,7 +169,7 @@ def current_rate(group: Group) -> float:
     hooks.watch(group, but=("lr",))
     rate: float = group["lr"]
     # A numpy float64 would drag float32 weights up with it.
-    return float(rate) if isinstance(rate, np.generic | np.ndarray) else rate
+    return float(rate) if isinstance(rate, (np.generic, np.ndarray)) else rate
 
 
 def _zero(parameter: Node, name: str) -> Node:
@@ -179,7 +179,7 @@ def _zero(parameter: Node, name: str) -> Node:
 
 
 def _in_order(params: Parameters) -> list[Any]:
-    if isinstance(params, set | frozenset):
+    if isinstance(params, (set, frozenset)):
         raise TypeError(
             "A set's order changes from run to run, so saved state would go to the wrong "
             "parameters. Give a list."
@@ -207,7 +207,7 @@ def _checked(defaults: Group, group: Group) -> Group:
 def _setting(name: str, value: object) -> object:
     if isinstance(value, bool):
         return value
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):
         return tuple(_setting(name, each) for each in value)
     limit = 1 if name in ("betas", "alpha") else math.inf
     if not (isinstance(value, numbers.Real) and 0 <= float(value) < limit):

@@ -105,7 +105,7 @@ class Compiled:
 
 
 def _is_built_in(part: object) -> bool:
-    if not (isinstance(part, Module | Optimizer) and type(part).__module__.startswith("nn.")):
+    if not (isinstance(part, (Module, Optimizer)) and type(part).__module__.startswith("nn.")):
         return False
     defined = [x for kind in type(part).__mro__[:-1] for x in vars(kind).values()]
     functions = [x for x in defined if isinstance(x, FunctionType)]

@@ -69,7 +69,7 @@ class Scorer:
 
     def add(self, rows: Array, loss: float, outputs: Outputs) -> None:
         """Count one batch."""
-        if not self._has_started and isinstance(outputs, Node | np.ndarray):
+        if not self._has_started and isinstance(outputs, (Node, np.ndarray)):
             self._reading = reading_for(self.loss_fn, as_array(outputs).shape, self.y)
         self._has_started = True
         if self.growth is None and loss != 0:

@@ -21,6 +21,7 @@ class Shortcut:
     def __init__(self, step: Compiled, scores: Scorer) -> None:
         self.step, self.safety, self.scores = step, step.net, scores
         self._repeated: ag.Repeated | None = None
+        self._rates = [(group, "lr") for group in step.net.optimizer.param_groups]
         self._is_possible = True
 
     def batches_left(self, stretches: Iterable[Array]) -> Iterator[Array]:
@@ -34,7 +35,7 @@ class Shortcut:
     def _take(self, stretch: Array) -> int:
         """How many of its first batches were taken. None are if that would meet a NaN or an error."""
         start, random = self.safety.latest, generator().bit_generator.state
-        repeated = self._repeated = self._repeated or ag.Repeated(self.step.step)
+        repeated = self._repeated = self._repeated or ag.Repeated(self.step.step, self._rates)
         batches, result = stretch[: repeated.most_steps], None
         self.safety.optimizer.zero_grad()  # so that every call starts from the same state
         # Step by step, the same error comes again, at the batch that causes it.

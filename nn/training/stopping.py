@@ -43,7 +43,7 @@ class Stopping:
         net, model = self.net, self.net.model
         before = model.parameters()
         answers = [callback(model, net.history) for callback in self.callbacks]
-        if any(isinstance(answer, bool | np.bool_) and answer for answer in answers):
+        if any(isinstance(answer, (bool, np.bool_)) and answer for answer in answers):
             return True
         # They may have done anything to the model.
         if new := set(model.parameters()) - set(before):
