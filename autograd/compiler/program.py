@@ -1,10 +1,12 @@
 """A recorded step: a flat list of instructions, each an op on the results of earlier ones."""
 
+import functools
 import keyword
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from types import CodeType
 from typing import Any, cast
 
 import numpy as np
@@ -134,5 +136,10 @@ class Namespace(dict[str, Any]):
 
     def define(self, source: str, function: str) -> Callable[..., Any]:
         scope = dict(self)
-        exec(compile(source, f"<jit {function}>", "exec"), scope)
+        exec(_code(source, function), scope)
         return cast(Callable[..., Any], scope[function])
+
+
+@functools.lru_cache(maxsize=8)  # the next run of the same model has the same guards
+def _code(source: str, function: str) -> CodeType:
+    return compile(source, f"<jit {function}>", "exec")

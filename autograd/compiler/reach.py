@@ -164,13 +164,14 @@ class Reach:
             self._follow(type(kind), name, in_library)
         for base in kind.__mro__:
             self._of_class(base, thing, name, in_library, everything)
-        if not isinstance(thing, type) and isinstance(
-            own := getattr(thing, "__dict__", None), dict
-        ):
+        own = getattr(thing, "__dict__", None)
+        if not isinstance(thing, type) and isinstance(own, dict):
             everything = everything or not self._reflective.isdisjoint(kind.__mro__)
-            self._add(Outline(name, own, Outline, in_library))
+            if (id(own), Outline) not in self.places:
+                self._add(Outline(name, own, Outline, in_library))
             for key in list(own):
-                if (everything or key in self._names) and key != "_roles":  # nn's bookkeeping
+                is_new = (id(own), key) not in self.places and key != "_roles"  # nn's bookkeeping
+                if is_new and (everything or key in self._names):
                     self._add(Place(f"{name}.{key}", own, key, in_library))
 
     def _of_module(self, module: ModuleType, name: str, everything: bool) -> None:

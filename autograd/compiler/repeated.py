@@ -47,6 +47,7 @@ class Repeated:
         self._key: Key = ()
         self.most_steps = 1
         """How many steps take about a twentieth of a second. A call cannot be interrupted."""
+        self.can_use_two_threads = False
 
     def __call__(self, rows: Array, *data: Array) -> object:
         """None, with nothing done, if the step has to be recorded first."""
@@ -100,6 +101,7 @@ class Repeated:
             raise NeedsPython
         repetition = Repetition(plan := Plan(program, carried, returned))
         self.most_steps = 1 + 50_000_000 // plan.nanoseconds()
+        self.can_use_two_threads = repetition.teamwork.may_be_helped
         return repetition, repetition.source
 
 

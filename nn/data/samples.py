@@ -91,8 +91,8 @@ def as_numbers(name: str, data: Any) -> Array:
 
 @np.errstate(all="ignore")
 def _is_finite(flat: Array) -> bool:
-    """The sum of squares is the quickest look at every number. But it may overflow by itself."""
-    return bool(np.isfinite(flat @ flat) or np.isfinite(flat).all())
+    """Adding up is the quickest look at every number. But a sum may overflow by itself."""
+    return bool(np.isfinite(np.einsum("i->", flat)) or np.isfinite(flat).all())
 
 
 def split(x: ArrayLike, y: ArrayLike, fraction: float = 0.2) -> tuple[Samples, Samples]:

@@ -71,6 +71,7 @@ def fit(
         mode(model, training=True),
         enable_grad(),
         np.errstate(all="ignore"),
+        shortcut.borrowed,
     ):
         for _ in with_progress(epochs, history) if progress else range(epochs):
             for rows in shortcut.batches_left(data.stretches()):

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import numpy as np
 
@@ -10,6 +10,7 @@ import autograd as ag
 from autograd import Tensor
 from autograd.ops import Array
 from nn.randomness import generator
+from nn.training.blas import one_blas_thread
 from nn.training.compiling import Compiled
 from nn.training.going_back import Moment
 from nn.training.scoring import Scorer
@@ -23,6 +24,8 @@ class Shortcut:
         self._repeated: ag.Repeated | None = None
         self._rates = [(group, "lr") for group in step.net.optimizer.param_groups]
         self._is_possible = True
+        self.borrowed = ExitStack()
+        """What it holds until the run ends."""
 
     def batches_left(self, stretches: Iterable[Array]) -> Iterator[Array]:
         """Take the steps that can be taken at once, and give the rows of each other batch."""
@@ -62,7 +65,10 @@ class Shortcut:
         learning = {p for p in self.safety.model.parameters() if p.requires_grad}
         # The gradients that the optimizer does not clear would have to add up from step to step.
         if self.step.may_compile() and learning <= set(self.safety.optimizer.parameters()):
+            self.borrowed.enter_context(one_blas_thread())
             self._is_possible = repeated.record(stretch, *self.safety.data)
+        if not (self._is_possible and repeated.can_use_two_threads):
+            self.borrowed.close()
         generator().bit_generator.state = random
         self.step.is_spared = self._is_possible
         return self._is_possible

@@ -1,9 +1,12 @@
 """With numba, fit takes a stretch of batches in one native call. Nothing else about it changes."""
 
 import copy
+import os
+import threading
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import autograd as ag
 import nn
@@ -300,3 +303,63 @@ def test_rows_of_any_length_in_vectors(length):
     picks[-1] = length
     with pytest.raises(IndexError):
         quick(x, picks)
+
+
+def wide_run(x, optimizer="SGD", **options):
+    nn.seed(0)
+    model = nn.Sequential(nn.Linear(x.shape[1], 71), nn.Tanh(), nn.Linear(71, 3))
+    chosen = getattr(nn.optim, optimizer)(model.parameters(), 0.001)
+    history = nn.fit(model, nn.CrossEntropyLoss(), chosen, x, LABELS, 6, 11, **options)
+    return history.loss, model[0].weight.numpy()
+
+
+WIDE = RNG.normal(size=(203, 611)).astype(np.float32)
+
+
+@pytest.fixture
+def helpers(monkeypatch):
+    """The threads that have been started, on a computer that is said to have two cores."""
+    started, start = [], threading.Thread.start
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 2)
+    monkeypatch.setattr(threading.Thread, "start", lambda x: (started.append(x), start(x)))
+    return started
+
+
+@pytest.mark.parametrize("optimizer", ["SGD", "Adam"])
+def test_a_second_thread_changes_no_digit(optimizer, helpers, monkeypatch):
+    losses, weight = wide_run(WIDE, optimizer, jit="numba", progress=False)
+    assert helpers and not any(thread.is_alive() for thread in helpers)
+    np.testing.assert_allclose(losses, wide_run(WIDE, optimizer, jit=False)[0], rtol=1e-4)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 1)
+    helpers.clear()
+    alone = wide_run(WIDE, optimizer, jit="numba", progress=False)
+    assert not helpers and alone[0] == losses and np.array_equal(alone[1], weight)
+
+
+def test_an_error_in_native_code_ends_the_second_thread(helpers):
+    layer, loss_fn = nn.Linear(611, 71), nn.CrossEntropyLoss()
+    optimizer, labels = nn.optim.SGD(layer.parameters()), LABELS.copy()
+    labels[100] = 71
+    with pytest.raises(ValueError, match="71 is out of range"):
+        options = {"shuffle": False, "jit": "numba", "progress": False}
+        nn.fit(layer, loss_fn, optimizer, WIDE, labels, 1, 11, **options)
+    for thread in helpers:
+        thread.join(10)
+    assert helpers and not any(thread.is_alive() for thread in helpers)
+
+
+def test_blas_gets_its_threads_back():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    def interrupt(*_):
+        during.append(threads())
+        raise ZeroDivisionError
+
+    during = []
+    with threadpool_limits(2, "blas"):
+        before = threads()
+        with pytest.raises(ZeroDivisionError):
+            wide_run(WIDE, jit="numba", callbacks=[interrupt])
+        assert threads() == before
+    assert 1 in during[0] or not before or os.process_cpu_count() == 1

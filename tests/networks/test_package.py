@@ -12,7 +12,7 @@ from tests.conftest import missing
 
 ROOT = Path(__file__).parents[2]
 HEAVY = """graphviz pygraphviz hypothesis matplotlib tqdm pooch safetensors tensorboardX numba PIL
-pandas torch chardet""".split()
+pandas torch chardet threadpoolctl""".split()
 
 
 def run(*command, cwd, **changes):

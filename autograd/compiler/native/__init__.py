@@ -3,7 +3,7 @@
 `layouts.py` says where each number lies, `stages.py` what runs natively and when, and `grouping.py`
 which instructions share a loop. `statements.py` and `loops.py` write the loops as Python, `rolling.py`
 folds those that repeat, and `kernel.py` makes a function of them. `planning.py` and `repeating.py` put a
-loop over batches around it.
+loop over batches around it, in which `team.py` lets a second thread help.
 
 `cache.py` runs that function once, on numbers that write machine code. Those are in `vectors.py` and
 `control.py`, and `products.py` and `exponentials.py` are built from them.

@@ -105,7 +105,7 @@ def _build(name: str, source: str, signatures: Signatures, file: Path | None) ->
     module = sys.modules[name] = ModuleType(name)  # numba looks it up when it loads from the cache
     exec(compile(source, str(file or name), "exec"), vars(module))
     native = functools.partial(
-        numba.njit, cache=file is not None, error_model="numpy", no_cfunc_wrapper=True, _nrt=False
+        numba.njit, cache=file is not None, nogil=True, no_cfunc_wrapper=True, _nrt=False
     )
     functions = {}
     for function, arguments in signatures.items():

@@ -6,7 +6,7 @@ loop in machine code.
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 
@@ -43,18 +43,23 @@ class Run:
         return [self.start + i * self.step for i in range(self.count)]
 
 
-def one_by_one(length: Number | int) -> Iterator[Number]:
-    with cgutils.for_range(writer.get(), int64(length).code) as loop:
+def one_by_one(length: Number | int, half: Number | None = None) -> Iterator[Number]:
+    """0, 1, ... up to `length`. With a `half`, 0 or 1, only the first half of those or the second."""
+    start, stop = int64(0), int64(length)
+    if half is not None:
+        start, stop = (half * stop + 1) >> 1, (half * stop + stop + 1) >> 1
+    with cgutils.for_range(writer.get(), stop.code, start.code) as loop:
         yield Number(loop.index, np.int64)
 
 
-def in_vectors(length: int, count: int = LANES) -> Iterator[Run]:
+def in_vectors(length: int, count: int = LANES, half: Number | None = None) -> Iterator[Run]:
     """A loop over whole vectors, and then what is left."""
     if length >= count:
-        for i in one_by_one(length // count):
+        for i in one_by_one(length // count, half):
             yield Run(i * count, count)
     if rest := length % count:
-        yield Run(int64(length - rest), rest)
+        with nullcontext() if half is None else when(half == 1):
+            yield Run(int64(length - rest), rest)
 
 
 def when(condition: Number) -> AbstractContextManager[object]:

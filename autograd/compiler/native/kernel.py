@@ -6,7 +6,7 @@ import numpy as np
 
 from autograd.compiler.native.cache import Argument
 from autograd.compiler.native.grouping import Grouping, has_each_element_once
-from autograd.compiler.native.loops import Loop, Place, Scratch
+from autograd.compiler.native.loops import IN_HALVES, Loop, Place, Scratch, block
 from autograd.compiler.native.rolling import rolled
 from autograd.compiler.native.statements import Statements
 from autograd.compiler.program import Instruction
@@ -19,6 +19,7 @@ from autograd.compiler.native.control import *
 from autograd.compiler.native.vectors import *
 from autograd.compiler.native.exponentials import exp, tanh
 from autograd.compiler.native.products import Matrix, product
+from autograd.compiler.native.team import Team
 """
 MOST_INSTRUCTIONS, _MOST_LINES = 50_000, 1_500
 """A longer program would take too long to write out, and longer code too long to compile."""
@@ -77,7 +78,17 @@ class Kernel:
         return "\n    ".join([f"def {self.name}({', '.join(names)}):", *body]) + "\n"
 
     def _nests(self, loops: list[Loop]) -> list[list[str]]:
-        return [nest for loop in loops for nest in (loop.lines(self.scratch), *loop.followers)]
+        """Only a kernel that is repeated runs for long enough to have a team of two threads."""
+        has_team = self.layouts.without_numpy
+        nests = [
+            nest
+            for loop in loops
+            for nest in (loop.lines(self.scratch, has_team), *loop.followers)
+            if nest
+        ]
+        if has_team:
+            return [x if x[0] == IN_HALVES else block("with team.alone():", x) for x in nests]
+        return nests
 
     def _memory(self, shared: Mapping[Instruction, Place]) -> dict[Instruction, Place]:
         """A place for each array that does not stay in registers."""

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,6 +14,9 @@ LANES = 16
 _START = {ops.add: "0.0", ops.maximum: "-inf", ops.minimum: "inf"}
 MOST_FLOAT32_TERMS = 256
 """A longer running sum loses digits, unless it is kept in float64."""
+IN_HALVES = "for half in team.halves():"
+"""The first line of a nest that two threads can share."""
+_FEWEST_HALVED = 100_000  # statements times elements: a few microseconds
 
 
 class Place(NamedTuple):
@@ -73,6 +77,7 @@ class Loop:
     """Whether its innermost loop takes several elements at a time."""
     in_turn: set[int] = field(default_factory=set)
     """The axes along which each element waits for the one before it."""
+    may_raise: bool = False
     _accesses: list[tuple[Place, Shape]] = field(default_factory=list)
 
     def index(self, place: Place, strides: Shape) -> str:
@@ -83,24 +88,32 @@ class Loop:
     def element(self, place: Place, strides: Shape) -> str:
         return f"{place.pointer}[{self.index(place, strides)}]"
 
-    def lines(self, scratch: Scratch) -> list[str]:
-        """The source of the whole nest."""
+    def lines(self, scratch: Scratch, may_halve: bool = False) -> list[str]:
+        """The source of the whole nest. If it may, a large one is done in halves."""
         levels = self._levels()
         indices = [_index(place, strides, levels) for place, strides in self._accesses]
         code = _Code([*self.before], [line.format(*indices) for line in self.body])
         for reduction in self.reductions:
             filled_in = reduction._replace(term=reduction.term.format(*indices))
             _reduce(code, filled_in, levels, scratch)
+        is_halved = may_halve and self._suits_halves()
         lines = code.body
         for depth, level in reversed(list(enumerate(levels))):
             is_innermost = depth == len(levels) - 1
-            counter = f"one_by_one({level.length})"
+            kind, arguments = "one_by_one", str(level.length)
             if is_innermost and self.in_vectors:
-                counter = f"in_vectors({level.length}{', 1' if level.axis in self.in_turn else ''})"
-            lines = [f"for i{depth} in {counter}:", *(f"    {line}" for line in lines)]
+                kind = "in_vectors"
+                arguments += ", 1" if level.axis in self.in_turn else ""
+            arguments += ", half=half" if is_halved and depth == 0 else ""
+            lines = block(f"for i{depth} in {kind}({arguments}):", lines)
             if is_innermost:
                 lines = code.opening + lines + code.closing
-        return code.before + lines + code.after
+        lines = code.before + lines + code.after
+        return block(IN_HALVES, lines) if is_halved else lines
+
+    def _suits_halves(self) -> bool:
+        is_independent = not (self.reductions or self.in_turn or self.may_raise)
+        return is_independent and math.prod(self.shape) * len(self.body) >= _FEWEST_HALVED
 
     def _levels(self) -> list[_Level]:
         """The loops of the nest. Axes that follow on from each other in memory share one."""
@@ -152,6 +165,10 @@ def _reduce(code: _Code, reduction: Reduction, levels: list[_Level], scratch: Sc
     code.before += fill(running, size, _START[combine])
     element = _element(running, strides, levels)
     statements.append(f"{element} = {combine.name}({element}, {term})")
+
+
+def block(first: str, lines: Iterable[str]) -> list[str]:
+    return [first, *(f"    {line}" for line in lines)]
 
 
 def fill(place: Place, size: int, value: str) -> list[str]:

@@ -32,26 +32,34 @@ class Matrix(NamedTuple):
 
 
 def product(
-    y: Matrix, a: Matrix, b: Matrix, sizes: tuple[int, int, int], factor: Number | None
+    y: Matrix,
+    a: Matrix,
+    b: Matrix,
+    sizes: tuple[int, int, int],
+    factor: Number | None,
+    half: Number | None = None,
 ) -> None:
-    """y = a @ b or, with a `factor`, y += factor·(a @ b). The sizes are rows, columns and terms."""
+    """y = a @ b or, with a `factor`, y += factor·(a @ b). With a `half`, only that half of y.
+
+    The sizes are rows, columns and terms.
+    """
     rows, columns, terms = sizes
     if columns < _FEW_COLUMNS < rows and a.row_stride == 1:  # yᵀ = bᵀ @ aᵀ fills its vectors better
         y, a, b, rows, columns = y.turned(), b.turned(), a.turned(), columns, rows
     tiles = _Tiles(y, a, b, terms, factor)
     if b.column_stride != 1:
-        for across in in_vectors(columns, 3):
+        for across in in_vectors(columns, 3, half):
             for down in in_vectors(rows, 4):
                 tiles.by_dot_products(down, across)
         return
     registers = math.ceil(columns / tiles.lanes)
     registers = min(registers, 2 if registers % 3 else 3)
     if terms <= _FEW_TERMS:  # b stays in the cache, and y is best gone through in order
-        for down in in_vectors(rows, 4):
+        for down in in_vectors(rows, 4, half):
             for across in in_vectors(columns, registers * tiles.lanes):
                 tiles.along_rows(down, across)
     else:
-        for across in in_vectors(columns, registers * tiles.lanes):
+        for across in in_vectors(columns, registers * tiles.lanes, half):
             for down in in_vectors(rows, min(_REGISTERS // registers, 8)):
                 tiles.along_rows(down, across)
 

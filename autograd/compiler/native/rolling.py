@@ -34,7 +34,7 @@ class _Form:
 
 def rolled(nests: Sequence[Sequence[str]]) -> list[str]:
     """Code that runs the nests in order."""
-    texts = ["\n".join(nest) for nest in nests if nest]
+    texts = ["\n".join(nest) for nest in nests]
     forms: dict[str, _Form] = {}
     turns: list[tuple[_Form, int]] = []
     for text in texts:

@@ -1,5 +1,6 @@
 """What each instruction becomes inside its loop: one line that computes one element."""
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -19,11 +20,13 @@ from autograd.compiler.native.layouts import (
     slowest_first,
 )
 from autograd.compiler.native.loops import (
+    IN_HALVES,
     MOST_FLOAT32_TERMS,
     Loop,
     Place,
     Reduction,
     Scratch,
+    block,
     fill,
 )
 from autograd.compiler.numpy_backend import INFIX
@@ -33,6 +36,7 @@ from autograd.ops import Shape
 # numpy's power takes the square root for this exponent, from some version on. It differs from C's
 # pow at −inf and at −0.
 _HALF_IS_SQRT = bool(np.signbit(np.power(np.array([-0.0, -0.0]), 0.5)).all())
+_FEWEST_HALVED = 150_000  # multiplications: a few microseconds
 _CASTS = {np.dtype(name): name for name in ("float32", "float64", "int64", "bool_")}
 _LOGIC = {ops.logical_and: "{} & {}", ops.logical_or: "{} | {}", ops.logical_not: "~{}"}
 _SIGNS = {op: f"{{}} {sign} {{}}" for op, sign in (INFIX | COMPARISONS).items()}
@@ -124,8 +128,11 @@ class Statements:
         elif terms.step < x.args[1].shape[-2]:  # a part of each sum, to add to the other parts
             factor = _cast("1", x.value.dtype)
         sizes = (*x.shape[-2:], terms.step)
-        loop.body.append(f"product({', '.join(arguments)}, {sizes}, {factor})")
-        return loop.lines(self.scratch)
+        is_halved = self.layouts.without_numpy and math.prod(sizes) >= _FEWEST_HALVED
+        half = ", half" if is_halved else ""
+        loop.body.append(f"product({', '.join(arguments)}, {sizes}, {factor}{half})")
+        lines = loop.lines(self.scratch)
+        return block(IN_HALVES, lines) if is_halved else lines
 
     def _assembly(self, x: Instruction) -> list[list[str]]:
         """Each argument goes to its own part of the result."""
@@ -225,7 +232,7 @@ class Statements:
         for positions, length, stride in axes:
             i = self._read(positions, x, loop, np.int64)
             if not (positions.is_constant and np.min(positions.value) >= 0):
-                i = f"position({i}, {length})"
+                i, loop.may_raise = f"position({i}, {length})", True
             terms.append(f"{i} * {stride}")
         place = self._place(source)
         return f"{place.pointer}[{' + '.join([*terms, place.start])}]"
