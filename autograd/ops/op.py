@@ -1,7 +1,7 @@
 """What an op is: a name, a way to print it, a kernel that computes it, and one rule per input.
 
-Rules are written with operators and other ops only, and choose with `where`, never with `if` on a
-number. So what you pass in decides what a rule gives back: floats for floats, arrays for arrays,
+Rules are written with operators and other ops only, and choose with `where`, since `if` suits only a
+plain constant. So what you pass in decides what a rule gives back: floats for floats, arrays for arrays,
 nodes for nodes (a higher derivative), and symbols for symbols (the formula on an edge).
 """
 

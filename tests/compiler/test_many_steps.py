@@ -363,3 +363,52 @@ def test_blas_gets_its_threads_back():
             wide_run(WIDE, jit="numba", callbacks=[interrupt])
         assert threads() == before
     assert 1 in during[0] or not before or os.process_cpu_count() == 1
+
+
+class Raised(nn.Module):
+    def __init__(self, exponent):
+        self.exponent = nn.Parameter(np.array(exponent))
+
+    def forward(self, x):
+        return x**self.exponent
+
+
+@pytest.mark.parametrize("start", [0.0, 0.5, 1.0, 2.0])
+def test_a_learned_exponent_is_not_fixed_at_the_value_that_was_recorded(start, native_calls):
+    def learned(jit):
+        model, x = Raised(start), np.linspace(0.5, 2, 64)[:, None]
+        optimizer = nn.optim.SGD(model.parameters(), 0.05)
+        nn.fit(model, nn.MSELoss(), optimizer, x, x**1.5, 2, 8, shuffle=False, jit=jit)
+        return model.exponent.item()
+
+    assert learned("numba") == pytest.approx(learned(False), rel=1e-10)
+    assert sum(native_calls) == 16
+
+
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int32, float])
+def test_labels_of_any_dtype(dtype, native_calls):
+    case = (lambda: dense(nn.Tanh()), nn.CrossEntropyLoss(), (X[:, 0] > 0).astype(dtype), "SGD", {})
+    np.testing.assert_allclose(trained(case, "numba")[1].loss, trained(case, False)[1].loss, 1e-5)
+    assert sum(native_calls) == 60
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.int16, np.int32])
+def test_short_integers_are_compared_and_converted_with_their_signs(dtype):
+    info = np.iinfo(dtype)
+    x = RNG.integers(info.min, info.max, (5, 19), dtype, endpoint=True)
+
+    def uses(x):
+        return (
+            x > 100,
+            x == x[::-1],
+            x < 1_000,
+            x.astype(np.float32) / 255,
+            x * 0.5,
+            x + x,
+            x.T != 0,
+        )
+
+    quick = ag.jit(uses, backend="numba")
+    for ours, theirs in zip([quick(x) for _ in range(3)][-1], uses(x), strict=True):
+        np.testing.assert_array_equal(ours, theirs, strict=True)
+    assert "def loops_" in quick.source

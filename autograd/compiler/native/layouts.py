@@ -30,6 +30,8 @@ _CHEAP |= {ops.sqrt, ops.absolute, ops.maximum, ops.minimum, ops.where, ops.asty
 _CHEAP |= {ops.clip, ops.logical_and, ops.logical_or, ops.logical_not}
 # numpy computes these many at a time, and a native loop one by one. It pays only on small arrays.
 COSTLY = {ops.exp, ops.expm1, ops.log, ops.log1p, ops.tanh, ops.sin, ops.cos, ops.power, ops.sign}
+_DTYPES = (np.float32, float, bool, np.int64, np.int32, np.int16, np.int8, np.uint8)
+"""The short integers, in which labels and pixels come, are only moved, compared and converted."""
 _MOST_COSTLY = 512
 _MOST_PRODUCTS, _MOST_TERMS = 4_000_000, 65_536
 """Past these, BLAS is quicker: it fits its work to the caches, and has several threads."""
@@ -132,13 +134,13 @@ class Layouts:
         floats = x.value.dtype.kind == "f"
         if op in (ADD_PRODUCT, ops.identity):
             return True
-        if op is ops.add and self.without_numpy:  # whole numbers too, such as a count of batches
-            return bool(x.value.dtype != bool)
+        if op in (ops.add, ops.astype) and self.without_numpy and x.value.dtype == np.int64:
+            return True  # a count of batches, say, or labels
         if op in _CHEAP:
             return floats or (x.value.dtype == bool and op not in (ops.absolute, ops.square))
         if op in COSTLY and self.without_numpy:
             return bool(floats)
-        if op is ops.power and not _is_one_fixed_number(x.args[1]):
+        if op is ops.power and fixed_number(x.args[1]) is None:
             return False  # numpy picks a method by the exponent's value and layout
         if op in COSTLY:
             return bool(floats and (x.value.size <= _MOST_COSTLY or has_a_quick_form(x)))
@@ -176,17 +178,16 @@ def _keeping_a_view(key: Key) -> Key:
     return key if ... in key else (*key, ...)
 
 
-def _is_one_fixed_number(x: object) -> bool:
-    return not isinstance(x, Instruction) or (x.is_constant and not x.shape)
+def fixed_number(x: Instruction | float) -> float | None:
+    """Its value, if it is one number and the same at every step."""
+    if isinstance(x, Instruction):
+        return float(x.value) if x.is_constant and not x.shape else None
+    return x
 
 
 def _is_supported(x: object) -> bool:
     array = x.value if type(x) is Instruction else None
-    return (
-        isinstance(array, (np.ndarray, np.generic))
-        and array.size > 0
-        and array.dtype in (np.float32, float, bool, np.int64)
-    )
+    return isinstance(array, (np.ndarray, np.generic)) and array.size > 0 and array.dtype in _DTYPES
 
 
 def slowest_first(strides: Shape) -> Shape:

@@ -19,7 +19,6 @@ from autograd.compiler.program import (
     ONLY_READS,
     Instruction,
     Program,
-    computed,
     value_of,
 )
 
@@ -100,7 +99,7 @@ def _nanoseconds(x: Instruction) -> float:
 
 
 def _copy(x: Instruction) -> Instruction:
-    return computed(ops.identity, x)
+    return Instruction(ops.identity, [x], {}, x.value)
 
 
 def _owner(x: object) -> object:

@@ -17,6 +17,7 @@ from autograd.compiler.native.layouts import (
     REDUCTIONS,
     Layouts,
     dense_strides,
+    fixed_number,
     slowest_first,
 )
 from autograd.compiler.native.loops import (
@@ -202,10 +203,9 @@ class Statements:
         if op in _LOGIC:
             return _LOGIC[op].format(*(self._read(arg, x, loop, bool) for arg in x.args))
         common = np.result_type(*map(value_of, x.args)) if op in COMPARISONS else dtype
-        args = [self._read(arg, x, loop, common) for arg in x.args]
-        if common.kind == "b":  # True and False count as 1 and 0
-            args = [_cast(arg, np.int64) for arg in args]
-        if op is ops.power and _HALF_IS_SQRT and value_of(x.args[1]) == 0.5:
+        wide = common if common.kind == "f" else np.int64  # True and False count as 1 and 0
+        args = [self._read(arg, x, loop, wide) for arg in x.args]
+        if op is ops.power and _HALF_IS_SQRT and fixed_number(x.args[1]) == 0.5:
             return f"sqrt({args[0]})"
         text = _SIGNS[op].format(*args) if op in _SIGNS else f"{op.name}({', '.join(args)})"
         return _cast(text, bool) if dtype.kind == "b" and op not in COMPARISONS else text

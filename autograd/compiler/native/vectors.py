@@ -16,13 +16,7 @@ writer: ContextVar[ir.IRBuilder] = ContextVar("writer")
 """Where the machine code goes."""
 
 _INT32 = ir.IntType(32)
-_TYPES = {
-    "float32": ir.FloatType(),
-    "float64": ir.DoubleType(),
-    "int32": _INT32,
-    "int64": ir.IntType(64),
-    "bool": ir.IntType(1),
-}
+_FLOATS = {4: ir.FloatType(), 8: ir.DoubleType()}
 
 
 def _arithmetic(on_floats: str, on_integers: str) -> Callable[[Number, object], Number]:
@@ -92,7 +86,8 @@ class Number:
 
 
 def type_of(dtype: DTypeLike, count: int = 0) -> ir.Type:
-    single = _TYPES[np.dtype(dtype).name]
+    kind, size = np.dtype(dtype).kind, np.dtype(dtype).itemsize
+    single = _FLOATS[size] if kind == "f" else ir.IntType(1 if kind == "b" else 8 * size)
     return ir.VectorType(single, count) if count else single
 
 
@@ -121,10 +116,14 @@ def cast(x: Number | float, dtype: DTypeLike) -> Number:
     if dtype.kind == "b":
         nonzero: Number = x != 0
         return nonzero
-    widening = code.fpext if dtype.itemsize > x.dtype.itemsize else code.fptrunc
-    ways = {"ff": widening, "if": code.sitofp, "bf": code.uitofp, "bi": code.zext}
-    convert = ways[x.dtype.kind + dtype.kind]
-    return Number(convert(x.code, type_of(dtype, x.count)), dtype)
+    if dtype.kind == "i" and x.is_float:  # any whole number will do for NaN, as in numpy
+        count = f"v{x.count}" if x.count else ""
+        name = f"llvm.fptosi.sat.{count}i64.{count}f{8 * x.dtype.itemsize}"
+        return Number(_call(name, [x.code], type_of(dtype, x.count)), dtype)
+    ways = {"if": code.sitofp, "uf": code.uitofp, "bf": code.uitofp}
+    ways |= {"ii": code.sext, "ui": code.zext, "bi": code.zext}
+    ways["ff"] = code.fpext if dtype.itemsize > x.dtype.itemsize else code.fptrunc
+    return Number(ways[x.dtype.kind + dtype.kind](x.code, type_of(dtype, x.count)), dtype)
 
 
 def where(condition: Number, yes: Number, no: Number | float) -> Number:
@@ -133,8 +132,11 @@ def where(condition: Number, yes: Number, no: Number | float) -> Number:
     return Number(chosen, yes.dtype)
 
 
-def _call(name: str, args: Sequence[ir.Value]) -> ir.Value:
-    code, kind = writer.get(), ir.FunctionType(args[0].type, [x.type for x in args])
+def _call(name: str, args: Sequence[ir.Value], result: ir.Type | None = None) -> ir.Value:
+    code, kind = (
+        writer.get(),
+        ir.FunctionType(args[0].type if result is None else result, [x.type for x in args]),
+    )
     return code.call(cgutils.get_or_insert_function(code.module, kind, name), args)
 
 
