@@ -90,8 +90,7 @@ class Writer:
         if x.op in INFIX and (out == args[0] or x.op in (ops.add, ops.multiply)):
             other = args[1] if out == args[0] else args[0]
             return f"{out} {INFIX[x.op]}= {other}"
-        named = "out=" if x.op in (ops.maximum, ops.minimum) else ""  # a keyword takes longer
-        return f"{self.text(x.op.kernel)}({', '.join(args)}, {named}{out})"
+        return f"{self.text(x.op.kernel)}({', '.join(args)}, out={out})"
 
     def _expression(self, x: Instruction) -> str:
         op, params = x.op, x.params
