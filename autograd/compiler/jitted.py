@@ -62,8 +62,8 @@ def _backend(name: str) -> Backend:
 
 
 @contextmanager
-def undisturbed() -> Iterator[None]:
-    """For a recording. It can make a million objects, and looking for cycles would double its time."""
+def while_recording() -> Iterator[None]:
+    """One at a time, and with no garbage collection: among a million objects that doubles the time."""
     with _one_at_a_time:
         was_on = gc.isenabled()
         gc.disable()
@@ -123,7 +123,7 @@ class Jitted:
                     return result
         if not may_record:
             return None
-        with undisturbed():
+        with while_recording():
             return self._record(Arguments(key, leaves))
 
     def _record(self, arguments: Arguments) -> object:

@@ -9,7 +9,7 @@ import numpy as np
 
 from autograd.compiler import kinds
 from autograd.compiler.arguments import Arguments, Key, signature
-from autograd.compiler.jitted import undisturbed
+from autograd.compiler.jitted import while_recording
 from autograd.compiler.program import Instruction, Program
 from autograd.compiler.recording import MISSED, Recording
 from autograd.compiler.scope import Volatile
@@ -62,7 +62,7 @@ class Repeated:
         key = (tracking.get(), None, *(signature(each[rows[0]], leaves) for each in data))
         self._key, self._replay = _described(rows, data), None
         try:
-            with undisturbed():
+            with while_recording():
                 recordings = (self._recorded(Arguments(key, leaves)) for _ in range(_TRIES))
                 self._replay = next(filter(None, recordings), None)
         except JitError, NeedsPython:

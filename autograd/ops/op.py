@@ -113,8 +113,6 @@ class Op:
         """The local derivative of an elementwise op: ∂y/∂xs[position]."""
         rule = self.rules[position]
         try:
-            if len(xs) == 2 and not params:  # the next call, but without *, which takes longer
-                return rule(y, xs[0], xs[1])
             return rule(y, *xs, **params)
         except ArithmeticError:  # Python's 1 / 0 raises, and numpy's is inf
             numbers = [np.float64(x) if type(x) in PYTHON_NUMBERS else x for x in (y, *xs)]

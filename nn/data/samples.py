@@ -84,15 +84,16 @@ def as_numbers(name: str, data: Any) -> Array:
             )
             refuse(~(is_number | missing), "text, or something else that is not a number,", advice)
         array = np.where(missing, np.nan, array).astype(float)
-    if array.dtype.kind == "f" and not _is_finite(array.ravel("K")):
+    if array.dtype.kind == "f" and not _is_finite(array):
         refuse(~np.isfinite(array), "a missing or infinite value")
     return array
 
 
 @np.errstate(all="ignore")
-def _is_finite(flat: Array) -> bool:
+def _is_finite(array: Array) -> bool:
     """Adding up is the quickest look at every number. But a sum may overflow by itself."""
-    return bool(np.isfinite(np.einsum("i->", flat)) or np.isfinite(flat).all())
+    total = np.einsum(array, range(array.ndim), [])
+    return bool(np.isfinite(total) or np.isfinite(array).all())
 
 
 def split(x: ArrayLike, y: ArrayLike, fraction: float = 0.2) -> tuple[Samples, Samples]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from autograd.compiler.native.cache import Argument
 from autograd.compiler.native.grouping import Grouping, has_each_element_once
-from autograd.compiler.native.loops import IN_HALVES, Loop, Place, Scratch, block
+from autograd.compiler.native.loops import ALONE, IN_HALVES, Loop, Place, Scratch, block
 from autograd.compiler.native.rolling import rolled
 from autograd.compiler.native.statements import Statements
 from autograd.compiler.program import Instruction
@@ -87,7 +87,7 @@ class Kernel:
             if nest
         ]
         if has_team:
-            return [x if x[0] == IN_HALVES else block("with team.alone():", x) for x in nests]
+            return [x if x[0] == IN_HALVES else block(ALONE, x) for x in nests]
         return nests
 
     def _memory(self, shared: Mapping[Instruction, Place]) -> dict[Instruction, Place]:

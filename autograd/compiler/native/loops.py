@@ -14,8 +14,8 @@ LANES = 16
 _START = {ops.add: "0.0", ops.maximum: "-inf", ops.minimum: "inf"}
 MOST_FLOAT32_TERMS = 256
 """A longer running sum loses digits, unless it is kept in float64."""
-IN_HALVES = "for half in team.halves():"
-"""The first line of a nest that two threads can share."""
+IN_HALVES, ALONE = "for half in team.halves():", "with team.alone():"
+"""The first line of a nest that two threads can share, and of one that they cannot."""
 _FEWEST_HALVED = 100_000  # statements times elements: a few microseconds
 
 

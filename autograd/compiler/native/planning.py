@@ -10,6 +10,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from autograd import ops
+from autograd.compiler.lifetimes import Lifetimes
 from autograd.compiler.native.grouping import Grouping
 from autograd.compiler.native.kernel import MOST_INSTRUCTIONS, Kernel, are_too_long
 from autograd.compiler.native.layouts import ADD_PRODUCT, COSTLY, Layouts, has_a_quick_form
@@ -46,9 +47,12 @@ class Plan:
         self.stacks = [*self.checked.values(), *(self.results[i] for i in sorted(stacked))]
         self.carried: dict[Instruction, Instruction] = {}
         self._updates: list[Instruction] = []
+        owner = Lifetimes(program, program).owner
+        overwritten = set(carried.values())
+        changing = {x for x in program if owner[x] in overwritten}
         for i, old in carried.items():
             if old in program.inputs:
-                self._updates += _put_into(old, program.outputs[i], carried.values())
+                self._updates += _put_into(old, program.outputs[i], changing)
                 self.results[i] = self._updates[-1]
                 self.carried[self.results[i]] = old
 
@@ -102,12 +106,6 @@ def _copy(x: Instruction) -> Instruction:
     return Instruction(ops.identity, [x], {}, x.value)
 
 
-def _owner(x: object) -> object:
-    while isinstance(x, Instruction) and x.op in ops.VIEWS:
-        x = x.args[0]
-    return x
-
-
 def _put_into(
     old: Instruction, new: Instruction, changing: Collection[Instruction]
 ) -> list[Instruction]:
@@ -118,7 +116,7 @@ def _put_into(
         ):
             is_a_product = grad.op is ops.matmul and grad.shape == old.shape
             # The product runs among the updates, so it must not read what they overwrite.
-            is_safe = not any(_owner(x) in changing for x in (rate, *grad.args))
+            is_safe = not any(x in changing for x in (rate, *grad.args))
             if start is old and is_a_product and is_safe and not np.ndim(value_of(rate)):
                 factor = Instruction(ops.negative, [rate], {}, np.float64(-value_of(rate)))
                 return [factor, Instruction(ADD_PRODUCT, [old, factor, *grad.args], {}, new.value)]

@@ -9,7 +9,7 @@ import numpy as np
 from autograd.compiler.native import cache
 from autograd.compiler.native.cache import Argument
 from autograd.compiler.native.kernel import HEADER
-from autograd.compiler.native.loops import IN_HALVES, block
+from autograd.compiler.native.loops import ALONE, IN_HALVES, block
 from autograd.compiler.native.planning import Plan
 from autograd.compiler.native.team import Teamwork
 from autograd.compiler.program import Instruction
@@ -114,7 +114,7 @@ def _gathering(name: str, count: int, width: int) -> list[str]:
         f"    for i in in_vectors({width}):",
         f"        {name}[row * {width} + i] = sample[i]",
     ]
-    return block(IN_HALVES if is_halved else "with team.alone():", lines)
+    return block(IN_HALVES if is_halved else ALONE, lines)
 
 
 def _dense(x: Instruction, numbers: object) -> Array:

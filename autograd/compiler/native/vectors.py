@@ -133,10 +133,8 @@ def where(condition: Number, yes: Number, no: Number | float) -> Number:
 
 
 def _call(name: str, args: Sequence[ir.Value], result: ir.Type | None = None) -> ir.Value:
-    code, kind = (
-        writer.get(),
-        ir.FunctionType(args[0].type if result is None else result, [x.type for x in args]),
-    )
+    code = writer.get()
+    kind = ir.FunctionType(args[0].type if result is None else result, [x.type for x in args])
     return code.call(cgutils.get_or_insert_function(code.module, kind, name), args)
 
 

@@ -12,23 +12,24 @@ from autograd.ops.kernels.composed import log1p
 from autograd.ops.op import Array, Numbers
 
 
-def _is_large(x: object) -> bool:
+def is_large(x: object) -> bool:
+    """Whether a way that is slower to start, and quicker for each element, pays."""
     return getattr(x, "size", 0) > 8192
 
 
 def relu(x: Array) -> Array:
     """max(x, 0). On a large array, clip gives the same and is four times as quick."""
-    return x.clip(0, np.inf) if _is_large(x) and x.dtype.kind == "f" else np.maximum(x, 0)
+    return x.clip(0, np.inf) if is_large(x) and x.dtype.kind == "f" else np.maximum(x, 0)
 
 
 def _at_most(x: Array, limit: float) -> Array:
     """min(x, limit) for floats, by clip for the same reason."""
-    return x.clip(-np.inf, limit) if _is_large(x) else np.minimum(x, limit)
+    return x.clip(-np.inf, limit) if is_large(x) else np.minimum(x, limit)
 
 
 def where(condition: Array, a: Numbers, b: Numbers) -> Array:
     """np.where, which branches on each element, and so is six times slower on an irregular mask."""
-    is_a_mask = type(condition) is np.ndarray and _is_large(condition) and condition.dtype == bool
+    is_a_mask = type(condition) is np.ndarray and is_large(condition) and condition.dtype == bool
     if not is_a_mask or (dtype := np.result_type(a, b)) not in (np.float32, np.float64):
         return np.where(condition, a, b)
     # Flip those bits of b in which it differs from a, or none. Sums would spread inf and NaN.

@@ -7,6 +7,7 @@ numpy avoids that by adding in pairs, but only for numbers that lie next to each
 import numpy as np
 
 from autograd.ops.kernels.axes import Shape, count
+from autograd.ops.kernels.elements import is_large
 from autograd.ops.op import Array, Operand, Rule
 
 _MOST_STEPS = 4096
@@ -29,8 +30,8 @@ def _added_in_pairs(x: Array, axis: Shape) -> int:
 
 def _has_short_rows(x: Array, axis: Shape) -> bool:
     """Whether it adds up many short rows, or along them. numpy's reduce is slow to start each row."""
-    is_large = x.ndim > 1 and x.size > 8192 and x.dtype.char in "fd"
-    return is_large and x.flags.c_contiguous and 1 < x.shape[-1] <= 512 and len(axis) == 1
+    is_a_table = x.ndim > 1 and is_large(x) and x.dtype.char in "fd"
+    return is_a_table and x.flags.c_contiguous and 1 < x.shape[-1] <= 512 and len(axis) == 1
 
 
 def is_plain_sum(x: Array, axis: Shape) -> bool:
@@ -60,7 +61,7 @@ def mean(x: Array, axis: Shape, keepdims: bool) -> Array:
 
 def peaks(x: Array, axis: Shape) -> Array:
     """x.max(axis, keepdims=True). On many short rows, reduceat takes half the time."""
-    if type(x) is np.ndarray and axis == (x.ndim - 1,) and x.size > 8192 and x.flags.c_contiguous:
+    if type(x) is np.ndarray and axis == (x.ndim - 1,) and is_large(x) and x.flags.c_contiguous:
         starts = np.arange(0, x.size, x.shape[-1])
         return np.maximum.reduceat(x.ravel(), starts).reshape(*x.shape[:-1], 1)
     return x.max(axis, keepdims=True)
